@@ -1,0 +1,1 @@
+"""A hexagonal grid of the real planet in PostGIS."""

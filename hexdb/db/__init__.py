@@ -1,0 +1,1 @@
+"""The database: schema install, queries and the embedded server."""
