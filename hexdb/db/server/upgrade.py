@@ -1,0 +1,62 @@
+"""Copy a cluster's roles and databases to a newer PostgreSQL.
+
+A dump is slower than pg_upgrade, but it only reads the old cluster and brings PostGIS up to date.
+"""
+
+import shutil
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
+
+from hexdb.db.server.cluster import Cluster
+from hexdb.db.server.programs import Programs
+from hexdb.db.server.sockets import SUPERUSER, Socket
+from hexdb.db.server.system import last_words
+from hexdb.errors import DatabaseError
+
+# initdb has made this role already; the ALTER ROLE that follows it in a dump still applies.
+CREATE_SUPERUSER = f"CREATE ROLE {SUPERUSER};\n".encode()
+
+
+def copy_cluster(old: Cluster, old_programs: Programs, new: Cluster, programs: Programs) -> None:
+    # Nobody else knows these sockets, so nothing is written behind the dump's back.
+    folder = old.home.make_socket_folder()
+    source, target = Socket(folder, 1), Socket(folder, 2)
+    with ExitStack() as stack:
+        stack.callback(old.stop)
+        stack.callback(new.stop)
+        old.start(old_programs, source)
+        new.start(programs, target)
+        complaint = _dump_and_restore(programs.folder, source, target)
+    if complaint is not None:
+        raise DatabaseError(
+            f"The upgrade to PostgreSQL {programs.major} failed ({complaint}).",
+            f"The data is unchanged, on PostgreSQL {old_programs.major}. If the new one lacks "
+            "an extension, drop that and try again.",
+        )
+
+
+def _dump_and_restore(binaries: Path, source: Socket, target: Socket) -> str | None:
+    """Pipe pg_dumpall into psql, and return what went wrong, if anything."""
+    dump = [f"{binaries}/pg_dumpall", "--dbname", source.url("postgres")]
+    restore = [f"{binaries}/psql", "-Xq", "-vON_ERROR_STOP=1", target.url("postgres")]
+    with tempfile.TemporaryFile() as errors:
+        try:
+            with (
+                Popen(dump, stdout=PIPE, stderr=errors, env={}) as dumper,
+                Popen(restore, stdin=PIPE, stdout=DEVNULL, stderr=errors, env={}) as psql,
+            ):
+                assert dumper.stdout
+                assert psql.stdin
+                for line in dumper.stdout:
+                    if line == CREATE_SUPERUSER:
+                        break
+                    psql.stdin.write(line)
+                shutil.copyfileobj(dumper.stdout, psql.stdin)
+            if dumper.returncode == psql.returncode == 0:
+                return None
+        except BrokenPipeError:
+            pass  # psql has stopped, and has said why
+        errors.seek(0)
+        return last_words(errors.read().decode(errors="replace"))
