@@ -24,6 +24,7 @@ PATIENCE_S = 300
 
 SETTINGS = {
     "cluster_name": "hexdb",
+    "max_connections": "200",
     "shared_buffers": "512MB",
     "work_mem": "32MB",
     "maintenance_work_mem": "256MB",
@@ -63,11 +64,21 @@ class Cluster:
             options += ["--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
         self._run(programs, "initdb", *options)
         settings = [f"ALTER SYSTEM SET {name} = '{value}'" for name, value in SETTINGS.items()]
-        self._execute(programs, "postgres", *settings)
+        self._execute(programs, *settings)
 
     def create_database(self, programs: Programs) -> None:
-        self._execute(programs, "postgres", f"CREATE DATABASE {DATABASE}")
-        self._execute(programs, DATABASE, "CREATE EXTENSION postgis")
+        steps = f"CREATE DATABASE {DATABASE}", rf"\connect {DATABASE}", "CREATE EXTENSION postgis"
+        self._execute(programs, *steps)
+
+    @contextmanager
+    def running_aside(self, programs: Programs) -> Iterator[Socket]:
+        """Run a server for a while, on a socket that no client knows."""
+        socket = Socket(self.home.make_socket_folder(), port=programs.major)
+        try:
+            self.start(programs, socket)
+            yield socket
+        finally:
+            self.stop()
 
     def start(self, programs: Programs, socket: Socket, *, on_loopback: bool = False) -> None:
         """Start a server, in place of any that is left on this folder."""
@@ -103,7 +114,7 @@ class Cluster:
                     f"A PostgreSQL process on {self.folder} does not stop.",
                     "End the processes named 'postgres: hexdb' and try again.",
                 )
-            # A negative ID is a single-user session, which ends by itself.
+            # A negative ID is one of initdb's sessions, which ends by itself.
             if (server := self.postmaster()) and server.pid > 0 and may_be_postgres(server.pid):
                 with suppress(ProcessLookupError):
                     os.kill(server.pid, signal.SIGINT)
@@ -111,11 +122,15 @@ class Cluster:
         with locked(self.folder, ask_to_stop) as lock:
             yield lock
 
-    def _execute(self, programs: Programs, database: str, *statements: str) -> None:
-        arguments = "--single", "-c", "exit_on_error=on", database
-        self._run(programs, "postgres", *arguments, stdin="\n".join(statements) + "\n")
+    def _execute(self, programs: Programs, *commands: str) -> None:
+        # Single-user mode would need no server, but pg_dump skips what it makes as built in.
+        with self.running_aside(programs) as socket:
+            psql = [*programs.psql(socket.url("postgres")), *(f"-c{each}" for each in commands)]
+            result = subprocess.run(psql, capture_output=True, errors="replace", env={})
+        if result.returncode != 0:
+            raise self._failure("psql", result.stderr)
 
-    def _run(self, programs: Programs, name: str, *arguments: str, stdin: str = "") -> None:
+    def _run(self, programs: Programs, name: str, *arguments: str) -> None:
         """Run a program on the folder, with none of the caller's terminal, pipes or settings."""
         account = self.home.account
         if not account.can_reach(programs.folder):
@@ -128,7 +143,7 @@ class Cluster:
             start = log.tell()
             result = subprocess.run(
                 [programs.folder / name, *arguments],
-                input=stdin.encode(),
+                stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 cwd="/",
@@ -141,11 +156,13 @@ class Cluster:
             )
             if result.returncode != 0:
                 log.seek(start)
-                cause = last_words(log.read().decode(errors="replace"))
-                raise DatabaseError(
-                    f"The embedded server's {name} failed ({cause}).",
-                    f"The whole log is in {self.home.log}.",
-                )
+                raise self._failure(name, log.read().decode(errors="replace"))
+
+    def _failure(self, program: str, output: str) -> DatabaseError:
+        return DatabaseError(
+            f"The embedded server's {program} failed ({last_words(output)}).",
+            f"The whole log is in {self.home.log}.",
+        )
 
     def _path_for_server(self, descriptor: int) -> str:
         if self.home.account.can_reach(self.home.path):

@@ -27,6 +27,10 @@ class Programs:
     folder: Path
     major: int
 
+    def psql(self, url: str) -> list[str]:
+        """The command for a psql that runs a script and stops at the first error."""
+        return [str(self.folder / "psql"), "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--dbname", url]
+
 
 def for_new_data(store: Path) -> Programs:
     if chosen := _chosen():

@@ -5,8 +5,6 @@ A dump is slower than pg_upgrade, but it only reads the old cluster and brings P
 
 import shutil
 import tempfile
-from contextlib import ExitStack
-from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
 from hexdb.db.server.cluster import Cluster
@@ -20,15 +18,9 @@ CREATE_SUPERUSER = f"CREATE ROLE {SUPERUSER};\n".encode()
 
 
 def copy_cluster(old: Cluster, old_programs: Programs, new: Cluster, programs: Programs) -> None:
-    # Nobody else knows these sockets, so nothing is written behind the dump's back.
-    folder = old.home.make_socket_folder()
-    source, target = Socket(folder, 1), Socket(folder, 2)
-    with ExitStack() as stack:
-        stack.callback(old.stop)
-        stack.callback(new.stop)
-        old.start(old_programs, source)
-        new.start(programs, target)
-        complaint = _dump_and_restore(programs.folder, source, target)
+    # Both run aside, so nothing is written behind the dump's back.
+    with old.running_aside(old_programs) as source, new.running_aside(programs) as target:
+        complaint = _dump_and_restore(programs, source, target)
     if complaint is not None:
         raise DatabaseError(
             f"The upgrade to PostgreSQL {programs.major} failed ({complaint}).",
@@ -37,10 +29,10 @@ def copy_cluster(old: Cluster, old_programs: Programs, new: Cluster, programs: P
         )
 
 
-def _dump_and_restore(binaries: Path, source: Socket, target: Socket) -> str | None:
+def _dump_and_restore(programs: Programs, source: Socket, target: Socket) -> str | None:
     """Pipe pg_dumpall into psql, and return what went wrong, if anything."""
-    dump = [f"{binaries}/pg_dumpall", "--dbname", source.url("postgres")]
-    restore = [f"{binaries}/psql", "-Xq", "-vON_ERROR_STOP=1", target.url("postgres")]
+    dump = [str(programs.folder / "pg_dumpall"), "--dbname", source.url("postgres")]
+    restore = programs.psql(target.url("postgres"))
     with tempfile.TemporaryFile() as errors:
         try:
             with (
