@@ -1,0 +1,1 @@
+"""Pure geometry: lattices, solids, projections, polygons and search. Knows no database."""

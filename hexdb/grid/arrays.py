@@ -1,0 +1,42 @@
+"""Array types, and the few array idioms that the grid shares."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Bools: TypeAlias = NDArray[np.bool_]
+Geometries: TypeAlias = NDArray[np.object_]
+
+Vectors: TypeAlias = NDArray[np.float64]
+"""Points in space with x, y and z along the first axis, so that each is contiguous."""
+
+OneOrMany: TypeAlias = Any
+"""A plain Python value where the arguments were scalars, else an array of their shape."""
+
+
+def starts_of(counts: Ints) -> Ints:
+    """Where each run begins, when runs of these lengths are laid end to end."""
+    return np.cumsum(counts) - counts
+
+
+def ragged_range(counts: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end: each item's run, and its place in that run."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - starts_of(counts)[run]
+
+
+def padded(row: Ints, values: Ints, rows: int) -> Ints:
+    """Values that are sorted by row, as a table filled up with zeros."""
+    counts = np.bincount(row, minlength=rows)
+    table = np.zeros((rows, counts.max(initial=0)), np.int64)
+    table[ragged_range(counts)] = values
+    return table
+
+
+def distinct(values: Ints) -> Ints:
+    """The sorted IDs among the values, without the zeros that pad a table."""
+    ordered = np.sort(values, axis=None)
+    return ordered[np.diff(ordered, prepend=0) != 0]

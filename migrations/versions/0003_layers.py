@@ -1,0 +1,8 @@
+"""Layers, and their values."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""The rows that route functions return."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass
