@@ -1,0 +1,58 @@
+"""Array types, and the few grouping operations that NumPy lacks."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+
+def distinct(values: Ints) -> Ints:
+    """The sorted, distinct values; several times as fast as np.unique on integers."""
+    ordered = np.sort(values, axis=None)
+    return ordered[changes(ordered)]
+
+
+def changes(values: NDArray[Any]) -> Bools:
+    """Where a run of equal values starts, along the last axis."""
+    starts = np.ones(values.shape, dtype=bool)
+    np.not_equal(values[..., 1:], values[..., :-1], out=starts[..., 1:])
+    return starts
+
+
+def positions(ordered: Ints, values: Ints) -> Ints:
+    """Where each value stands in a sorted array, or -1."""
+    if not len(ordered):
+        return np.full(values.shape, -1)
+    found = np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)
+    return np.where(ordered[found] == values, found, -1)
+
+
+def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Every integer of several ranges: (which range it is in, the integer)."""
+    lengths = np.maximum(stops - starts, 0)
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    return owners, np.arange(len(owners)) + (starts + lengths - np.cumsum(lengths))[owners]
+
+
+def totals(groups: Ints, values: Floats, count: int) -> Floats:
+    """The sum of each group's values."""
+    return np.bincount(groups, values, count).astype(np.float64, copy=False)
+
+
+def best(groups: Ints, scores: Floats, count: int) -> Ints:
+    """For each group the first member with its highest score, or -1 if it has none."""
+    highest = np.full(count, -np.inf)
+    np.maximum.at(highest, groups, scores)
+    leaders = np.flatnonzero(scores == highest[groups])
+    first = np.full(count, len(groups))
+    np.minimum.at(first, groups[leaders], leaders)
+    return np.where(first < len(groups), first, -1)
+
+
+def divide(dividends: Floats, divisors: Floats) -> Floats:
+    """Quotients, NaN where the divisor is not positive."""
+    return np.divide(dividends, divisors, out=np.full(dividends.shape, np.nan), where=divisors > 0)

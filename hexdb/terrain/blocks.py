@@ -1,0 +1,136 @@
+"""The cells at hand: how large they are, and which pixels of a canvas they may cover."""
+
+from functools import cached_property
+
+import numpy as np
+
+from hexdb.grid import Grid
+from hexdb.terrain.arrays import Floats, Ints, distinct
+from hexdb.terrain.canvas import Canvas
+from hexdb.terrain.coordinates import EARTH_RADIUS_M, LONLAT, convert, in_space, lengths
+
+_MARGIN = 1.05  # for curved sides, and for measuring an ellipsoid on a sphere
+_HUGE_RADIANS = 0.1  # past this, a cell's corners say little of its shape in a projection
+
+
+class Block:
+    """Sorted, distinct cells that lie near each other. Lengths are meters, or a board's units."""
+
+    def __init__(self, grid: Grid, cells: Ints) -> None:
+        self.grid = grid
+        self.cells = cells
+        self.radius_m = (None if grid.is_plane else grid.radius_m) or EARTH_RADIUS_M
+        self.x, self.y = grid.center(cells)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def corners(self) -> tuple[Ints, Ints]:
+        """The corners' IDs, and for each cell the positions of its six; an odd cell repeats one."""
+        ids = self.grid.cell_corners(self.cells)
+        ids = np.where(ids == 0, ids[:, :1], ids)
+        ordered = distinct(ids)
+        return ordered, np.searchsorted(ordered, ids)
+
+    @cached_property
+    def corner_points(self) -> tuple[Floats, Floats]:
+        return self.grid.center(self.corners[0])
+
+    def in_space(self, x: Floats, y: Floats) -> Floats:
+        return in_space(x, y, self.grid.crs, self.radius_m)
+
+    @cached_property
+    def _centers(self) -> Floats:
+        return self.in_space(self.x, self.y)
+
+    @cached_property
+    def _reach(self) -> Floats:
+        """The chord from each center to its farthest corner."""
+        corners = self.in_space(*self.corner_points)[self.corners[1]]
+        return lengths(corners - self._centers[:, None]).max(axis=1)
+
+    @cached_property
+    def areas(self) -> Floats:
+        if self.grid.is_plane:
+            return 1.5 * np.sqrt(3) * self._reach**2
+        return self.grid.area_m2(self.cells)
+
+    @cached_property
+    def spacing(self) -> float:
+        """The spacing that sampling must resolve: the same for every block of a map."""
+        if not self.grid.is_plane:
+            return _least_spacing_m(self.grid)
+        if self.grid.crs is None:
+            return self.grid.spacing
+        # Where a projection magnifies much, as Mercator's does, cells are smaller than they say.
+        on_ground = np.sqrt(3) * np.fmin.reduce(self._reach, initial=self.grid.spacing_m)
+        halvings = np.floor(np.log2(on_ground / self.grid.spacing_m) + 0.3)
+        return self.grid.spacing_m * 2 ** float(np.clip(halvings, -4, 0))
+
+    def boxes(self, canvas: Canvas) -> Floats:
+        """Rows of (left, top, right, bottom), in pixels, that together cover the cells."""
+        boxes = self._cap_boxes(canvas) if canvas.period else self._corner_boxes(canvas)
+        return canvas.clip(boxes[~np.isnan(boxes).any(axis=1)])
+
+    @cached_property
+    def _radians(self) -> Floats:
+        return 2 * np.arcsin(np.minimum(self._reach / (2 * self.radius_m), 1)) * _MARGIN
+
+    def _cap_boxes(self, canvas: Canvas) -> Floats:
+        """Around each cell's circle: exact at the poles and across the canvas's seam."""
+        width, _, _, _, height, _ = canvas.transform
+        columns, rows = canvas.to_pixels(self.x, self.y, self.grid.crs)
+        lat, radians = np.radians(canvas.latitudes(rows)), self._radians
+        holds_pole = np.abs(lat) + radians >= np.pi / 2
+        spread = np.arcsin(np.minimum(np.sin(radians) / np.cos(lat), 1))
+        across = np.where(holds_pole, 360, np.degrees(spread)) / width
+        down = np.degrees(radians) / abs(height)
+        poles = np.sort((np.array([-90, 90]) - canvas.transform[5]) / height)
+        top, bottom = np.clip([rows - down, rows + down], *poles)
+        boxes = np.column_stack([columns - across, top, columns + across, bottom])
+        turn = np.array([360 / width, 0, 360 / width, 0])
+        return np.vstack(
+            [boxes, boxes[boxes[:, 0] < 0] + turn, boxes[boxes[:, 2] > canvas.period] - turn]
+        )
+
+    def _corner_boxes(self, canvas: Canvas) -> Floats:
+        corners = np.array(canvas.to_pixels(*self.corner_points, self.grid.crs))[:, self.corners[1]]
+        first, last = np.fmin.reduce(corners, axis=2), np.fmax.reduce(corners, axis=2)
+        margin = 0.1 * (last - first)
+        boxes = np.vstack([first - margin, last + margin]).T
+        if canvas.crs is None:
+            return boxes
+        # A projection may tear or fold a cell that is huge, or on its rim, or at a pole of it.
+        unsure = (self._radians > _HUGE_RADIANS) | np.isnan(corners[0]).any(axis=1)
+        if not canvas.is_torn:
+            boxes[unsure] = canvas.bounds
+            return boxes[self._is_near(canvas)]
+        _, lat = convert(self.x, self.y, self.grid.crs, LONLAT)
+        unsure |= np.radians(90 - np.abs(lat)) < 2 * self._radians
+        boxes[unsure & self._is_near(canvas)] = canvas.bounds
+        return boxes
+
+    def _is_near(self, canvas: Canvas) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+        """Which cells may reach a canvas; far away, its projection is not to be trusted."""
+        points = canvas.unit_points.reshape(-1, 3)
+        points = points[~np.isnan(points[:, 0])]
+        middle = points.mean(axis=0)
+        extent = lengths(points - middle).max() * (1.5 if canvas.is_torn else _MARGIN)
+        return lengths(self._centers / self.radius_m - middle) <= extent + self._radians
+
+
+_least_spacings: dict[str, float] = {}
+
+
+def _least_spacing_m(grid: Grid) -> float:
+    """The shortest distance between neighbors, from probes spread evenly over the globe."""
+    key = repr(grid)
+    if key not in _least_spacings:
+        index = np.arange(2000) + 0.5
+        lon, lat = index * 137.507764 % 360 - 180, np.degrees(np.arcsin(index / 1000 - 1))
+        edges = distinct(grid.cell_edges(distinct(grid.cell_at(lon, lat))))
+        x, y = grid.center(grid.edge_cells(edges[edges != 0]).ravel())
+        ends = in_space(x, y, LONLAT, grid.radius_m).reshape(-1, 2, 3)
+        _least_spacings[key] = float(lengths(ends[:, 0] - ends[:, 1]).min())
+    return _least_spacings[key]

@@ -1,0 +1,182 @@
+"""Things that have a value at every point: rasters, and functions of longitude and latitude."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from hexdb.errors import InputError
+from hexdb.terrain.arrays import Floats, positions
+from hexdb.terrain.blocks import Block
+from hexdb.terrain.canvas import Canvas
+from hexdb.terrain.coordinates import LONLAT, convert
+from hexdb.terrain.scan import SQUARE_CHUNK, WIDE_CHUNK, Chunk, Plan
+from hexdb.terrain.shapes import WORLD, simple_parts
+from hexdb.terrain.sheets import Sheet, group_tiles
+from hexdb.terrain.sources import PathLike, find_rasters
+from hexdb.terrain.tiles import Tile, open_tile
+
+Rasters = PathLike | Iterable[PathLike]
+Function = Callable[[Floats, Floats], ArrayLike]
+
+_MOST_OVERSAMPLING = 32  # how much finer than it deserves one of mixed rasters may be sampled
+
+
+def open_tiles(given: Rasters, crs: str | None, variable: str | int | None) -> list[Tile]:
+    return [open_tile(source, crs, variable) for source in find_rasters(given)]
+
+
+def free_plan(block: Block, samples_per_spacing: float, rows: int) -> Plan:
+    """Samples for something with no pixels of its own: at least `rows` from pole to pole."""
+    if block.grid.crs is None:
+        return Plan(Canvas.of_board(block.spacing / samples_per_spacing), samples_per_spacing)
+    return Plan(Canvas.of_world(rows), samples_per_spacing)
+
+
+def evaluate(chunk: Chunk, function: Callable[[Floats, Floats], Floats]) -> Floats:
+    """Call a function of the canvas's coordinates at the samples in the block alone."""
+    row, column = np.nonzero(positions(chunk.block.cells, chunk.cells) >= 0)
+    values = np.full(chunk.cells.shape, np.nan)
+    if len(row):
+        values[row, column] = function(*chunk.points(chunk.columns[column], chunk.rows[row]))
+    return values
+
+
+class Mosaic:
+    """Any number of raster files as one. Where they overlap, the earlier sheet wins."""
+
+    def __init__(self, tiles: list[Tile], *, as_stored: bool = False) -> None:
+        """`as_stored` keeps to one sheet's own pixels even where neighbors lie far apart."""
+        self.tiles = tiles
+        self.sheets = group_tiles(tiles)
+        torn = self.sheets[0].canvas.is_torn and not as_stored
+        self._sheet: Sheet | None = self.sheets[0] if len(self.sheets) == 1 and not torn else None
+
+    def describe(self) -> list[dict[str, Any]]:
+        return [tile.source.describe() for tile in self.tiles]
+
+    def footprint(self, crs: str | None) -> shapely.Geometry:
+        return shapely.union_all([tile.footprint(crs) for tile in self.tiles])
+
+    @property
+    def is_on_board(self) -> bool:
+        return self.tiles[0].crs is None
+
+    @cached_property
+    def is_global(self) -> bool:
+        return not self.is_on_board and shapely.area(self.footprint(LONLAT)) > 0.999 * WORLD.area
+
+    def pixel_sizes(self, radius_m: float | None = None) -> list[float]:
+        """The longer side of each sheet's pixels."""
+        canvases = [sheet.canvas for sheet in self.sheets]
+        return [max(canvas.pixel_size(radius_m or canvas.radius_m)) for canvas in canvases]
+
+    def check(self, crs: str | None) -> None:
+        """Refuse a map that lies on a planet when the files do not, and the reverse."""
+        name = self.tiles[0].source.name
+        if self.is_on_board and crs is not None:
+            raise InputError(
+                f"{name} is read without a coordinate system, but the map is not a game board.",
+                "Give its real one with --crs (crs= in Python).",
+            )
+        if crs is None and not self.is_on_board:
+            raise InputError(
+                f"{name} lies on a planet, but the map is a game board with no coordinate system.",
+                "Give the grid one, or use the file's coordinates as they are: --crs none "
+                "(crs='none' in Python).",
+            )
+
+    def is_coarser_than(self, block: Block) -> bool:
+        spacing = block.spacing if block.grid.is_plane else block.grid.spacing_m
+        return spacing < 0.999 * max(self.pixel_sizes(block.radius_m))
+
+    def plan(self, block: Block, samples_per_spacing: float = 4) -> Plan:
+        self.check(block.grid.crs)
+        if self._sheet:
+            is_wide = any(tile.is_striped and tile.width > 8192 for tile in self.tiles)
+            shape = WIDE_CHUNK if is_wide else SQUARE_CHUNK
+            return Plan(self._sheet.canvas, samples_per_spacing, shape)
+        # With no lattice in common, sample so finely that every pixel is seen.
+        sizes = self.pixel_sizes(block.radius_m)
+        if min(max(sizes), block.spacing / samples_per_spacing) > _MOST_OVERSAMPLING * min(sizes):
+            raise InputError(
+                f"The rasters' pixels range from {min(sizes):,.4g} m to {max(sizes):,.4g} m, "
+                "too widely to be read together for cells this large.",
+                "Resample the finest (gdalwarp -r average), or choose a finer spacing.",
+            )
+        step = min(sizes) / 1.5
+        if self.is_on_board:
+            return Plan(Canvas.of_board(step), samples_per_spacing)
+        rows = math.ceil(math.pi * block.radius_m / step)
+        return Plan(Canvas.of_world(rows, self._bounds), samples_per_spacing)
+
+    @cached_property
+    def _bounds(self) -> Floats:
+        parts, _ = simple_parts(np.array([tile.footprint(LONLAT) for tile in self.tiles]))
+        return shapely.bounds(parts)
+
+    def values(self, chunk: Chunk) -> Floats:
+        """The value of each sample's pixel, for a chunk of this mosaic's plan."""
+        if self._sheet is None:
+            return evaluate(chunk, lambda x, y: self.at(x, y, chunk.canvas.crs, smooth=False))
+        columns, rows = chunk.columns // chunk.splits[0], chunk.rows // chunk.splits[1]
+        left, top = int(columns[0]), int(rows[0])
+        window = self._sheet.read(left, top, int(columns[-1]) + 1, int(rows[-1]) + 1)
+        if chunk.splits == (1, 1):
+            return window
+        return window.take(columns - left, axis=1).take(rows - top, axis=0)
+
+    def at(self, x: Floats, y: Floats, crs: str | None, *, smooth: bool = True) -> Floats:
+        values = np.full(x.shape, np.nan)
+        for sheet in self.sheets:
+            missing = np.isnan(values)
+            values[missing] = sheet.at(x[missing], y[missing], crs, smooth=smooth)
+        return values
+
+    def preview(self) -> Floats:
+        """A few rows of the first file, to see what kind of values it holds."""
+        tile = self.tiles[0]
+        rows = np.unique(np.linspace(0, tile.height - 1, 7)[1:-1].astype(int)).tolist()
+        left = max(tile.width // 2 - 2048, 0)
+        right = min(left + 4096, tile.width)
+        return np.hstack([tile.read(left, row, right, row + 1)[0] for row in rows])
+
+
+class Formula:
+    """A user's function of longitudes and latitudes; on a game board, of x and y."""
+
+    def __init__(self, function: Function, scale: float) -> None:
+        self._function = function
+        self._scale = scale
+        self._name = getattr(function, "__qualname__", type(function).__qualname__)
+        self._call(np.array([10.0, 10.5]), np.array([45.0, 45.5]))
+
+    def describe(self) -> list[dict[str, Any]]:
+        """Its name, and a digest of its values, which tells it from another of that name."""
+        index = np.arange(1000) + 0.5
+        values = self._call(index * 137.507764 % 360 - 180, index * 0.18 - 90)
+        digest = hashlib.sha256(values.astype(np.float32).tobytes()).hexdigest()[:16]
+        return [{"function": self._name, "digest": digest}]
+
+    def plan(self, block: Block) -> Plan:
+        return free_plan(block, samples_per_spacing=4, rows=180)
+
+    def values(self, chunk: Chunk) -> Floats:
+        return evaluate(chunk, self._call)
+
+    def at(self, x: Floats, y: Floats, crs: str | None, *, smooth: bool = True) -> Floats:
+        return self._call(*convert(x, y, crs, LONLAT)) if len(x) else np.empty(0)
+
+    def _call(self, x: Floats, y: Floats) -> Floats:
+        hint = "It must take two NumPy arrays, and return an array of numbers of the same shape."
+        try:
+            result = np.ma.filled(np.ma.asarray(self._function(x, y), dtype=np.float64), np.nan)
+            values = np.broadcast_to(result, x.shape)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The function {self._name} failed: {error}.", hint) from error
+        return np.where(np.isfinite(values), values * self._scale, np.nan)

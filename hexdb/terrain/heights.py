@@ -1,0 +1,55 @@
+"""Bringing a raster's values to meters above sea level."""
+
+import warnings
+from dataclasses import replace
+
+from hexdb.errors import HexdbWarning, InputError
+from hexdb.terrain.coordinates import definition
+from hexdb.terrain.tiles import Tile
+
+_SPELLINGS = {
+    1.0: ("m", "meter", "meters", "metre", "metres", "gpm", "masl", "mamsl"),
+    1000.0: ("km", "kilometer", "kilometers", "kilometre", "kilometres"),
+    0.1: ("dm", "decimeter", "decimeters", "decimetre", "decimetres"),
+    0.01: ("cm", "centimeter", "centimeters", "centimetre", "centimetres"),
+    0.001: ("mm", "millimeter", "millimeters", "millimetre", "millimetres"),
+    0.3048: ("ft", "foot", "feet", "international foot", "international feet"),
+    1200 / 3937: ("us survey foot", "us survey feet", "us ft", "ftus", "foot us", "us foot"),
+    1.8288: ("fathom", "fathoms"),
+}
+_METERS = {spelling: size for size, spellings in _SPELLINGS.items() for spelling in spellings}
+_UNDECLARED = ("", "1", "unknown", "unspecified", "none")
+_VOIDS = (-32768.0, -32767.0, -99999.0, -999999.0)  # common fill values, deeper than any sea
+_OPTION = "--z-scale (z_scale= in Python)"
+
+
+def in_meters(tile: Tile, z_scale: float | None) -> Tile:
+    """The same tile, read in meters. A `z_scale` takes the place of a declared unit."""
+    factor = _declared_factor(tile) if z_scale is None else z_scale
+    voids = _VOIDS if (tile.scale, tile.offset, abs(factor)) == (1, 0, 1) else _VOIDS[:1]
+    return replace(tile, scale=tile.scale * factor, offset=tile.offset * factor, voids=voids)
+
+
+def _declared_factor(tile: Tile) -> float:
+    axes = definition(tile.crs).axis_info if tile.crs else []
+    vertical = next((axis for axis in axes if axis.direction in ("up", "down")), None)
+    sign = -1 if tile.is_depth or (vertical and vertical.direction == "down") else 1
+    unit = (tile.unit or "").strip().lower().replace("_", " ").replace("-", " ")
+    if unit not in _UNDECLARED:
+        size = _METERS.get(unit) or _METERS.get(unit.split()[0])  # as in "meters above geoid"
+        if size is None:
+            raise InputError(
+                f"The values of {tile.source.name} are in {tile.unit!r}, which is not a height.",
+                f"Ingest it as a layer, or give the meters in one unit with {_OPTION}.",
+            )
+        return sign * size
+    if vertical:
+        return sign * vertical.unit_conversion_factor
+    if axes and "foot" in axes[0].unit_name.lower():
+        warnings.warn(
+            f"{tile.source.name} has coordinates in feet and no unit for its heights; reading "
+            f"them as meters. Give {_OPTION} 0.3048 if they are feet, or 1 if not.",
+            HexdbWarning,
+            stacklevel=2,
+        )
+    return sign

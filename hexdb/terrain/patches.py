@@ -1,0 +1,246 @@
+"""The largest patch of land and of water in each cell, and which of them touch.
+
+Each chunk is labeled alone, into pieces. Only the pieces that could matter are kept, with their
+contacts and their traces on the chunk's border; these are joined into patches at the end.
+Water is 8-connected and land 4-connected, so the two never cross each other at a pixel's corner.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from hexdb.terrain.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    best,
+    changes,
+    distinct,
+    divide,
+    positions,
+    ranges,
+    totals,
+)
+from hexdb.terrain.blocks import Block
+from hexdb.terrain.coordinates import convert, lengths
+from hexdb.terrain.scan import Chunk, Runs
+
+LAND, WATER, UNKNOWN = 0, 1, 2
+Kinds = NDArray[np.int8]
+
+_MOSTLY = 0.6  # the share of a cell that must be sampled before it counts as all of one kind
+
+
+@dataclass(frozen=True)
+class Surface:
+    """Land and water in a block. The last axis of each array is LAND, WATER."""
+
+    area: Floats
+    """Per cell."""
+    x: Floats
+    y: Floats
+    """Per cell, a point in its largest patch."""
+    is_open: Bools
+    """Per edge."""
+
+    @classmethod
+    def of_plain(cls, block: Block, ends: Ints) -> "Surface":
+        land = np.array([1, np.nan])
+        return cls(
+            block.areas[:, None] * [1, 0],
+            block.x[:, None] * land,
+            block.y[:, None] * land,
+            np.tile([True, False], (len(ends), 1)),
+        )
+
+    @property
+    def land_fraction(self) -> Floats:
+        return divide(self.area[:, LAND], self.area.sum(axis=1))
+
+    def over(self, other: "Surface", ends: Ints) -> "Surface":
+        """This surface in the cells where it knows at least half as much as the other."""
+        known = self.area.sum(axis=1)
+        mine = ((known > 0) & (2 * known >= other.area.sum(axis=1)))[:, None]
+        area = np.where(mine, self.area, other.area)
+        is_open = np.where(mine[ends].all(axis=1), self.is_open, other.is_open)
+        x, y = np.where(mine, self.x, other.x), np.where(mine, self.y, other.y)
+        return Surface(area, x, y, is_open & (area[ends] > 0).all(axis=1))
+
+
+class Patches:
+    """Gathers chunks of one canvas. A slot is 2·cell + kind: the land or the water of one cell."""
+
+    def __init__(self, block: Block) -> None:
+        self._block = block
+        self._area = np.zeros(3 * len(block))
+        self._count = 0
+        self._slots = [np.empty(0, dtype=np.int64)]
+        self._pieces = [np.empty((3, 0))]  # area, x and y
+        self._contacts = [np.empty((2, 0), dtype=np.int64)]
+        # For each line between chunks, the (start, end, piece) on either side of it.
+        self._seams: dict[tuple[str, float], tuple[list[Floats], list[Floats]]]
+        self._seams = defaultdict(lambda: ([], []))
+        self._crs: str | None = None
+
+    def add(self, chunk: Chunk, runs: Runs) -> None:
+        self._crs = chunk.canvas.crs
+        self._area += totals(3 * runs.cell + runs.kind, runs.area, len(self._area))
+        known = np.flatnonzero(runs.kind != UNKNOWN)
+        if not len(known):
+            return
+        slot = (2 * runs.cell + runs.kind)[known]
+        run_at = _paint(chunk, runs, known)
+        pairs = _neighboring_runs(run_at, runs.row[known], runs.column[known], slot)
+        count, piece, contacts = _join(slot, pairs)
+        area = totals(piece, runs.area[known], count)
+        piece_slot = np.empty(count, dtype=np.int64)
+        piece_slot[piece] = slot
+
+        # A piece that ends within the chunk matters only if it is the largest of its slot here.
+        borders = _borders(chunk, run_at[1:-1, 1:])
+        keep = np.zeros(count, dtype=bool)
+        for *_, line in borders:
+            keep[piece[line[line >= 0]]] = True
+        largest = best(piece_slot, area, 2 * len(self._block))
+        keep[largest[largest >= 0]] = True
+        number = np.where(keep, self._count + np.cumsum(keep) - 1, -1)
+
+        x, y = _middles(chunk, runs, known, piece, area)
+        self._count += int(keep.sum())
+        self._slots.append(piece_slot[keep])
+        self._pieces.append(np.array([area, x, y])[:, keep])
+        self._contacts.append(number[contacts[:, keep[contacts].all(axis=0)]])
+        number_of_run = np.append(number[piece], -1)
+        for seam, side, ticks, line in borders:
+            self._seams[seam][side].append(_traces(ticks, number_of_run[line]))
+
+    def surface(self, ends: Ints) -> Surface:
+        """Finish, for the edges between these pairs of positions in the block."""
+        block = self._block
+        slot = np.concatenate(self._slots)
+        area, x, y = np.hstack(self._pieces)
+        met = [_meetings(*sides, slot) for sides in self._seams.values() if all(sides)]
+        count, patch, contacts = _join(slot, np.hstack(self._contacts + met))
+        patch_slot = np.empty(count, dtype=np.int64)
+        patch_slot[patch] = slot
+        largest = best(patch_slot, totals(patch, area, count), 2 * len(block)).reshape(-1, 2)
+
+        pairs = np.sort(largest[ends], axis=1)
+        touching = positions(contacts[0] * count + contacts[1], pairs[:, 0] * count + pairs[:, 1])
+        is_open = (touching >= 0) & (pairs[:, 0] >= 0)
+
+        x, y = convert(x, y, self._crs, block.grid.crs)
+        chosen = np.append(_most_central(block.in_space(x, y), area, patch, count), -1)[largest]
+        x, y = np.append(x, np.nan)[chosen], np.append(y, np.nan)[chosen]
+        if not block.grid.is_plane:
+            x = (x + 180) % 360 - 180
+
+        # Cells that are all of one kind need no samples to meet, however short their shared side.
+        areas = self._area.reshape(-1, 3)
+        whole = (areas == areas.sum(axis=1, keepdims=True))[:, :UNKNOWN]
+        whole &= areas[:, :UNKNOWN] >= _MOSTLY * block.areas[:, None]
+        x, y = np.where(whole, block.x[:, None], x), np.where(whole, block.y[:, None], y)
+        return Surface(areas[:, :UNKNOWN], x, y, is_open | whole[ends].all(axis=1))
+
+
+def _paint(chunk: Chunk, runs: Runs, known: Ints) -> Ints:
+    """The known run at each sample, or -1, with a margin above, below and to the left."""
+    numbers = np.full(len(runs.cuts), -1)
+    numbers[runs.kept[known]] = np.arange(len(known))
+    painted = np.repeat(numbers, np.diff(runs.cuts, append=chunk.cells.size))
+    return np.pad(painted.reshape(chunk.cells.shape), ((1, 1), (1, 0)), constant_values=-1)
+
+
+def _neighboring_runs(run_at: Ints, row: Ints, column: Ints, slot: Ints) -> Ints:
+    """Pairs of runs of one kind that touch. Of two that do, one starts beside the other."""
+    width, flat = run_at.shape[1], run_at.ravel()
+    start = (row + 1) * width + column + 1
+    kind = np.append(slot & 1, UNKNOWN)
+    pairs = []
+    for offset in (-1, -width, width):
+        other = flat[start + offset]
+        run = np.flatnonzero(kind[other] == kind[:-1])
+        pairs.append([run, other[run]])
+    water = np.flatnonzero(kind == WATER)
+    for offset in (-width, width):
+        other = flat[start[water] + offset - 1]
+        found = np.flatnonzero((kind[other] == WATER) & (other != flat[start[water] + offset]))
+        pairs.append([water[found], other[found]])
+    return np.hstack(pairs)
+
+
+def _join(slot: Ints, pairs: Ints) -> tuple[int, Ints, Ints]:
+    """Merge touching things of one slot: (how many are left, what each became, their contacts).
+
+    Groups are numbered by their first members, which is what breaks ties in area.
+    """
+    within = slot[pairs[0]] == slot[pairs[1]]
+    first, second = pairs.compress(within, axis=1)
+    graph = coo_array((np.ones(len(first)), (first, second)), shape=(len(slot), len(slot)))
+    count, labels = connected_components(graph, directed=False)
+    group = labels.astype(np.int64)
+    first, second = group[pairs.compress(~within, axis=1)]
+    contacts = distinct(np.minimum(first, second) * count + np.maximum(first, second))
+    return count, group, np.array(np.divmod(contacts, max(count, 1)))
+
+
+def _borders(chunk: Chunk, run_at: Ints) -> list[tuple[tuple[str, float], int, Floats, Ints]]:
+    """The sides of its frame that a chunk reaches: (seam, side of it, sample limits, runs)."""
+    left, top, right, bottom = chunk.frame
+    across, period = chunk.splits[0], chunk.canvas.period
+    # Strips split their pixels differently, so columns are compared in whole pixels.
+    columns = np.append(chunk.columns, chunk.columns[-1] + 1) / across
+    rows = np.append(chunk.rows, chunk.rows[-1] + 1).astype(float)
+    east = right / across % period if period else right / across
+    sides = [
+        (rows[0] == top, (("row", float(top)), 1, columns, run_at[0])),
+        (rows[-1] == bottom, (("row", float(bottom)), 0, columns, run_at[-1])),
+        (chunk.columns[0] == left, (("column", left / across), 1, rows, run_at[:, 0])),
+        (chunk.columns[-1] == right - 1, (("column", east), 0, rows, run_at[:, -1])),
+    ]
+    return [border for reached, border in sides if reached]
+
+
+def _traces(ticks: Floats, pieces: Ints) -> Floats:
+    starts = np.flatnonzero(changes(pieces))
+    ends = np.append(starts[1:], len(pieces))
+    return np.array([ticks[starts], ticks[ends], pieces[starts]])[:, pieces[starts] >= 0]
+
+
+def _meetings(before: list[Floats], after: list[Floats], slot: Ints) -> Ints:
+    """Pairs of pieces of one kind that touch across a seam. Traces come in order along it."""
+    ours, theirs = np.hstack(before), np.hstack(after)
+    mine, other = ranges(
+        np.searchsorted(theirs[1], ours[0]), np.searchsorted(theirs[0], ours[1], side="right")
+    )
+    pairs = np.array([ours[2, mine], theirs[2, other]], dtype=np.int64)
+    kinds = slot[pairs] & 1
+    share_a_side = (ours[0, mine] < theirs[1, other]) & (theirs[0, other] < ours[1, mine])
+    return pairs[:, (kinds[0] == kinds[1]) & (share_a_side | (kinds[0] == WATER))]
+
+
+def _middles(
+    chunk: Chunk, runs: Runs, known: Ints, piece: Ints, area: Floats
+) -> tuple[Floats, Floats]:
+    """For each piece, its sample that is nearest to its centroid."""
+    row, first = chunk.rows[runs.row[known]], chunk.columns[runs.column[known]]
+    last = first + runs.length[known] - 1
+    weight = runs.area[known]
+    column_mean, row_mean = (
+        np.nan_to_num(divide(totals(piece, weight * along, len(area)), area))[piece]
+        for along in ((first + last) / 2, row)
+    )
+    column = np.clip(np.rint(column_mean), first, last)
+    nearest = best(piece, -((column - column_mean) ** 2) - (row - row_mean) ** 2, len(area))
+    return chunk.points(column[nearest], row[nearest].astype(float))
+
+
+def _most_central(points: Floats, area: Floats, patch: Ints, count: int) -> Ints:
+    """For each patch, the piece whose middle is nearest to the centroid of them all."""
+    moments = np.array([totals(patch, area * axis, count) for axis in points.T])
+    centroids = np.nan_to_num(divide(moments, totals(patch, area, count))).T
+    return best(patch, -lengths(points - centroids[patch]), count)

@@ -1,0 +1,187 @@
+"""Terrain for a block of cells: heights, land and water, and which edges they leave open."""
+
+import math
+import os
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from hexdb.errors import HexdbWarning, InputError
+from hexdb.grid import Grid
+from hexdb.terrain.arrays import Bools, Floats, Ints, distinct
+from hexdb.terrain.blocks import Block
+from hexdb.terrain.coordinates import LONLAT, parse_crs
+from hexdb.terrain.fields import Formula, Function, Mosaic, Rasters, open_tiles
+from hexdb.terrain.heights import in_meters
+from hexdb.terrain.patches import LAND, WATER, Patches, Surface
+from hexdb.terrain.scan import scan
+from hexdb.terrain.statistics import Summary, extremes
+from hexdb.terrain.vectors import is_vector, read_features
+from hexdb.terrain.water import WaterMask, WaterPolygons, below
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """Arrays that line up with the cells, edges and corners asked for. NaN is missing data."""
+
+    elevation_m: Floats
+    elevation_min_m: Floats
+    elevation_max_m: Floats
+    land_fraction: Floats
+    land_x: Floats
+    land_y: Floats
+    """A point near the middle of the cell's largest patch of land, in the grid's coordinates."""
+    water_x: Floats
+    water_y: Floats
+    by_land: Bools
+    by_water: Bools
+    corner_elevation_m: Floats
+
+
+class Terrain:
+    """Where a map's heights and water come from. Checked when made; safe to pickle and share.
+
+    `elevation` is "etopo5", rasters (a path, URL, folder, glob or list), a function of
+    longitudes and latitudes, or None for flat land. `water` is polygons, a mask raster,
+    "none", or None for whatever lies below `sea_level`. `crs` serves the files that declare
+    none; `z_scale` is the meters in one unit of elevation; `variable` picks a variable or band.
+    """
+
+    def __init__(
+        self,
+        elevation: Rasters | Function | None = None,
+        *,
+        water: Rasters | shapely.Geometry | None = None,
+        sea_level: float = 0.0,
+        crs: Any = None,
+        z_scale: float | None = None,
+        variable: str | int | None = None,
+    ) -> None:
+        crs = parse_crs(crs)
+        if not math.isfinite(sea_level):
+            raise InputError(
+                f"The sea level cannot be {sea_level}.",
+                "Give --sea-level (sea_level= in Python) a height in meters.",
+            )
+        if z_scale is not None and not (math.isfinite(z_scale) and z_scale):
+            raise InputError(
+                f"Heights cannot be scaled by {z_scale}.",
+                "Give --z-scale (z_scale= in Python) the meters in one unit: 0.3048 for feet.",
+            )
+        self._options = {
+            "sea_level": float(sea_level),
+            "crs": crs,
+            "z_scale": None if z_scale is None else float(z_scale),
+            "variable": variable,
+        }
+        self._is_dry = isinstance(water, str) and water.lower() == "none"
+        self._sea_level = -math.inf if self._is_dry else sea_level
+
+        self._elevation: Mosaic | Formula | None = None
+        if callable(elevation):
+            self._elevation = Formula(elevation, z_scale or 1)
+        elif elevation is not None:
+            tiles = open_tiles(elevation, crs, variable)
+            self._elevation = Mosaic([in_meters(tile, z_scale) for tile in tiles])
+
+        self._water: WaterMask | WaterPolygons | None = None
+        if is_vector(water):
+            self._water = WaterPolygons(read_features(water, crs=crs))
+        elif isinstance(water, str | os.PathLike | list | tuple) and not self._is_dry:
+            mask = Mosaic(open_tiles(water, crs, None))
+            self._water = WaterMask(mask, self._elevation, sea_level)
+        elif water is not None and not self._is_dry:
+            raise InputError(
+                f"Water cannot be a {type(water).__name__}.",
+                "Give polygons (a file or Shapely geometry), a mask raster, or 'none'.",
+            )
+
+    def describe(self) -> dict[str, Any]:
+        """The sources and options, as JSON values: equal for the same terrain, free of secrets."""
+        water = self._water.describe() if self._water else None
+        return {
+            "elevation": self._elevation.describe() if self._elevation else None,
+            "water": "none" if self._is_dry else water,
+            **self._options,
+        }
+
+    def footprint(self, crs: str | None = LONLAT) -> shapely.Geometry | None:
+        """The area of the elevation rasters; None if there are none, or they cover the globe."""
+        if not isinstance(self._elevation, Mosaic) or self._elevation.is_global:
+            return None
+        self._elevation.check(crs)
+        return self._elevation.footprint(crs)
+
+    @property
+    def pixel_m(self) -> float | None:
+        """The longer side of the finest elevation pixels."""
+        return min(self._elevation.pixel_sizes()) if isinstance(self._elevation, Mosaic) else None
+
+    def check(self, grid: Grid) -> None:
+        """Refuse a grid that this terrain cannot serve, before any work is done."""
+        if self._water:
+            self._water.check(grid.crs)
+        if not isinstance(self._elevation, Mosaic):
+            return
+        self._elevation.check(grid.crs)
+        tile = self._elevation.tiles[0]
+        if not grid.is_plane and not math.isclose(tile.canvas.radius_m, grid.radius_m, rel_tol=0.02):
+            warnings.warn(
+                f"{tile.source.name} shows a body of radius {tile.canvas.radius_m:,.0f} m, but the "
+                f"grid's is {grid.radius_m:,.0f} m: distances and slopes will be the grid's.",
+                HexdbWarning,
+                stacklevel=2,
+            )
+
+    def sample(self, grid: Grid, cells: ArrayLike, edges: ArrayLike, corners: ArrayLike) -> Sampled:
+        """The terrain of a compact patch of cells, and of edges and corners that touch it.
+
+        A part gets the same values whichever patch it is asked with.
+        """
+        cells, edges, corners = (np.asarray(ids, dtype=np.int64) for ids in (cells, edges, corners))
+        edge_cells = grid.edge_cells(edges).reshape(-1, 2)
+        block = Block(grid, distinct(np.append(cells, edge_cells)))
+        own, ends = np.searchsorted(block.cells, cells), np.searchsorted(block.cells, edge_cells)
+
+        if self._elevation is None:
+            heights, surface = np.zeros((3, len(block))), Surface.of_plain(block, ends)
+            corner_heights = np.zeros(len(corners))
+        else:
+            heights, surface = self._survey(self._elevation, block, ends)
+            corner_heights = self._elevation.at(*grid.center(corners), grid.crs)
+        if self._water:
+            patches = Patches(block)
+            for chunk in scan(block, self._water.plan(block)):
+                patches.add(chunk, chunk.runs(self._water.kinds(chunk)))
+            surface = patches.surface(ends).over(surface, ends)
+
+        return Sampled(
+            elevation_m=heights[0, own],
+            elevation_min_m=heights[1, own],
+            elevation_max_m=heights[2, own],
+            land_fraction=surface.land_fraction[own],
+            land_x=surface.x[own, LAND],
+            land_y=surface.y[own, LAND],
+            water_x=surface.x[own, WATER],
+            water_y=surface.y[own, WATER],
+            by_land=surface.is_open[:, LAND],
+            by_water=surface.is_open[:, WATER],
+            corner_elevation_m=corner_heights,
+        )
+
+    def _survey(
+        self, elevation: Mosaic | Formula, block: Block, ends: Ints
+    ) -> tuple[Floats, Surface]:
+        """Rows of mean, least and greatest height, and what the sea level makes of them."""
+        summary, patches = Summary(len(block)), Patches(block)
+        for chunk in scan(block, elevation.plan(block)):
+            values = elevation.values(chunk)
+            runs = chunk.runs(below(values, self._sea_level))
+            summary.add(runs, values)
+            if not isinstance(self._water, WaterPolygons):  # they overrule the sea level everywhere
+                patches.add(chunk, runs)
+        return summarize(elevation, block, summary), patches.surface(ends)

@@ -1,0 +1,128 @@
+"""Tiles whose pixels line up, read as one seamless raster."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from hexdb.terrain.arrays import Floats, Ints, changes, divide
+from hexdb.terrain.canvas import Canvas
+from hexdb.terrain.coordinates import is_same
+from hexdb.terrain.tiles import Tile
+
+_SLACK = 0.02  # of a pixel: text formats round their corners and steps
+_LOOKUP_WINDOW = 512
+
+
+class Sheet:
+    """Where tiles overlap, the first that has data wins."""
+
+    def __init__(self, first: Tile) -> None:
+        self.tiles: list[Tile] = []
+        self._placed: list[tuple[Tile, int, int]] = []  # each with its left column and top row
+        self._lattice = first.canvas
+        self._place(first, 0, 0)
+
+    def join(self, tile: Tile) -> bool:
+        """Add a tile if its pixels are pixels of this sheet."""
+        lattice = self._lattice
+        if not is_same(tile.crs, lattice.crs):
+            return False
+        corners = np.array([[0, tile.width, 0], [0, 0, tile.height]], dtype=float)
+        found = np.array(lattice.to_pixels(*tile.canvas.to_world(*corners), tile.crs))
+        left, top = origin = np.round(found[:, 0])
+        misfit = found - corners - origin[:, None]
+        if lattice.period:
+            misfit[0] = (misfit[0] + 0.5) % lattice.period - 0.5
+        if not (np.abs(misfit) < _SLACK).all():
+            return False
+        self._place(tile, int(left), int(top))
+        return True
+
+    def _place(self, tile: Tile, left: int, top: int) -> None:
+        self.tiles.append(tile)
+        self._placed.append((tile, left, top))
+        if self._lattice.period and left + tile.width > self._lattice.period:
+            self._placed.append((tile, left - self._lattice.period, top))
+
+    @cached_property
+    def _boxes(self) -> Ints:
+        boxes = np.array([[x, y, x + tile.width, y + tile.height] for tile, x, y in self._placed])
+        if self._lattice.period:
+            boxes[:, ::2] = boxes[:, ::2].clip(0, self._lattice.period)
+        return boxes
+
+    @cached_property
+    def canvas(self) -> Canvas:
+        return Canvas(self._lattice.crs, self._lattice.transform, self._boxes)
+
+    def read(self, left: int, top: int, right: int, bottom: int) -> Floats:
+        """Any window, NaN where no tile has data. Columns run on around the planet."""
+        values = np.full((bottom - top, right - left), np.nan)
+        period = self.canvas.period
+        turns = range(left // period, (right - 1) // period + 1) if period else [0]
+        for turn in turns:
+            self._fill(values, left - turn * period, top)
+        return values
+
+    def _fill(self, values: Floats, left: int, top: int) -> None:
+        first = np.maximum(self._boxes[:, :2], [left, top])
+        last = np.minimum(self._boxes[:, 2:], [left + values.shape[1], top + values.shape[0]])
+        for index in np.flatnonzero((first < last).all(axis=1)):
+            tile, x, y = self._placed[index]
+            (x0, y0), (x1, y1) = first[index].tolist(), last[index].tolist()
+            part = values[y0 - top : y1 - top, x0 - left : x1 - left]
+            missing = np.isnan(part)
+            if missing.any():
+                np.copyto(part, tile.read(x0 - x, y0 - y, x1 - x, y1 - y), where=missing)
+
+    def at(self, x: Floats, y: Floats, crs: str | None, *, smooth: bool) -> Floats:
+        """Values at points: those of their pixels, or bilinear between pixel centers."""
+        columns, rows = self.canvas.to_pixels(x, y, crs)
+        left, top, right, bottom = self.canvas.bounds
+        # A point on the outer border, as a pole often is, belongs to the last pixel.
+        slack = 1 if right - left == self.canvas.period else 1e-6
+        inside = (columns >= left - slack) & (columns <= right + slack)
+        inside &= (rows >= top - 1e-6) & (rows <= bottom + 1e-6)
+        columns = columns[inside].clip(left, right - 1e-6)
+        rows = rows[inside].clip(top, bottom - 1e-6)
+        found = np.empty(len(columns))
+        for members in _by_window(columns, rows):
+            found[members] = self._lookup(columns[members], rows[members], smooth=smooth)
+        values = np.full(inside.shape, np.nan)
+        values[inside] = found
+        return values
+
+    def _lookup(self, columns: Floats, rows: Floats, *, smooth: bool) -> Floats:
+        column, row = np.floor(columns).astype(np.int64), np.floor(rows).astype(np.int64)
+        left, top = int(column.min()) - 1, int(row.min()) - 1
+        window = self.read(left, top, int(column.max()) + 2, int(row.max()) + 2)
+        own = window[row - top, column - left]
+        if not smooth:
+            return own
+        column, across = np.divmod(columns - 0.5, 1)
+        row, down = np.divmod(rows - 0.5, 1)
+        around = window[
+            row.astype(np.int64) - top + [[0], [0], [1], [1]],
+            column.astype(np.int64) - left + [[0], [1], [0], [1]],
+        ]
+        weights = (np.array([1 - down, down])[:, None] * [1 - across, across]).reshape(4, -1)
+        # Neighbors without data drop out, so that values reach the very edge of a void.
+        weights[np.isnan(around)] = 0
+        return own + divide((weights * np.nan_to_num(around - own)).sum(0), weights.sum(0))
+
+
+def _by_window(columns: Floats, rows: Floats) -> Iterator[Ints]:
+    """The positions of points, grouped so that each group needs one small read."""
+    if len(columns):
+        keys = np.floor(rows / _LOOKUP_WINDOW) * 2**26 + np.floor(columns / _LOOKUP_WINDOW)
+        order = np.argsort(keys, kind="stable")
+        yield from np.split(order, np.flatnonzero(changes(keys[order]))[1:])
+
+
+def group_tiles(tiles: list[Tile]) -> list[Sheet]:
+    sheets: list[Sheet] = []
+    for tile in tiles:
+        if not any(sheet.join(tile) for sheet in sheets):
+            sheets.append(Sheet(tile))
+    return sheets

@@ -1,0 +1,107 @@
+"""Finding the files that a user names, and recording which they were."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hexdb.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+RASTER_SUFFIXES = (
+    *(".tif", ".tiff", ".vrt", ".nc", ".nc4", ".grd", ".hgt", ".hgt.zip", ".asc", ".img"),
+    *(".bil", ".flt", ".dem", ".dt0", ".dt1", ".dt2", ".jp2", ".bag", ".grib", ".grib2", ".grb2"),
+)
+_BUILT_IN = {"etopo5": Path(__file__).parent / "data" / "etopo5.tif"}
+_GDAL_NAME = re.compile(r"/vsi|[A-Za-z][\w+]+:")  # a URL, /vsizip/..., NETCDF:...; not C:
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file or a URL. Size and time tell one state of a local file from the next."""
+
+    location: str
+    size: int | None = None
+    mtime_ns: int | None = None
+
+    @classmethod
+    def find(cls, given: PathLike) -> "Source":
+        text = os.fspath(given)
+        path = _BUILT_IN.get(text) or Path(text).expanduser()
+        if _GDAL_NAME.match(text) and not os.path.exists(path):  # noqa: PTH110 (never raises)
+            return cls(text)
+        try:
+            status = path.stat()
+        except OSError as error:
+            raise InputError(
+                f"Cannot open {text}: {error.strerror}.", "Check the path and its permissions."
+            ) from error
+        return cls(str(path.absolute()), status.st_size, status.st_mtime_ns)
+
+    @property
+    def is_local(self) -> bool:
+        return self.size is not None
+
+    @property
+    def name(self) -> str:
+        """What messages and records call it: never a password or a signed query."""
+        if not self.is_local:
+            return re.sub(r"(?<=://)[^/]*@|\?.*", "", self.location)
+        names = {str(path.absolute()): name for name, path in _BUILT_IN.items()}
+        return names.get(self.location, self.location)
+
+    def describe(self) -> dict[str, Any]:
+        if self.name in _BUILT_IN:  # its time changes with every install, its content does not
+            return {"source": self.name, "size": self.size}
+        return {"source": self.name, "size": self.size, "mtime_ns": self.mtime_ns}
+
+    def unreadable(self, error: BaseException, hint: str) -> InputError:
+        """An error that names this file, with the innermost cause that a library gave."""
+        while error.__cause__ is not None:
+            error = error.__cause__
+        cause = str(error)
+        if not self.is_local:
+            cause = re.sub(r"(?<=://)[^/\s]*@|\?[^\s'\",]*", "", cause)
+        return InputError(f"Cannot read {self.name}: {cause.rstrip('. ')}.", hint)
+
+
+def find_rasters(given: PathLike | Iterable[PathLike]) -> list[Source]:
+    """The files behind paths, URLs, folders and globs, in the order given and then by name."""
+    items = [given] if isinstance(given, str | os.PathLike) else given
+    if not isinstance(items, list | tuple) or not all(
+        isinstance(item, str | os.PathLike) for item in items
+    ):
+        raise InputError(
+            f"A {type(given).__name__} of this kind does not name rasters.",
+            "Give a path, a URL, a folder, a glob, or a list of those.",
+        )
+    if not items:
+        raise InputError("The list of rasters is empty.", "Name at least one file.")
+    names = [name for item in items for name in _expand(os.fspath(item))]
+    return list(dict.fromkeys(map(Source.find, names)))
+
+
+def _expand(text: str) -> list[str]:
+    if text in _BUILT_IN or _GDAL_NAME.match(text):
+        return [text]
+    path = Path(text).expanduser()
+    if path.is_dir() and path.suffix != ".zarr" and not (path / "hdr.adf").exists():
+        files = (file for file in path.rglob("*") if not file.name.startswith("."))
+        names = [str(file) for file in files if file.name.lower().endswith(RASTER_SUFFIXES)]
+        if not names:
+            raise InputError(
+                f"The folder {text} holds no raster of a known type.",
+                f"Name its files with a glob, such as '{path / '*.dat'}'.",
+            )
+        return sorted(names)
+    if path.exists() or not re.search(r"[*?\[]", text):
+        return [text]
+    matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 (patterns may be absolute)
+    names = [name for name in matches if not name.endswith((".aux.xml", ".ovr", ".prj", ".tfw"))]
+    if not names:
+        raise InputError(f"No file matches {text}.", "Check the pattern and the working folder.")
+    return sorted(names)

@@ -1,0 +1,119 @@
+"""What says where the water is: a sea level, polygons, or a mask raster."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import shapely
+from rasterio import Affine
+from rasterio.features import rasterize
+
+from hexdb.errors import HexdbWarning, InputError
+from hexdb.terrain.arrays import Floats
+from hexdb.terrain.blocks import Block
+from hexdb.terrain.coordinates import LONLAT
+from hexdb.terrain.fields import Formula, Mosaic, free_plan
+from hexdb.terrain.patches import LAND, UNKNOWN, Kinds
+from hexdb.terrain.scan import Chunk, Plan
+from hexdb.terrain.shapes import simple_parts
+from hexdb.terrain.vectors import Features
+
+
+def below(heights: Floats, sea_level: float) -> Kinds:
+    kinds = (heights < sea_level).astype(np.int8)
+    kinds[np.isnan(heights)] = UNKNOWN
+    return kinds
+
+
+class WaterMask:
+    """Zero is land and any other value water. Where the mask has no data, heights decide."""
+
+    def __init__(
+        self, mosaic: Mosaic, elevation: Mosaic | Formula | None, sea_level: float
+    ) -> None:
+        self._mosaic = mosaic
+        self._elevation = elevation
+        self._sea_level = sea_level
+        values = mosaic.preview()
+        if len(np.unique(values[~np.isnan(values)])) > 2:
+            warnings.warn(
+                f"{mosaic.tiles[0].source.name} has more than the two values of a water mask; "
+                "reading 0 as land and all else as water.",
+                HexdbWarning,
+                stacklevel=2,
+            )
+
+    def describe(self) -> list[dict[str, Any]]:
+        return self._mosaic.describe()
+
+    def check(self, crs: str | None) -> None:
+        self._mosaic.check(crs)
+
+    def plan(self, block: Block) -> Plan:
+        return self._mosaic.plan(block)
+
+    def kinds(self, chunk: Chunk) -> Kinds:
+        values = self._mosaic.values(chunk)
+        kinds = (values != 0).astype(np.int8)
+        row, column = np.nonzero(np.isnan(values) & (chunk.cells != 0))
+        if self._elevation is None:
+            kinds[row, column] = LAND
+        else:
+            x, y = chunk.points(chunk.columns[column], chunk.rows[row])
+            heights = self._elevation.at(x, y, chunk.canvas.crs, smooth=False)
+            kinds[row, column] = below(heights, self._sea_level)
+        return kinds
+
+
+class WaterPolygons:
+    """Water is inside the polygons, and land is everywhere else."""
+
+    def __init__(self, features: Features) -> None:
+        self._record = features.describe()
+        self._name = features.name
+        self._given = features
+        self._trees: dict[str | None, shapely.STRtree] = {}
+        if not (shapely.get_dimensions(features.geometries) == 2).any():
+            raise InputError(
+                f"{features.name} holds no polygon to be water.",
+                "Give --water (water= in Python) polygons or a mask raster; buffer lines first.",
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_trees": {}}
+
+    def describe(self) -> list[dict[str, Any]]:
+        return [self._record]
+
+    def check(self, crs: str | None) -> None:
+        self._tree(crs and LONLAT)
+
+    def plan(self, block: Block) -> Plan:
+        return free_plan(block, samples_per_spacing=12, rows=720)
+
+    def _tree(self, crs: str | None) -> shapely.STRtree:
+        if crs not in self._trees:
+            parts, _ = simple_parts(self._given.in_crs(crs))
+            self._trees[crs] = shapely.STRtree(parts[shapely.get_dimensions(parts) == 2])
+        return self._trees[crs]
+
+    def kinds(self, chunk: Chunk) -> Kinds:
+        # The whole frame is drawn, so that rounding does not depend on how the chunk is cropped.
+        left, top, right, bottom = chunk.frame
+        across, down = chunk.splits
+        (west, east), (north, south) = chunk.canvas.to_world(
+            np.array([left, right]) / across, np.array([top, bottom]) / down
+        )
+        tree = self._tree(chunk.canvas.crs)
+        near = tree.geometries[tree.query(shapely.box(west, south, east, north))]
+        clipped, _ = simple_parts(shapely.clip_by_rect(near, west, south, east, north))
+        if not len(clipped):
+            return np.full(chunk.cells.shape, LAND, dtype=np.int8)
+        width, height = (east - west) / (right - left), (south - north) / (bottom - top)
+        drawn = rasterize(
+            clipped,
+            out_shape=(bottom - top, right - left),
+            transform=Affine(width, 0, west, 0, height, north),
+            dtype="uint8",
+        )
+        return drawn[np.ix_(chunk.rows - top, chunk.columns - left)].astype(np.int8)
