@@ -1,0 +1,136 @@
+"""Rows for binary COPY, encoded from NumPy columns with no loop over rows.
+
+Each array's dtype must be the column's type: int16 for smallint, int32 for integer, int64 for
+bigint, float32 for real, float64 for double precision, bool, or datetime64 for a timestamp.
+NaN, NaT and masked values become NULL.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import psycopg
+from numpy.typing import NDArray
+from psycopg import sql
+
+Bytes: TypeAlias = NDArray[np.uint8]
+
+
+class Packed(NamedTuple):
+    """Values of varying width, laid end to end. A length of -1 is NULL."""
+
+    buffer: Bytes
+    lengths: NDArray[np.integer]
+
+
+Column: TypeAlias = NDArray[Any] | tuple[Bytes, NDArray[Any]] | np.generic | str | bytes | None
+"""A value for each row, as an array or as `Packed`; or one value for all rows."""
+
+_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+_TRAILER = b"\xff\xff"
+_EPOCH = np.datetime64("2000-01-01", "us")
+_EWKB_POINT, _EWKB_HAS_SRID = 1, 0x20000000
+
+
+def copy_rows(
+    connection: psycopg.Connection[Any], table: str | sql.Composable, columns: Mapping[str, Column]
+) -> None:
+    """Add rows to a table, named as "schema.table" or as an identifier."""
+    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(
+        sql.Identifier(*table.split(".")) if isinstance(table, str) else table,
+        sql.SQL(", ").join(map(sql.Identifier, columns)),
+    )
+    rows = encode(list(columns.values()))
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        copy.write(_HEADER)
+        copy.write(rows.data)
+        copy.write(_TRAILER)
+
+
+def pack(values: Sequence[bytes | None]) -> Packed:
+    """A column of bytea, or of any type in its binary form."""
+    lengths = np.array([-1 if value is None else len(value) for value in values], dtype=np.int64)
+    return Packed(np.frombuffer(b"".join(filter(None, values)), np.uint8), lengths)
+
+
+def points(x: NDArray[np.float64], y: NDArray[np.float64], srid: int) -> NDArray[np.void]:
+    """A column of PostGIS points."""
+    ewkb = np.empty(len(x), [("order", "u1"), ("type", "<u4"), ("srid", "<u4"), ("xy", "<f8", 2)])
+    ewkb["order"], ewkb["type"], ewkb["srid"] = 1, _EWKB_POINT | _EWKB_HAS_SRID, srid
+    ewkb["xy"] = np.column_stack([x, y])
+    return ewkb.view(f"V{ewkb.itemsize}")
+
+
+def encode(columns: Sequence[Column]) -> Bytes:
+    """The rows alone, without COPY's header and trailer."""
+    counts = {len(c[1] if isinstance(c, tuple) else c) for c in columns if _varies(c)}  # type: ignore[arg-type]
+    if len(counts) != 1:
+        raise ValueError(f"Columns must have one length, not {sorted(counts)}.")
+    (count,) = counts
+    if not count:
+        return np.empty(0, np.uint8)
+
+    # A row is a run of stretches: fixed ones, which are joined as matrices, and varying ones.
+    stretches: list[Packed] = []
+    fixed = [_as_bytes(np.array([len(columns)], np.int16))]
+    for column in columns:
+        data, lengths = _field(column)
+        fixed.append(_as_bytes(lengths.astype(np.int32)))
+        if data.ndim == 2:
+            fixed.append(data)
+        else:
+            stretches += [_join(fixed, count), Packed(data, np.maximum(lengths, 0))]
+            fixed = []
+    if fixed:
+        stretches.append(_join(fixed, count))
+    return _interleave(stretches, count)
+
+
+def _varies(column: Column) -> bool:
+    return isinstance(column, tuple | np.ndarray)
+
+
+def _field(column: Column) -> tuple[Bytes, NDArray[np.integer]]:
+    """A column's bytes and lengths. The bytes are a matrix if all rows have the same length."""
+    if column is None:
+        return np.empty((1, 0), np.uint8), np.array([-1])
+    if isinstance(column, str | bytes):
+        data = np.frombuffer(column.encode() if isinstance(column, str) else column, np.uint8)
+        return data[None], np.array([len(data)])
+    if isinstance(column, tuple):
+        return column[0], np.asarray(column[1])
+
+    values, is_null = np.atleast_1d(np.ma.getdata(column)), np.ma.getmask(column)
+    if values.dtype.kind in "fM":
+        is_null = is_null | np.isnan(values)
+    if values.dtype.kind == "M":
+        values = (values.astype("datetime64[us]") - _EPOCH).view(np.int64)
+    data = _as_bytes(values)
+    if not np.any(is_null):
+        return data, np.array([values.itemsize])
+    if not _varies(column):
+        return _field(None)
+    return data[~is_null].ravel(), np.where(is_null, -1, values.itemsize)
+
+
+def _as_bytes(values: NDArray[Any]) -> Bytes:
+    if values.ndim != 1 or values.dtype.kind not in "bifV":
+        raise TypeError(f"COPY cannot take a {values.ndim}-dimensional array of {values.dtype}.")
+    big_endian = np.ascontiguousarray(values, values.dtype.newbyteorder(">"))
+    return big_endian.view(np.uint8).reshape(len(values), values.itemsize)
+
+
+def _join(matrices: list[Bytes], count: int) -> Packed:
+    joined = np.hstack([np.broadcast_to(matrix, (count, matrix.shape[1])) for matrix in matrices])
+    return Packed(joined.ravel(), np.full(count, joined.shape[1]))
+
+
+def _interleave(stretches: list[Packed], count: int) -> Bytes:
+    if len(stretches) == 1:
+        return stretches[0].buffer
+    lengths = np.column_stack([stretch.lengths for stretch in stretches]).ravel()
+    owners = np.repeat(np.tile(np.arange(len(stretches), dtype=np.uint8), count), lengths)
+    rows = np.empty(len(owners), np.uint8)
+    for number, stretch in enumerate(stretches):
+        rows[owners == number] = stretch.buffer
+    return rows
