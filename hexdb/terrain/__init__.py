@@ -4,11 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hexdb.terrain.raster_layers import RasterLayer
     from hexdb.terrain.sampling import Sampled, Terrain
 
-__all__ = ["Sampled", "Terrain"]
+__all__ = ["RasterLayer", "Sampled", "Terrain"]
 
-_MODULES = {"Sampled": "sampling", "Terrain": "sampling"}
+_MODULES = {"RasterLayer": "raster_layers", "Sampled": "sampling", "Terrain": "sampling"}
 
 
 def __getattr__(name: str) -> Any:

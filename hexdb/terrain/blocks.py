@@ -1,13 +1,20 @@
 """The cells at hand: how large they are, and which pixels of a canvas they may cover."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from hexdb.grid import Grid
-from hexdb.terrain.arrays import Floats, Ints, distinct
+from hexdb.grid.arrays import Bools, Floats, Ints, distinct
 from hexdb.terrain.canvas import Canvas
-from hexdb.terrain.coordinates import EARTH_RADIUS_M, LONLAT, convert, in_space, lengths
+from hexdb.terrain.coordinates import (
+    EARTH_RADIUS_M,
+    LONLAT,
+    convert,
+    in_space,
+    lengths,
+    spread_points,
+)
 
 _MARGIN = 1.05  # for curved sides, and for measuring an ellipsoid on a sphere
 _HUGE_RADIANS = 0.1  # past this, a cell's corners say little of its shape in a projection
@@ -111,7 +118,7 @@ class Block:
         boxes[unsure & self._is_near(canvas)] = canvas.bounds
         return boxes
 
-    def _is_near(self, canvas: Canvas) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+    def _is_near(self, canvas: Canvas) -> Bools:
         """Which cells may reach a canvas; far away, its projection is not to be trusted."""
         points = canvas.unit_points.reshape(-1, 3)
         points = points[~np.isnan(points[:, 0])]
@@ -120,17 +127,10 @@ class Block:
         return lengths(self._centers / self.radius_m - middle) <= extent + self._radians
 
 
-_least_spacings: dict[str, float] = {}
-
-
+@lru_cache(maxsize=16)
 def _least_spacing_m(grid: Grid) -> float:
     """The shortest distance between neighbors, from probes spread evenly over the globe."""
-    key = repr(grid)
-    if key not in _least_spacings:
-        index = np.arange(2000) + 0.5
-        lon, lat = index * 137.507764 % 360 - 180, np.degrees(np.arcsin(index / 1000 - 1))
-        edges = distinct(grid.cell_edges(distinct(grid.cell_at(lon, lat))))
-        x, y = grid.center(grid.edge_cells(edges[edges != 0]).ravel())
-        ends = in_space(x, y, LONLAT, grid.radius_m).reshape(-1, 2, 3)
-        _least_spacings[key] = float(lengths(ends[:, 0] - ends[:, 1]).min())
-    return _least_spacings[key]
+    edges = distinct(grid.cell_edges(distinct(grid.cell_at(*spread_points(2000)))))
+    first, second = grid.edge_cells(edges).T
+    chords = in_space(*grid.center(first), LONLAT, 1) - in_space(*grid.center(second), LONLAT, 1)
+    return float(lengths(chords).min()) * grid.radius_m

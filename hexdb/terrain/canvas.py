@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from hexdb.terrain.arrays import Floats, Ints
+from hexdb.grid.arrays import Floats, Ints
 from hexdb.terrain.coordinates import (
     EARTH_RADIUS_M,
     LONLAT,
@@ -65,13 +65,16 @@ class Canvas:
 
     def to_pixels(self, x: Floats, y: Floats, crs: str | None) -> tuple[Floats, Floats]:
         """Fractional columns and rows of points given in any system."""
-        a, b, c, d, e, f = self.transform
         x, y = convert(x, y, crs, self.crs)
-        if self.period:
-            return (x - c) % 360 / a, (y - f) / e
         if is_degrees(self.crs):
-            middle = float(self._probes[0].mean())
-            x = (x - middle + 180) % 360 - 180 + middle
+            west = self.transform[2] if self.period else float(self._probes[0].mean()) - 180
+            x = (x - west) % 360 + west
+        return self.from_world(x, y)
+
+    def from_world(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        a, b, c, d, e, f = self.transform
+        if b == d == 0:
+            return (x - c) / a, (y - f) / e
         determinant = a * e - b * d
         return (e * (x - c) - b * (y - f)) / determinant, (a * (y - f) - d * (x - c)) / determinant
 

@@ -11,7 +11,7 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError, ProjError
 
 from hexdb.errors import InputError
-from hexdb.terrain.arrays import Floats
+from hexdb.grid.arrays import Floats
 
 LONLAT = "EPSG:4326"
 EARTH_RADIUS_M = 6_371_007.181
@@ -105,3 +105,9 @@ def in_space(x: Floats, y: Floats, crs: str | None, radius_m: float) -> Floats:
 
 def lengths(vectors: Floats) -> Floats:
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def spread_points(count: int) -> tuple[Floats, Floats]:
+    """Longitudes and latitudes spread evenly over the globe, along a golden spiral."""
+    index = np.arange(count) + 0.5
+    return index * 137.507764 % 360 - 180, np.degrees(np.arcsin(2 * index / count - 1))

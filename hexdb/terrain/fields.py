@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import warnings
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -10,12 +11,14 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from hexdb.errors import InputError
-from hexdb.terrain.arrays import Floats, positions
+from hexdb.errors import HexdbWarning, InputError
+from hexdb.grid import Grid
+from hexdb.grid.arrays import Bools, Floats
 from hexdb.terrain.blocks import Block
 from hexdb.terrain.canvas import Canvas
-from hexdb.terrain.coordinates import LONLAT, convert
-from hexdb.terrain.scan import SQUARE_CHUNK, WIDE_CHUNK, Chunk, Plan
+from hexdb.terrain.coordinates import LONLAT, convert, spread_points
+from hexdb.terrain.groups import positions
+from hexdb.terrain.scan import Chunk, Plan
 from hexdb.terrain.shapes import WORLD, simple_parts
 from hexdb.terrain.sheets import Sheet, group_tiles
 from hexdb.terrain.sources import PathLike, find_rasters
@@ -50,11 +53,12 @@ def evaluate(chunk: Chunk, function: Callable[[Floats, Floats], Floats]) -> Floa
 class Mosaic:
     """Any number of raster files as one. Where they overlap, the earlier sheet wins."""
 
-    def __init__(self, tiles: list[Tile], *, as_stored: bool = False) -> None:
-        """`as_stored` keeps to one sheet's own pixels even where neighbors lie far apart."""
+    def __init__(self, tiles: list[Tile]) -> None:
+        self.name = tiles[0].source.name
         self.tiles = tiles
         self.sheets = group_tiles(tiles)
-        torn = self.sheets[0].canvas.is_torn and not as_stored
+        # Patches are traced on one lattice, on which neighbors on the ground lie side by side.
+        torn = self.sheets[0].canvas.is_torn
         self._sheet: Sheet | None = self.sheets[0] if len(self.sheets) == 1 and not torn else None
 
     def describe(self) -> list[dict[str, Any]]:
@@ -62,6 +66,11 @@ class Mosaic:
 
     def footprint(self, crs: str | None) -> shapely.Geometry:
         return shapely.union_all([tile.footprint(crs) for tile in self.tiles])
+
+    def region(self, crs: str | None) -> shapely.Geometry | None:
+        """The footprint, or None if that is the globe."""
+        self.check(crs)
+        return None if self.is_global else self.footprint(crs)
 
     @property
     def is_on_board(self) -> bool:
@@ -78,29 +87,43 @@ class Mosaic:
 
     def check(self, crs: str | None) -> None:
         """Refuse a map that lies on a planet when the files do not, and the reverse."""
-        name = self.tiles[0].source.name
         if self.is_on_board and crs is not None:
             raise InputError(
-                f"{name} is read without a coordinate system, but the map is not a game board.",
+                f"{self.name} is read without a coordinate system, but the map is not a game board.",
                 "Give its real one with --crs (crs= in Python).",
             )
         if crs is None and not self.is_on_board:
             raise InputError(
-                f"{name} lies on a planet, but the map is a game board with no coordinate system.",
+                f"{self.name} lies on a planet, but the map is a game board with no coordinate system.",
                 "Give the grid one, or use the file's coordinates as they are: --crs none "
                 "(crs='none' in Python).",
             )
 
-    def is_coarser_than(self, block: Block) -> bool:
+    def check_grid(self, grid: Grid) -> None:
+        self.check(grid.crs)
+        radius_m = self.tiles[0].canvas.radius_m
+        if not grid.is_plane and not math.isclose(radius_m, grid.radius_m, rel_tol=0.02):
+            warnings.warn(
+                f"{self.name} shows a body of radius {radius_m:,.0f} m, but the grid's is "
+                f"{grid.radius_m:,.0f} m: distances and slopes will be the grid's.",
+                HexdbWarning,
+                stacklevel=2,
+            )
+
+    def outsizes(self, block: Block) -> Bools:
+        """Which cells are finer than the pixels under them."""
         spacing = block.spacing if block.grid.is_plane else block.grid.spacing_m
-        return spacing < 0.999 * max(self.pixel_sizes(block.radius_m))
+        is_coarse = 0.999 * np.array(self.pixel_sizes(block.radius_m)) > spacing
+        found = np.full(len(block), is_coarse[-1])
+        if (is_coarse != is_coarse[-1]).any():
+            for sheet, coarse in zip(self.sheets[-2::-1], is_coarse[-2::-1], strict=True):
+                found[~np.isnan(sheet.at(block.x, block.y, block.grid.crs, smooth=False))] = coarse
+        return found
 
     def plan(self, block: Block, samples_per_spacing: float = 4) -> Plan:
         self.check(block.grid.crs)
         if self._sheet:
-            is_wide = any(tile.is_striped and tile.width > 8192 for tile in self.tiles)
-            shape = WIDE_CHUNK if is_wide else SQUARE_CHUNK
-            return Plan(self._sheet.canvas, samples_per_spacing, shape)
+            return self._sheet.plan(samples_per_spacing)
         # With no lattice in common, sample so finely that every pixel is seen.
         sizes = self.pixel_sizes(block.radius_m)
         if min(max(sizes), block.spacing / samples_per_spacing) > _MOST_OVERSAMPLING * min(sizes):
@@ -124,12 +147,7 @@ class Mosaic:
         """The value of each sample's pixel, for a chunk of this mosaic's plan."""
         if self._sheet is None:
             return evaluate(chunk, lambda x, y: self.at(x, y, chunk.canvas.crs, smooth=False))
-        columns, rows = chunk.columns // chunk.splits[0], chunk.rows // chunk.splits[1]
-        left, top = int(columns[0]), int(rows[0])
-        window = self._sheet.read(left, top, int(columns[-1]) + 1, int(rows[-1]) + 1)
-        if chunk.splits == (1, 1):
-            return window
-        return window.take(columns - left, axis=1).take(rows - top, axis=0)
+        return self._sheet.values(chunk)
 
     def at(self, x: Floats, y: Floats, crs: str | None, *, smooth: bool = True) -> Floats:
         values = np.full(x.shape, np.nan)
@@ -158,10 +176,12 @@ class Formula:
 
     def describe(self) -> list[dict[str, Any]]:
         """Its name, and a digest of its values, which tells it from another of that name."""
-        index = np.arange(1000) + 0.5
-        values = self._call(index * 137.507764 % 360 - 180, index * 0.18 - 90)
+        values = self._call(*spread_points(1000))
         digest = hashlib.sha256(values.astype(np.float32).tobytes()).hexdigest()[:16]
         return [{"function": self._name, "digest": digest}]
+
+    def outsizes(self, block: Block) -> Bools:
+        return np.zeros(len(block), dtype=bool)
 
     def plan(self, block: Block) -> Plan:
         return free_plan(block, samples_per_spacing=4, rows=180)

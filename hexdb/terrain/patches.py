@@ -13,20 +13,10 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from hexdb.terrain.arrays import (
-    Bools,
-    Floats,
-    Ints,
-    best,
-    changes,
-    distinct,
-    divide,
-    positions,
-    ranges,
-    totals,
-)
+from hexdb.grid.arrays import Bools, Floats, Ints, distinct
 from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import convert, lengths
+from hexdb.terrain.groups import best, changes, divide, positions, ranges, totals
 from hexdb.terrain.scan import Chunk, Runs
 
 LAND, WATER, UNKNOWN = 0, 1, 2

@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,16 +9,16 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError
 from hexdb.grid import Grid
-from hexdb.terrain.arrays import Bools, Floats, Ints, distinct
+from hexdb.grid.arrays import Bools, Floats, Ints, distinct
 from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import LONLAT, parse_crs
 from hexdb.terrain.fields import Formula, Function, Mosaic, Rasters, open_tiles
 from hexdb.terrain.heights import in_meters
 from hexdb.terrain.patches import LAND, WATER, Patches, Surface
 from hexdb.terrain.scan import scan
-from hexdb.terrain.statistics import Summary, extremes
+from hexdb.terrain.statistics import Summary, summarize
 from hexdb.terrain.vectors import is_vector, read_features
 from hexdb.terrain.water import WaterMask, WaterPolygons, below
 
@@ -111,10 +110,7 @@ class Terrain:
 
     def footprint(self, crs: str | None = LONLAT) -> shapely.Geometry | None:
         """The area of the elevation rasters; None if there are none, or they cover the globe."""
-        if not isinstance(self._elevation, Mosaic) or self._elevation.is_global:
-            return None
-        self._elevation.check(crs)
-        return self._elevation.footprint(crs)
+        return self._elevation.region(crs) if isinstance(self._elevation, Mosaic) else None
 
     @property
     def pixel_m(self) -> float | None:
@@ -125,17 +121,8 @@ class Terrain:
         """Refuse a grid that this terrain cannot serve, before any work is done."""
         if self._water:
             self._water.check(grid.crs)
-        if not isinstance(self._elevation, Mosaic):
-            return
-        self._elevation.check(grid.crs)
-        tile = self._elevation.tiles[0]
-        if not grid.is_plane and not math.isclose(tile.canvas.radius_m, grid.radius_m, rel_tol=0.02):
-            warnings.warn(
-                f"{tile.source.name} shows a body of radius {tile.canvas.radius_m:,.0f} m, but the "
-                f"grid's is {grid.radius_m:,.0f} m: distances and slopes will be the grid's.",
-                HexdbWarning,
-                stacklevel=2,
-            )
+        if isinstance(self._elevation, Mosaic):
+            self._elevation.check_grid(grid)
 
     def sample(self, grid: Grid, cells: ArrayLike, edges: ArrayLike, corners: ArrayLike) -> Sampled:
         """The terrain of a compact patch of cells, and of edges and corners that touch it.

@@ -15,10 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import map_coordinates
 
-from hexdb.terrain.arrays import Floats, Ints, changes, distinct, positions, ranges
+from hexdb.grid.arrays import Floats, Ints
 from hexdb.terrain.blocks import Block
 from hexdb.terrain.canvas import Canvas
 from hexdb.terrain.coordinates import EARTH_RADIUS_M, convert, lengths
+from hexdb.terrain.groups import changes, positions, ranges
 
 SQUARE_CHUNK = (512, 512)
 WIDE_CHUNK = (64, 4096)  # for files stored in rows, which would otherwise be decoded many times
@@ -158,7 +159,7 @@ def _enclose(first: Floats, last: Floats, splits: int) -> tuple[Ints, Ints]:
 def _tile(first: Ints, last: Ints, size: int) -> Iterator[tuple[int, Ints]]:
     """The multiples of `size` whose stretch some intervals reach, each with those intervals."""
     _, reached = ranges(first // size, (last - 1) // size + 1)
-    for start in (distinct(reached) * size).tolist():
+    for start in (np.unique(reached) * size).tolist():
         yield start, np.flatnonzero((first < start + size) & (last > start))
 
 

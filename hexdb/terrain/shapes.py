@@ -5,14 +5,11 @@ from typing import Any
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 from shapely import Geometry
 
 from hexdb.errors import HexdbWarning, InputError
-from hexdb.terrain.arrays import Floats, Ints
+from hexdb.grid.arrays import Floats, Geometries, Ints
 from hexdb.terrain.coordinates import LONLAT, convert, is_degrees, is_same
-
-Geometries = NDArray[Any]
 
 WORLD = shapely.box(-180, -90, 180, 90)
 _PIECES_PER_EXTENT = 64  # how finely straight sides are cut before they bend
@@ -58,7 +55,9 @@ def wrap(geometry: Geometry) -> Geometry:
     turns = range(int((west + 180) // 360), int((east + 180) // 360) + 1)
     pieces = [_shift(geometry, -360 * turn).intersection(WORLD) for turn in turns]
     parts, _ = simple_parts(np.array(pieces))
-    return shapely.union_all(parts[shapely.get_dimensions(parts) == shapely.get_dimensions(geometry)])
+    return shapely.union_all(
+        parts[shapely.get_dimensions(parts) == shapely.get_dimensions(geometry)]
+    )
 
 
 def _shift(geometry: Geometry, degrees: float) -> Any:

@@ -5,45 +5,55 @@ from functools import cached_property
 
 import numpy as np
 
-from hexdb.terrain.arrays import Floats, Ints, changes, divide
+from hexdb.grid.arrays import Floats, Ints
 from hexdb.terrain.canvas import Canvas
 from hexdb.terrain.coordinates import is_same
+from hexdb.terrain.groups import changes, divide
+from hexdb.terrain.scan import SQUARE_CHUNK, WIDE_CHUNK, Chunk, Plan
 from hexdb.terrain.tiles import Tile
 
 _SLACK = 0.02  # of a pixel: text formats round their corners and steps
 _LOOKUP_WINDOW = 512
+_WIDE_FILE = 8192  # pixels
 
 
 class Sheet:
     """Where tiles overlap, the first that has data wins."""
 
     def __init__(self, first: Tile) -> None:
-        self.tiles: list[Tile] = []
-        self._placed: list[tuple[Tile, int, int]] = []  # each with its left column and top row
         self._lattice = first.canvas
-        self._place(first, 0, 0)
+        self._joined = [(first, 0, 0)]  # each tile with its left column and top row on the lattice
 
     def join(self, tile: Tile) -> bool:
         """Add a tile if its pixels are pixels of this sheet."""
         lattice = self._lattice
-        if not is_same(tile.crs, lattice.crs):
+        if not is_same(tile.crs, lattice.crs) or bool(tile.canvas.period) != bool(lattice.period):
             return False
         corners = np.array([[0, tile.width, 0], [0, 0, tile.height]], dtype=float)
-        found = np.array(lattice.to_pixels(*tile.canvas.to_world(*corners), tile.crs))
-        left, top = origin = np.round(found[:, 0])
-        misfit = found - corners - origin[:, None]
+        x, y = tile.canvas.to_world(*corners)
         if lattice.period:
-            misfit[0] = (misfit[0] + 0.5) % lattice.period - 0.5
-        if not (np.abs(misfit) < _SLACK).all():
+            x -= 360 * np.round((x[0] - lattice.transform[2]) / 360)
+        found = np.array(lattice.from_world(x, y))
+        left, top = origin = np.round(found[:, 0])
+        if not (np.abs(found - corners - origin[:, None]) < _SLACK).all():
             return False
-        self._place(tile, int(left), int(top))
+        self._joined.append((tile, int(left), int(top)))
         return True
 
-    def _place(self, tile: Tile, left: int, top: int) -> None:
-        self.tiles.append(tile)
-        self._placed.append((tile, left, top))
-        if self._lattice.period and left + tile.width > self._lattice.period:
-            self._placed.append((tile, left - self._lattice.period, top))
+    @cached_property
+    def _west(self) -> int:
+        """The lattice's column at which the canvas starts."""
+        return min(left for _, left, _ in self._joined)
+
+    @cached_property
+    def _placed(self) -> list[tuple[Tile, int, int]]:
+        """The tiles on the canvas; one that runs past the seam comes around again."""
+        period, placed = self._lattice.period, []
+        for tile, left, top in self._joined:
+            placed.append((tile, left - self._west, top))
+            if period and left - self._west + tile.width > period:
+                placed.append((tile, left - self._west - period, top))
+        return placed
 
     @cached_property
     def _boxes(self) -> Ints:
@@ -54,7 +64,22 @@ class Sheet:
 
     @cached_property
     def canvas(self) -> Canvas:
-        return Canvas(self._lattice.crs, self._lattice.transform, self._boxes)
+        a, b, c, d, e, f = self._lattice.transform
+        transform = (a, b, c + a * self._west, d, e, f + d * self._west)
+        return Canvas(self._lattice.crs, transform, self._boxes)
+
+    def plan(self, samples_per_spacing: float) -> Plan:
+        is_wide = any(tile.is_striped and tile.width > _WIDE_FILE for tile, _, _ in self._joined)
+        return Plan(self.canvas, samples_per_spacing, WIDE_CHUNK if is_wide else SQUARE_CHUNK)
+
+    def values(self, chunk: Chunk) -> Floats:
+        """The value of each sample's pixel, for a chunk of this sheet's plan."""
+        columns, rows = chunk.columns // chunk.splits[0], chunk.rows // chunk.splits[1]
+        left, top = int(columns[0]), int(rows[0])
+        window = self.read(left, top, int(columns[-1]) + 1, int(rows[-1]) + 1)
+        if chunk.splits == (1, 1):
+            return window
+        return window.take(columns - left, axis=1).take(rows - top, axis=0)
 
     def read(self, left: int, top: int, right: int, bottom: int) -> Floats:
         """Any window, NaN where no tile has data. Columns run on around the planet."""

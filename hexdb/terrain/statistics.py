@@ -2,8 +2,16 @@
 
 import numpy as np
 
-from hexdb.terrain.arrays import Floats, divide, totals
+from hexdb.errors import InputError
+from hexdb.grid.arrays import Floats
+from hexdb.terrain.blocks import Block
+from hexdb.terrain.fields import Formula, Mosaic
+from hexdb.terrain.groups import best, changes, divide, totals
 from hexdb.terrain.scan import Runs
+
+# These bound the memory that a mode takes: so many classes a cell, and so many more in a block.
+_MOST_CLASSES = 256
+_SPARE_CLASSES = 1 << 18
 
 
 class Summary:
@@ -30,7 +38,61 @@ class Summary:
         return divide(self._integral, self._area).clip(self.lowest, self.highest)
 
 
-def extremes(*columns: Floats) -> tuple[Floats, Floats]:
-    """The least and greatest of each cell's values, passing over NaN."""
-    values = np.column_stack(columns)
-    return np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+class Total:
+    """The sum of each cell's samples; NaN while it has none. No run may mix values with NaN."""
+
+    def __init__(self, count: int) -> None:
+        self.value = np.full(count, np.nan)
+
+    def add(self, runs: Runs, values: Floats) -> None:
+        sums = runs.reduce(np.add, values)
+        cell, sums = runs.cell[~np.isnan(sums)], sums[~np.isnan(sums)]
+        self.value[cell] = np.nan_to_num(self.value[cell])
+        self.value += totals(cell, sums, len(self.value))
+
+
+class Classes:
+    """The area of each class in each cell. A run's kind is its class, or infinity for none."""
+
+    def __init__(self, count: int, name: str) -> None:
+        self._count = count
+        self._name = name
+        self._cell = np.empty(0, dtype=np.int64)
+        self._value, self._area = np.empty(0), np.empty(0)
+
+    def add(self, runs: Runs) -> None:
+        known = np.isfinite(runs.kind)
+        cell = np.append(self._cell, runs.cell[known])
+        value = np.append(self._value, runs.kind[known])
+        area = np.append(self._area, runs.area[known])
+        order = np.lexsort((value, cell))
+        cell, value = cell[order], value[order]
+        first = changes(cell) | changes(value)
+        self._cell, self._value = cell[first], value[first]
+        self._area = totals(np.cumsum(first) - 1, area[order], len(self._cell))
+        if len(self._cell) > _MOST_CLASSES * self._count + _SPARE_CLASSES:
+            raise InputError(
+                f"{self._name} has too many different values to be classes.",
+                "The mode is for classes; for a measured quantity give --stat mean.",
+            )
+
+    @property
+    def mode(self) -> Floats:
+        """The class with the most area; of equals, the lowest."""
+        return np.append(self._value, np.nan)[best(self._cell, self._area, self._count)]
+
+
+def summarize(field: Mosaic | Formula, block: Block, summary: Summary) -> Floats:
+    """Rows of mean, least and greatest value, interpolated where the samples say too little.
+
+    That is in cells finer than their pixels, and in those that no sample fell in.
+    """
+    rows = np.array([summary.mean, summary.lowest, summary.highest])
+    thin = np.flatnonzero(field.outsizes(block) | np.isnan(rows[0]))
+    centers = field.at(block.x[thin], block.y[thin], block.grid.crs)
+    thin, centers = thin[~np.isnan(centers)], centers[~np.isnan(centers)]
+    if len(thin):
+        corners = field.at(*block.corner_points, block.grid.crs)[block.corners[1][thin]]
+        values = np.column_stack([centers, corners])
+        rows[:, thin] = centers, np.nanmin(values, axis=1), np.nanmax(values, axis=1)
+    return rows

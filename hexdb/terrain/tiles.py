@@ -19,7 +19,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.vrt import WarpedVRT
 
 from hexdb.errors import HexdbWarning, InputError
-from hexdb.terrain.arrays import Floats
+from hexdb.grid.arrays import Floats
 from hexdb.terrain.canvas import Canvas, Transform
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
 from hexdb.terrain.shapes import WORLD, reproject
@@ -162,7 +162,9 @@ def _choose(source: Source, variable: str | int | None) -> tuple[str, int]:
     with _reading(source, name) as dataset:
         inner = {} if dataset.count else dataset.tags(ns="SUBDATASETS")
     if inner:
-        names = {full.rpartition(":")[2].strip("/"): full for k, full in inner.items() if "NAME" in k}
+        names = {
+            full.rpartition(":")[2].strip("/"): full for k, full in inner.items() if "NAME" in k
+        }
         grids = [short for short in names if not short.endswith(("_bnds", "_bounds"))]
         short, _, wanted = wanted.partition(":")
         if len(grids) == 1 and (not short or short.isdigit()):

@@ -9,7 +9,7 @@ from rasterio import Affine
 from rasterio.features import rasterize
 
 from hexdb.errors import HexdbWarning, InputError
-from hexdb.terrain.arrays import Floats
+from hexdb.grid.arrays import Floats
 from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import LONLAT
 from hexdb.terrain.fields import Formula, Mosaic, free_plan

@@ -1,19 +1,11 @@
-"""Array types, and the few grouping operations that NumPy lacks."""
+"""The few grouping operations that NumPy lacks."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
-
-
-def distinct(values: Ints) -> Ints:
-    """The sorted, distinct values; several times as fast as np.unique on integers."""
-    ordered = np.sort(values, axis=None)
-    return ordered[changes(ordered)]
+from hexdb.grid.arrays import Bools, Floats, Ints, ragged_range
 
 
 def changes(values: NDArray[Any]) -> Bools:
@@ -33,9 +25,8 @@ def positions(ordered: Ints, values: Ints) -> Ints:
 
 def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """Every integer of several ranges: (which range it is in, the integer)."""
-    lengths = np.maximum(stops - starts, 0)
-    owners = np.repeat(np.arange(len(lengths)), lengths)
-    return owners, np.arange(len(owners)) + (starts + lengths - np.cumsum(lengths))[owners]
+    owners, places = ragged_range(np.maximum(stops - starts, 0))
+    return owners, starts[owners] + places
 
 
 def totals(groups: Ints, values: Floats, count: int) -> Floats:

@@ -1,0 +1,112 @@
+"""A raster as one value per cell."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from hexdb.errors import InputError
+from hexdb.grid import Grid
+from hexdb.grid.arrays import Floats, distinct
+from hexdb.terrain.blocks import Block
+from hexdb.terrain.coordinates import LONLAT, parse_crs
+from hexdb.terrain.fields import Mosaic, Rasters, evaluate, open_tiles
+from hexdb.terrain.scan import Chunk, scan
+from hexdb.terrain.statistics import Classes, Summary, Total, summarize
+
+STATS = ("mean", "min", "max", "sum", "count", "mode")
+
+_SAMPLES_PER_SPACING = 8
+_SAMPLES_PER_SPACING_FOR_SUMS = 16  # a sample too many or too few shows directly in a sum
+
+
+class RasterLayer:
+    """One statistic of rasters (a path, URL, folder, glob or list). Safe to pickle and share.
+
+    `crs` serves the files that declare none, and `variable` picks a variable or a band.
+    """
+
+    def __init__(
+        self,
+        source: Rasters,
+        *,
+        stat: str = "mean",
+        crs: Any = None,
+        variable: str | int | None = None,
+    ) -> None:
+        if stat not in STATS:
+            raise InputError(
+                f"There is no statistic {stat!r}.",
+                f"Give --stat (stat= in Python) one of {', '.join(STATS)}.",
+            )
+        self.stat = stat
+        self._options = {"stat": stat, "crs": parse_crs(crs), "variable": variable}
+        self._mosaic = Mosaic(open_tiles(source, parse_crs(crs), variable))
+
+    @property
+    def unit(self) -> str | None:
+        """The unit of the pixels, if the first file declares one."""
+        return self._mosaic.tiles[0].unit
+
+    def describe(self) -> dict[str, Any]:
+        """The sources and options, as JSON values free of secrets."""
+        return {"sources": self._mosaic.describe(), **self._options}
+
+    def check(self, grid: Grid) -> None:
+        """Refuse a grid that these rasters cannot serve, before any work is done."""
+        self._mosaic.check_grid(grid)
+
+    def footprint(self, crs: str | None = LONLAT) -> shapely.Geometry | None:
+        """The area of the rasters; None if they cover the globe."""
+        return self._mosaic.region(crs)
+
+    def sample(self, grid: Grid, cells: ArrayLike) -> Floats:
+        """The value of each cell of a compact patch; NaN where the rasters have no data.
+
+        A cell gets the same value whichever patch it is asked with.
+        """
+        cells = np.asarray(cells, dtype=np.int64)
+        if not cells.size:
+            return np.empty(cells.shape)
+        block = Block(grid, distinct(cells))
+        if self.stat in ("sum", "count"):
+            values = self._totals(block)
+        else:
+            values = self._modes(block) if self.stat == "mode" else self._summaries(block)
+        return values[np.searchsorted(block.cells, cells)]
+
+    def _summaries(self, block: Block) -> Floats:
+        summary = Summary(len(block))
+        for chunk in scan(block, self._mosaic.plan(block, _SAMPLES_PER_SPACING)):
+            values = self._mosaic.values(chunk)
+            summary.add(chunk.runs(np.isnan(values)), values)
+        if self.stat == "mean":
+            return summarize(self._mosaic, block, summary)[0]
+        return summary.lowest if self.stat == "min" else summary.highest
+
+    def _modes(self, block: Block) -> Floats:
+        classes = Classes(len(block), self._mosaic.name)
+        for chunk in scan(block, self._mosaic.plan(block, _SAMPLES_PER_SPACING)):
+            # As NaN differs from itself, a void would fall into one run for each sample.
+            classes.add(chunk.runs(np.nan_to_num(self._mosaic.values(chunk), nan=np.inf)))
+        return classes.mode
+
+    def _totals(self, block: Block) -> Floats:
+        """Each sheet is shared out from its own pixels, since resampling would change its total."""
+        total = Total(len(block))
+        for index, sheet in enumerate(self._mosaic.sheets):
+            for chunk in scan(block, sheet.plan(_SAMPLES_PER_SPACING_FOR_SUMS)):
+                values = sheet.values(chunk)
+                self._hide_overlap(values, chunk, index)
+                if self.stat == "count":
+                    values = np.where(np.isnan(values), np.nan, 1)
+                total.add(chunk.runs(np.isnan(values)), values * chunk.pixel_shares()[:, None])
+        return total.value
+
+    def _hide_overlap(self, values: Floats, chunk: Chunk, index: int) -> None:
+        """Blank the samples for which an earlier sheet has data."""
+        for sheet in self._mosaic.sheets[:index]:
+            above = evaluate(chunk, partial(sheet.at, crs=chunk.canvas.crs, smooth=False))
+            values[~np.isnan(above)] = np.nan
