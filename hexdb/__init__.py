@@ -1,1 +1,63 @@
 """A hexagonal grid of the real planet in PostGIS."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from hexdb.errors import (
+    ConflictError,
+    DatabaseError,
+    HexdbError,
+    HexdbWarning,
+    InputError,
+    MissingExtraError,
+    NotFoundError,
+)
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from hexdb import func, orm
+    from hexdb.api import Database, Map, connect
+    from hexdb.grid import Grid
+    from hexdb.grid.regions import hexagon, parallelogram, rectangle
+else:
+    # Each name loads its module on first use, so a Grid needs no database library.
+    _HOMES = {
+        "Database": "hexdb.api",
+        "Map": "hexdb.api",
+        "connect": "hexdb.api",
+        "Grid": "hexdb.grid",
+        "hexagon": "hexdb.grid.regions",
+        "parallelogram": "hexdb.grid.regions",
+        "rectangle": "hexdb.grid.regions",
+    }
+
+    def __getattr__(name):
+        if name in _HOMES:
+            return getattr(import_module(_HOMES[name]), name)
+        if name in __all__:
+            return import_module(f"hexdb.{name}")
+        raise AttributeError(f"module 'hexdb' has no attribute {name!r}")
+
+    def __dir__():
+        return __all__
+
+
+__all__ = [
+    "ConflictError",
+    "Database",
+    "DatabaseError",
+    "Grid",
+    "HexdbError",
+    "HexdbWarning",
+    "InputError",
+    "Map",
+    "MissingExtraError",
+    "NotFoundError",
+    "connect",
+    "func",
+    "hexagon",
+    "orm",
+    "parallelogram",
+    "rectangle",
+]

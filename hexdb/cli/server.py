@@ -1,14 +1,12 @@
 """`hexdb server …` and `hexdb psql`."""
 
 import os
-import re
 import shutil
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hexdb.cli.options import Database
-from hexdb.errors import InputError
 
 if TYPE_CHECKING:
     from hexdb.db.server import EmbeddedServer
@@ -79,17 +77,12 @@ def psql(context: typer.Context, database: Database = None) -> None:
 
 
 def _without_password(database: str) -> tuple[str, str]:
-    from psycopg import ProgrammingError
-    from psycopg.conninfo import conninfo_to_dict, make_conninfo
+    from psycopg.conninfo import make_conninfo
 
-    try:
-        parts = conninfo_to_dict(re.sub(r"^postgresql\+\w+://", "postgresql://", database))
-    except (ProgrammingError, UnicodeError):
-        raise InputError(  # libpq's own message would quote the URL
-            "The database URL cannot be read.",
-            "Write it as postgresql://user:password@host:port/name, with signs percent-encoded.",
-        ) from None
-    password = str(parts.pop("password", ""))
+    from hexdb.db import urls
+
+    parts = urls.parse(database)
+    password = parts.pop("password", "")
     return make_conninfo("", **parts), password
 
 

@@ -1,0 +1,65 @@
+"""The command line. Commands parse, call and print, and import what is heavy only when run."""
+
+import logging
+import os
+import sys
+import warnings
+from typing import Annotated, NoReturn
+
+import typer
+
+from hexdb import __version__
+from hexdb.cli import init, server
+from hexdb.cli.console import say
+from hexdb.errors import HexdbError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they can show local variables, and so a password
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+app.command()(init.init)
+app.command(context_settings=PASSING_ON | {"help_option_names": ["--help"]})(server.psql)
+app.add_typer(server.app, name="server")
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"hexdb {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _hexdb(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """A hexagonal grid of the real planet in PostGIS. Start with 'hexdb demo'."""
+
+
+def main() -> None:
+    """Run a command. What the user can put right ends in one message, with no traceback."""
+    logger = logging.getLogger("hexdb")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+    try:
+        app(prog_name="hexdb")
+    except HexdbError as error:
+        _fail(error.message, error.hint)
+    except OSError as error:
+        _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
+    except MemoryError:
+        _fail("There is not enough memory.", "Try a coarser grid or a smaller region.")
+
+
+def _fail(message: str, hint: str | None = None) -> NoReturn:
+    if os.environ.get("HEXDB_DEBUG"):
+        raise
+    say(f"Error: {message}\n{hint}" if hint else f"Error: {message}")
+    sys.exit(1)

@@ -1,0 +1,93 @@
+"""The server's errors and warnings, turned into hexdb's."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from sqlalchemy.exc import DBAPIError
+
+from hexdb.errors import (
+    ConflictError,
+    DatabaseError,
+    HexdbError,
+    HexdbWarning,
+    InputError,
+    NotFoundError,
+)
+
+TRY_AGAIN = "Nothing was changed; try again."
+CHECK_THE_SERVER = "Check that the server is running, and that the URL and the login are right."
+
+# By SQLSTATE, or else by its first two characters: what to raise, and the hint if none is given.
+MEANINGS: dict[str, tuple[type[HexdbError], str | None]] = {
+    "22": (InputError, None),  # data_exception
+    "23": (ConflictError, None),  # integrity_constraint_violation
+    "23502": (InputError, None),  # not_null_violation
+    "23514": (InputError, None),  # check_violation
+    "25006": (DatabaseError, "Connect to the primary server, in a transaction that may write."),
+    "2BP01": (ConflictError, None),  # dependent_objects_still_exist
+    "40": (ConflictError, TRY_AGAIN),  # transaction_rollback
+    "42501": (DatabaseError, "Connect as hexdb's owner, or see the grants in docs/production.md."),
+    "42704": (NotFoundError, None),  # undefined_object
+    "42710": (ConflictError, None),  # duplicate_object
+    "53100": (DatabaseError, "Free some space on the server's disk, and try again."),
+    "55": (ConflictError, None),  # object_not_in_prerequisite_state
+    "57P01": (DatabaseError, CHECK_THE_SERVER),  # admin_shutdown
+}
+
+
+@contextmanager
+def translating_errors(label: str) -> Iterator[None]:
+    """Raise what the database at `label` refuses as a HexdbError."""
+    try:
+        yield
+    except DBAPIError as error:
+        raise _translate(error.orig or error, label) from error.orig
+    except psycopg.Error as error:
+        raise _translate(error, label) from error
+
+
+def _translate(error: BaseException, label: str) -> HexdbError:
+    diagnostic: Any = getattr(error, "diag", None)
+    if not (state := getattr(diagnostic, "sqlstate", None)):
+        reason = str(error).strip().partition("\n")[0].rpartition("failed: ")[2]
+        reason = reason.removeprefix("FATAL:").strip()
+        if type(error).__name__ == "DataError":  # the driver could not send a value
+            return InputError(_sentence(reason))
+        return DatabaseError(f"Cannot use the database {label} ({reason}).", CHECK_THE_SERVER)
+    kind, hint = MEANINGS.get(state) or MEANINGS.get(state[:2]) or (DatabaseError, None)
+    return kind(_message(diagnostic), diagnostic.message_hint or hint)
+
+
+@contextmanager
+def relaying_warnings(connection: object) -> Iterator[None]:
+    """Repeat the server's warnings as HexdbWarnings, once the work is done."""
+    if not isinstance(connection, psycopg.Connection):
+        yield
+        return
+    heard: list[str] = []
+
+    def listen(notice: psycopg.errors.Diagnostic) -> None:
+        if notice.severity_nonlocalized == "WARNING":
+            heard.append(f"{_message(notice)} {notice.message_hint or ''}".strip())
+
+    connection.add_notice_handler(listen)
+    try:
+        yield
+    finally:
+        connection.remove_notice_handler(listen)
+    for message in dict.fromkeys(heard):
+        warnings.warn(message, HexdbWarning, stacklevel=2)
+
+
+def _message(diagnostic: psycopg.errors.Diagnostic) -> str:
+    parts = diagnostic.message_primary, diagnostic.message_detail
+    return " ".join(_sentence(part) for part in parts if part)
+
+
+def _sentence(text: str) -> str:
+    if text.partition(" ")[0].isalpha():  # not a name, such as max_cost
+        text = text[0].upper() + text[1:]
+    return text if text.endswith((".", "?", "!")) else f"{text}."

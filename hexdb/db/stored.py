@@ -1,0 +1,100 @@
+"""A map in the database, and how Python calls the SQL functions on it."""
+
+from collections import namedtuple
+from collections.abc import Iterable
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import shapely
+
+from hexdb.db.link import Link
+
+if TYPE_CHECKING:
+    from hexdb.grid import Grid
+
+
+class StoredMap:
+    """The base of each topic's queries. Making one checks that the map exists."""
+
+    def __init__(self, link: Link, name: str) -> None:
+        self.link = link
+        self.name = name
+        (self._record,) = self._rows("_map")
+        self.srid: int = self._record.srid
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r} in {self.link.label}>"
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Link, str]]:
+        return type(self), (self.link, self.name)
+
+    @cached_property
+    def grid(self) -> "Grid":
+        """The map's geometry, which answers without the database."""
+        from hexdb.grid import Grid
+
+        record = self._record
+        if record.shape == "plane":
+            crs = f"EPSG:{record.srid}" if record.srid else None
+            origin = record.origin_x, record.origin_y
+            return Grid(shape="plane", side=record.side, crs=crs, origin=origin)
+        return Grid(
+            frequency=record.frequency,
+            shape=record.shape,
+            projection=record.projection,
+            radius_m=record.radius_m,
+        )
+
+    def _rows(self, function: str, /, *args: object, **named: object) -> list[Any]:
+        """Call `hexdb.<function>(map, *args, name => value)`, and return named tuples."""
+        names, rows = self._call(function, args, named)
+        return list(map(_row_type(names)._make, rows))
+
+    def _column(self, function: str, /, *args: object, **named: object) -> list[Any]:
+        """The first value of each row."""
+        return [row[0] for row in self._call(function, args, named)[1]]
+
+    def _value(self, function: str, /, *args: object, **named: object) -> Any:
+        """The first value of the first row, or None if there is no row."""
+        return next(iter(self._column(function, *args, **named)), None)
+
+    def _call(
+        self, function: str, args: tuple[object, ...], named: dict[str, object]
+    ) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
+        prefixes = [""] * len(args) + [f'"{name}" => ' for name in named]
+        slots, values = ["%s::text"], [self.name]
+        for prefix, argument in zip(prefixes, (*args, *named.values()), strict=True):
+            cast, value = self._adapt(argument)
+            slots.append(f"{prefix}%s{cast}")
+            values.append(value)
+        statement = f"SELECT * FROM hexdb.{function}({', '.join(slots)})"
+        geometry_oid = self.link.postgis.geometry_oid
+        with self.link.transaction() as connection:
+            result = connection.exec_driver_sql(statement, tuple(values))
+            types = [column[1] for column in result.cursor.description or ()]
+            names, rows = tuple(result.keys()), [tuple(row) for row in result]
+        if rows and geometry_oid in types:
+            columns = [
+                shapely.from_wkb(column) if oid == geometry_oid else column
+                for oid, column in zip(types, zip(*rows, strict=True), strict=True)
+            ]
+            rows = list(zip(*columns, strict=True))
+        return names, rows
+
+    def _adapt(self, value: object) -> tuple[str, Any]:
+        """The cast that an argument needs, and the value as the driver takes it."""
+        if isinstance(value, shapely.Geometry):
+            geometry = shapely.set_srid(value, shapely.get_srid(value) or self.srid)
+            cast = f"::{self.link.postgis.schema.replace('%', '%%')}.geometry"
+            return cast, shapely.to_wkb(geometry, hex=True, include_srid=True)
+        if isinstance(value, np.ndarray | np.generic):
+            return "", value.tolist()
+        if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+            return "", [item.item() if isinstance(item, np.generic) else item for item in value]
+        return "", value
+
+
+@cache
+def _row_type(names: tuple[str, ...]) -> Any:
+    return namedtuple("Row", names, rename=True)

@@ -1,0 +1,105 @@
+"""Fixtures on real PostGIS. Each test process has a database of its own."""
+
+import os
+import subprocess
+import sys
+
+import psycopg
+import pytest
+from psycopg.rows import namedtuple_row
+
+import hexdb
+from tests.databases import engine_for, scratch_database
+
+
+@pytest.fixture(scope="session")
+def url():
+    """The shared database, with hexdb installed."""
+    with scratch_database() as url:
+        with hexdb.connect(url) as db:
+            db.init()
+        yield url
+
+
+@pytest.fixture
+def fresh_url():
+    """An empty database."""
+    with scratch_database() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def db(url):
+    with hexdb.connect(url) as db:
+        yield db
+
+
+@pytest.fixture(scope="session")
+def search_path(db):
+    """Lets the tests' own SQL name PostGIS's functions plainly, wherever they are."""
+    return f"SET search_path = public, {db.link.postgis.schema}"
+
+
+@pytest.fixture(scope="session")
+def sql(url, search_path):
+    """`sql(query, *parameters)` commits, and returns named tuples. Errors are psycopg's."""
+    with psycopg.connect(url, autocommit=True, row_factory=namedtuple_row) as connection:
+        connection.execute(search_path)
+
+        def sql(query, *parameters):
+            cursor = connection.execute(query, parameters or None, prepare=False)
+            return cursor.fetchall() if cursor.description else []
+
+        yield sql
+
+
+@pytest.fixture(scope="session")
+def engine(url):
+    engine = engine_for(url)
+    yield engine
+    engine.dispose()
+
+
+@pytest.fixture
+def tx(engine, search_path):
+    """An SQLAlchemy connection whose work is rolled back. Try `hexdb.connect(tx).map(name)`."""
+    with engine.connect() as connection:
+        connection.exec_driver_sql(search_path)
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def load(db):
+    """`load(grid, **options)` gives a map that other tests share: change it only within `tx`."""
+    loaded = []
+
+    def load(grid, **options):
+        for key, stored in loaded:
+            if key == (grid, options):
+                return stored
+        loaded.append(((grid, options), db.load(f"shared_{len(loaded)}", grid, **options)))
+        return loaded[-1][1]
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def earth(db):
+    return db.load("earth", hexdb.Grid(frequency=64), elevation="etopo5")
+
+
+@pytest.fixture(scope="session")
+def cli(url):
+    """`cli(*arguments, **environment)` runs the command line on the shared database."""
+
+    def cli(*arguments, cwd=None, **environment):
+        return subprocess.run(
+            [sys.executable, "-m", "hexdb", *map(str, arguments)],
+            env=os.environ | {"HEXDB_URL": url} | environment,
+            cwd=cwd,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+
+    return cli
