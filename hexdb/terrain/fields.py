@@ -3,7 +3,7 @@
 import hashlib
 import math
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -21,17 +21,11 @@ from hexdb.terrain.groups import positions
 from hexdb.terrain.scan import Chunk, Plan
 from hexdb.terrain.shapes import WORLD, simple_parts
 from hexdb.terrain.sheets import Sheet, group_tiles
-from hexdb.terrain.sources import PathLike, find_rasters
-from hexdb.terrain.tiles import Tile, open_tile
+from hexdb.terrain.tiles import Tile
 
-Rasters = PathLike | Iterable[PathLike]
 Function = Callable[[Floats, Floats], ArrayLike]
 
 _MOST_OVERSAMPLING = 32  # how much finer than it deserves one of mixed rasters may be sampled
-
-
-def open_tiles(given: Rasters, crs: str | None, variable: str | int | None) -> list[Tile]:
-    return [open_tile(source, crs, variable) for source in find_rasters(given)]
 
 
 def free_plan(block: Block, samples_per_spacing: float, rows: int) -> Plan:
@@ -89,14 +83,14 @@ class Mosaic:
         """Refuse a map that lies on a planet when the files do not, and the reverse."""
         if self.is_on_board and crs is not None:
             raise InputError(
-                f"{self.name} is read without a coordinate system, but the map is not a game board.",
+                f"{self.name} is read with no coordinate system, but the map is no game board.",
                 "Give its real one with --crs (crs= in Python).",
             )
         if crs is None and not self.is_on_board:
             raise InputError(
-                f"{self.name} lies on a planet, but the map is a game board with no coordinate system.",
-                "Give the grid one, or use the file's coordinates as they are: --crs none "
-                "(crs='none' in Python).",
+                f"{self.name} lies on a planet, but the map is a game board.",
+                "Give the grid a coordinate system, or use the file's coordinates as they are: "
+                "--crs none (crs='none' in Python).",
             )
 
     def check_grid(self, grid: Grid) -> None:
@@ -155,14 +149,6 @@ class Mosaic:
             missing = np.isnan(values)
             values[missing] = sheet.at(x[missing], y[missing], crs, smooth=smooth)
         return values
-
-    def preview(self) -> Floats:
-        """A few rows of the first file, to see what kind of values it holds."""
-        tile = self.tiles[0]
-        rows = np.unique(np.linspace(0, tile.height - 1, 7)[1:-1].astype(int)).tolist()
-        left = max(tile.width // 2 - 2048, 0)
-        right = min(left + 4096, tile.width)
-        return np.hstack([tile.read(left, row, right, row + 1)[0] for row in rows])
 
 
 class Formula:

@@ -3,6 +3,8 @@
 import warnings
 from dataclasses import replace
 
+import numpy as np
+
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.terrain.coordinates import definition
 from hexdb.terrain.tiles import Tile
@@ -20,6 +22,7 @@ _SPELLINGS = {
 _METERS = {spelling: size for size, spellings in _SPELLINGS.items() for spelling in spellings}
 _UNDECLARED = ("", "1", "unknown", "unspecified", "none")
 _VOIDS = (-32768.0, -32767.0, -99999.0, -999999.0)  # common fill values, deeper than any sea
+_NINES = -9999.0
 _OPTION = "--z-scale (z_scale= in Python)"
 
 
@@ -27,7 +30,25 @@ def in_meters(tile: Tile, z_scale: float | None) -> Tile:
     """The same tile, read in meters. A `z_scale` takes the place of a declared unit."""
     factor = _declared_factor(tile) if z_scale is None else z_scale
     voids = _VOIDS if (tile.scale, tile.offset, abs(factor)) == (1, 0, 1) else _VOIDS[:1]
+    if _fills_with_nines(tile):
+        voids += (_NINES,)
     return replace(tile, scale=tile.scale * factor, offset=tile.offset * factor, voids=voids)
+
+
+def _fills_with_nines(tile: Tile) -> bool:
+    """Whether −9999 is an undeclared fill value. In a deep trench it is a real depth."""
+    if tile.nodata is not None or (tile.scale, tile.offset) != (1, 0):
+        return False
+    values = tile.preview()
+    near = values[np.abs(values - _NINES) < 2000]
+    if near.tolist() != [_NINES]:
+        return False
+    warnings.warn(
+        f"{tile.source.name} declares no nodata value; reading {_NINES:g} as one.",
+        HexdbWarning,
+        stacklevel=2,
+    )
+    return True
 
 
 def _declared_factor(tile: Tile) -> float:

@@ -1,7 +1,7 @@
 """The largest patch of land and of water in each cell, and which of them touch.
 
 Each chunk is labeled alone, into pieces. Only the pieces that could matter are kept, with their
-contacts and their traces on the chunk's border; these are joined into patches at the end.
+contacts and their traces on the chunk's border; these are joined into patches as the scan goes down.
 Water is 8-connected and land 4-connected, so the two never cross each other at a pixel's corner.
 """
 
@@ -15,14 +15,15 @@ from scipy.sparse.csgraph import connected_components
 
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
 from hexdb.terrain.blocks import Block
-from hexdb.terrain.coordinates import convert, lengths
+from hexdb.terrain.coordinates import convert, in_space, lengths
 from hexdb.terrain.groups import best, changes, divide, positions, ranges, totals
 from hexdb.terrain.scan import Chunk, Runs
 
 LAND, WATER, UNKNOWN = 0, 1, 2
 Kinds = NDArray[np.int8]
 
-_MOSTLY = 0.6  # the share of a cell that must be sampled before it counts as all of one kind
+_BAND_ROWS = 1024  # pieces are merged after each such band, so that a huge cell takes little memory
+_ENOUGH = 0.15  # of a cell, sampled, to call it all of one kind: a raster's corner leaves a quarter
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,16 @@ class Patches:
         self._pieces = [np.empty((3, 0))]  # area, x and y
         self._contacts = [np.empty((2, 0), dtype=np.int64)]
         # For each line between chunks, the (start, end, piece) on either side of it.
-        self._seams: dict[tuple[str, float], tuple[list[Floats], list[Floats]]]
+        self._seams: dict[tuple[str, float | None], tuple[list[Floats], list[Floats]]]
         self._seams = defaultdict(lambda: ([], []))
         self._crs: str | None = None
+        self._band: int | None = None
 
     def add(self, chunk: Chunk, runs: Runs) -> None:
-        self._crs = chunk.canvas.crs
+        self._crs, top = chunk.canvas.crs, chunk.frame[1]
+        if self._band not in (None, top // _BAND_ROWS):
+            self._merge(open_row=top)
+        self._band = top // _BAND_ROWS
         self._area += totals(3 * runs.cell + runs.kind, runs.area, len(self._area))
         known = np.flatnonzero(runs.kind != UNKNOWN)
         if not len(known):
@@ -92,11 +97,9 @@ class Patches:
 
         # A piece that ends within the chunk matters only if it is the largest of its slot here.
         borders = _borders(chunk, run_at[1:-1, 1:])
-        keep = np.zeros(count, dtype=bool)
+        keep = _is_largest(piece_slot, area, len(self._block))
         for *_, line in borders:
             keep[piece[line[line >= 0]]] = True
-        largest = best(piece_slot, area, 2 * len(self._block))
-        keep[largest[largest >= 0]] = True
         number = np.where(keep, self._count + np.cumsum(keep) - 1, -1)
 
         x, y = _middles(chunk, runs, known, piece, area)
@@ -108,33 +111,61 @@ class Patches:
         for seam, side, ticks, line in borders:
             self._seams[seam][side].append(_traces(ticks, number_of_run[line]))
 
-    def surface(self, ends: Ints) -> Surface:
-        """Finish, for the edges between these pairs of positions in the block."""
-        block = self._block
+    def _merge(self, open_row: int | None) -> None:
+        """Join pieces into patches. Keep the largest, and those that may grow past `open_row`."""
         slot = np.concatenate(self._slots)
         area, x, y = np.hstack(self._pieces)
         met = [_meetings(*sides, slot) for sides in self._seams.values() if all(sides)]
         count, patch, contacts = _join(slot, np.hstack(self._contacts + met))
-        patch_slot = np.empty(count, dtype=np.int64)
-        patch_slot[patch] = slot
-        largest = best(patch_slot, totals(patch, area, count), 2 * len(block)).reshape(-1, 2)
+        middle = _most_central(in_space(x, y, self._crs, 1), area, patch, count)
+        slot, area = slot[middle], totals(patch, area, count)
+
+        traces = [] if open_row is None else self._seams["row", open_row][0]
+        reaching = [patch[trace[2].astype(np.int64)] for trace in traces]
+        keep = _is_largest(slot, area, len(self._block))
+        for patches in reaching:
+            keep[patches] = True
+        number = np.cumsum(keep) - 1
+
+        self._count = int(keep.sum())
+        self._slots = [slot[keep]]
+        self._pieces = [np.array([area, x[middle], y[middle]])[:, keep]]
+        self._contacts = [number[contacts[:, keep[contacts].all(axis=0)]]]
+        self._seams.clear()
+        for trace, patches in zip(traces, reaching, strict=True):
+            self._seams["row", open_row][0].append(np.vstack([trace[:2], number[patches]]))
+
+    def surface(self, ends: Ints) -> Surface:
+        """Finish, for the edges between these pairs of positions in the block."""
+        self._merge(open_row=None)
+        block, count = self._block, self._count
+        (slot,), ((_, x, y),), (contacts,) = self._slots, self._pieces, self._contacts
+        largest = np.full((len(block), 2), -1)
+        largest.flat[slot] = np.arange(count)
 
         pairs = np.sort(largest[ends], axis=1)
         touching = positions(contacts[0] * count + contacts[1], pairs[:, 0] * count + pairs[:, 1])
         is_open = (touching >= 0) & (pairs[:, 0] >= 0)
 
-        x, y = convert(x, y, self._crs, block.grid.crs)
-        chosen = np.append(_most_central(block.in_space(x, y), area, patch, count), -1)[largest]
-        x, y = np.append(x, np.nan)[chosen], np.append(y, np.nan)[chosen]
+        x, y = (
+            np.append(axis, np.nan)[largest] for axis in convert(x, y, self._crs, block.grid.crs)
+        )
         if not block.grid.is_plane:
             x = (x + 180) % 360 - 180
 
         # Cells that are all of one kind need no samples to meet, however short their shared side.
         areas = self._area.reshape(-1, 3)
         whole = (areas == areas.sum(axis=1, keepdims=True))[:, :UNKNOWN]
-        whole &= areas[:, :UNKNOWN] >= _MOSTLY * block.areas[:, None]
+        whole &= areas[:, :UNKNOWN] >= _ENOUGH * block.areas[:, None]
         x, y = np.where(whole, block.x[:, None], x), np.where(whole, block.y[:, None], y)
         return Surface(areas[:, :UNKNOWN], x, y, is_open | whole[ends].all(axis=1))
+
+
+def _is_largest(slot: Ints, area: Floats, cells: int) -> Bools:
+    largest = best(slot, area, 2 * cells)
+    found = np.zeros(len(slot), dtype=bool)
+    found[largest[largest >= 0]] = True
+    return found
 
 
 def _paint(chunk: Chunk, runs: Runs, known: Ints) -> Ints:
@@ -233,4 +264,4 @@ def _most_central(points: Floats, area: Floats, patch: Ints, count: int) -> Ints
     """For each patch, the piece whose middle is nearest to the centroid of them all."""
     moments = np.array([totals(patch, area * axis, count) for axis in points.T])
     centroids = np.nan_to_num(divide(moments, totals(patch, area, count))).T
-    return best(patch, -lengths(points - centroids[patch]), count)
+    return best(patch, -np.nan_to_num(lengths(points - centroids[patch])), count)

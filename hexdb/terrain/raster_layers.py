@@ -9,15 +9,19 @@ from numpy.typing import ArrayLike
 
 from hexdb.errors import InputError
 from hexdb.grid import Grid
-from hexdb.grid.arrays import Floats, distinct
+from hexdb.grid.arrays import Floats, Ints, distinct
+from hexdb.grid.ids import slot_of
 from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import LONLAT, parse_crs
-from hexdb.terrain.fields import Mosaic, Rasters, evaluate, open_tiles
+from hexdb.terrain.fields import Mosaic, evaluate
+from hexdb.terrain.opening import open_tiles
 from hexdb.terrain.scan import Chunk, scan
+from hexdb.terrain.sources import Rasters
 from hexdb.terrain.statistics import Classes, Summary, Total, summarize
 
 STATS = ("mean", "min", "max", "sum", "count", "mode")
 
+_TOTALS = ("sum", "count")
 _SAMPLES_PER_SPACING = 8
 _SAMPLES_PER_SPACING_FOR_SUMS = 16  # a sample too many or too few shows directly in a sum
 
@@ -62,20 +66,35 @@ class RasterLayer:
         """The area of the rasters; None if they cover the globe."""
         return self._mosaic.region(crs)
 
-    def sample(self, grid: Grid, cells: ArrayLike) -> Floats:
-        """The value of each cell of a compact patch; NaN where the rasters have no data.
+    def sample(self, grid: Grid, parts: ArrayLike) -> Floats:
+        """The value of each part of a compact patch; NaN where the rasters have no data.
 
-        A cell gets the same value whichever patch it is asked with.
+        An edge or a corner takes the value at its center. A part gets the same value
+        whichever patch it is asked with.
         """
-        cells = np.asarray(cells, dtype=np.int64)
-        if not cells.size:
-            return np.empty(cells.shape)
-        block = Block(grid, distinct(cells))
-        if self.stat in ("sum", "count"):
-            values = self._totals(block)
-        else:
-            values = self._modes(block) if self.stat == "mode" else self._summaries(block)
-        return values[np.searchsorted(block.cells, cells)]
+        parts = np.asarray(parts, dtype=np.int64)
+        values, is_cell = np.empty(parts.shape), slot_of(parts) == 0
+        if is_cell.any():
+            block = Block(grid, distinct(parts[is_cell]))
+            values[is_cell] = self._in_cells(block)[np.searchsorted(block.cells, parts[is_cell])]
+        if not is_cell.all():
+            values[~is_cell] = self._at_centers(grid, parts[~is_cell])
+        return values
+
+    def _in_cells(self, block: Block) -> Floats:
+        self._mosaic.check(block.grid.crs)
+        if self.stat in _TOTALS:
+            return self._totals(block)
+        return self._modes(block) if self.stat == "mode" else self._summaries(block)
+
+    def _at_centers(self, grid: Grid, parts: Ints) -> Floats:
+        if self.stat in _TOTALS:
+            raise InputError(
+                f"An edge or a corner has no area over which to take a raster's {self.stat}.",
+                "Put the layer on cells, or give --stat mean (stat= in Python).",
+            )
+        self._mosaic.check(grid.crs)
+        return self._mosaic.at(*grid.center(parts), grid.crs, smooth=self.stat == "mean")
 
     def _summaries(self, block: Block) -> Floats:
         summary = Summary(len(block))

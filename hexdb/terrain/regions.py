@@ -12,7 +12,8 @@ from shapely import Geometry
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.arrays import Geometries
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, parse_crs
-from hexdb.terrain.fields import Mosaic, open_tiles
+from hexdb.terrain.fields import Mosaic
+from hexdb.terrain.opening import open_tiles
 from hexdb.terrain.shapes import repair, reproject, simple_parts, wrap
 from hexdb.terrain.vectors import is_vector, read_features
 

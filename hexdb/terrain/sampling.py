@@ -14,10 +14,12 @@ from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
 from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import LONLAT, parse_crs
-from hexdb.terrain.fields import Formula, Function, Mosaic, Rasters, open_tiles
+from hexdb.terrain.fields import Formula, Function, Mosaic
 from hexdb.terrain.heights import in_meters
+from hexdb.terrain.opening import open_tiles
 from hexdb.terrain.patches import LAND, WATER, Patches, Surface
 from hexdb.terrain.scan import scan
+from hexdb.terrain.sources import Rasters
 from hexdb.terrain.statistics import Summary, summarize
 from hexdb.terrain.vectors import is_vector, read_features
 from hexdb.terrain.water import WaterMask, WaterPolygons, below
@@ -91,8 +93,7 @@ class Terrain:
         if is_vector(water):
             self._water = WaterPolygons(read_features(water, crs=crs))
         elif isinstance(water, str | os.PathLike | list | tuple) and not self._is_dry:
-            mask = Mosaic(open_tiles(water, crs, None))
-            self._water = WaterMask(mask, self._elevation, sea_level)
+            self._water = WaterMask(open_tiles(water, crs, None), self._elevation, sea_level)
         elif water is not None and not self._is_dry:
             raise InputError(
                 f"Water cannot be a {type(water).__name__}.",

@@ -11,6 +11,7 @@ from typing import Any
 from hexdb.errors import InputError
 
 PathLike = str | os.PathLike[str]
+Rasters = PathLike | Iterable[PathLike]
 
 RASTER_SUFFIXES = (
     *(".tif", ".tiff", ".vrt", ".nc", ".nc4", ".grd", ".hgt", ".hgt.zip", ".asc", ".img"),
@@ -69,7 +70,7 @@ class Source:
         return InputError(f"Cannot read {self.name}: {cause.rstrip('. ')}.", hint)
 
 
-def find_rasters(given: PathLike | Iterable[PathLike]) -> list[Source]:
+def find_rasters(given: Rasters) -> list[Source]:
     """The files behind paths, URLs, folders and globs, in the order given and then by name."""
     items = [given] if isinstance(given, str | os.PathLike) else given
     if not isinstance(items, list | tuple) or not all(

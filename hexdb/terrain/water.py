@@ -1,6 +1,7 @@
 """What says where the water is: a sea level, polygons, or a mask raster."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from hexdb.terrain.fields import Formula, Mosaic, free_plan
 from hexdb.terrain.patches import LAND, UNKNOWN, Kinds
 from hexdb.terrain.scan import Chunk, Plan
 from hexdb.terrain.shapes import simple_parts
+from hexdb.terrain.tiles import Tile
 from hexdb.terrain.vectors import Features
 
 
@@ -29,15 +31,14 @@ class WaterMask:
     """Zero is land and any other value water. Where the mask has no data, heights decide."""
 
     def __init__(
-        self, mosaic: Mosaic, elevation: Mosaic | Formula | None, sea_level: float
+        self, tiles: list[Tile], elevation: Mosaic | Formula | None, sea_level: float
     ) -> None:
-        self._mosaic = mosaic
+        self._mosaic = Mosaic([replace(tile, keeps_zero=True) for tile in tiles])
         self._elevation = elevation
         self._sea_level = sea_level
-        values = mosaic.preview()
-        if len(np.unique(values[~np.isnan(values)])) > 2:
+        if len(tiles[0].preview()) > 2:
             warnings.warn(
-                f"{mosaic.tiles[0].source.name} has more than the two values of a water mask; "
+                f"{self._mosaic.name} has more than the two values of a water mask; "
                 "reading 0 as land and all else as water.",
                 HexdbWarning,
                 stacklevel=2,

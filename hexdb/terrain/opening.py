@@ -1,0 +1,174 @@
+"""Inspecting a raster file: which band is meant, where it lies, and whether it is whole."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rasterio.enums import ColorInterp
+
+from hexdb.errors import HexdbWarning, InputError
+from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
+from hexdb.terrain.sources import Rasters, Source, find_rasters
+from hexdb.terrain.tiles import DAMAGED, Tile, reading
+
+_CRS_OPTION = "--crs (crs= in Python)"
+
+
+def open_tiles(given: Rasters, crs: str | None, variable: str | int | None) -> list[Tile]:
+    return [_open_tile(source, crs, variable) for source in find_rasters(given)]
+
+
+def _open_tile(source: Source, crs: str | None, variable: str | int | None) -> Tile:
+    """Inspect a file, and read both its ends to find it whole."""
+    name, band = _choose(source, variable)
+    with reading(source, name) as dataset:
+        if dataset.dtypes[band - 1].startswith("complex"):
+            raise InputError(f"{source.name} holds complex numbers.", "Export one real band.")
+        _check_length(source, dataset)
+        tags = dataset.tags(band)
+        tile = Tile(
+            source=source,
+            dataset=name,
+            band=band,
+            crs=_choose_crs(source, dataset, crs),
+            transform=tuple(dataset.transform)[:6],
+            width=dataset.width,
+            height=dataset.height,
+            scale=dataset.scales[band - 1],
+            offset=dataset.offsets[band - 1],
+            unit=dataset.units[band - 1] or tags.get("units"),
+            is_depth=tags.get("positive", "").lower() == "down",
+            is_striped=dataset.block_shapes[band - 1][1] >= dataset.width,
+            nodata=dataset.nodatavals[band - 1],
+        )
+    _check_place(tile)
+    tile.read(0, 0, 1, 1)
+    tile.read(tile.width - 1, tile.height - 1, tile.width, tile.height)
+    return tile
+
+
+def _choose(source: Source, variable: str | int | None) -> tuple[str, int]:
+    """The dataset and band that `variable` means: a name, a band's number, or NAME:BAND."""
+    wanted = "" if variable is None else str(variable)
+    name = source.location
+    with reading(source, name) as dataset:
+        inner = {} if dataset.count else dataset.tags(ns="SUBDATASETS")
+    if inner:
+        full_names = [full for key, full in inner.items() if key.endswith("_NAME")]
+        names = {full.rpartition(":")[2].strip("/"): full for full in full_names}
+        grids = [short for short in names if not short.endswith(("_bnds", "_bounds"))]
+        short, _, wanted = wanted.partition(":")
+        if len(grids) == 1 and (not short or short.isdigit()):
+            short, wanted = grids[0], short
+        if short not in names:
+            problem = f"has no variable {short!r}" if short else "holds several variables"
+            raise InputError(
+                f"{source.name} {problem}.",
+                f"Choose one with --variable (variable= in Python): {', '.join(grids)}.",
+            )
+        name = names[short]
+    with reading(source, name) as dataset:
+        return name, _choose_band(source, dataset, wanted)
+
+
+def _choose_band(source: Source, dataset: Any, wanted: str) -> int:
+    if not dataset.count:
+        raise InputError(f"{source.name} holds no raster band.", DAMAGED)
+    own_name = dataset.tags(1).get("NETCDF_VARNAME")
+    if own_name and wanted.partition(":")[0] == own_name:
+        wanted = wanted.partition(":")[2]
+    if not wanted:
+        bands = sum(meaning != ColorInterp.alpha for meaning in dataset.colorinterp)
+        if bands > 1:
+            _warn(
+                f"{source.name} has {bands} bands; reading the first. "
+                "Choose with --variable (variable= in Python)."
+            )
+        return 1
+    if wanted in dataset.descriptions:
+        return dataset.descriptions.index(wanted) + 1
+    if wanted.isdigit() and 1 <= int(wanted) <= dataset.count:
+        return int(wanted)
+    names = [name for name in (own_name, *dataset.descriptions) if name]
+    raise InputError(
+        f"{source.name} has no variable or band {wanted!r}.",
+        "Give --variable (variable= in Python) "
+        + ", or ".join([*names, f"a band from 1 to {dataset.count}."]),
+    )
+
+
+def _choose_crs(source: Source, dataset: Any, given: str | None) -> str | None:
+    if given == NO_CRS:
+        return None
+    if dataset.transform.is_identity and not dataset.crs:
+        raise InputError(
+            f"{source.name} does not say where its pixels lie.",
+            "Georeference it (gdal_translate -a_ullr, or gdalwarp -geoloc for a swath); "
+            f"on a game board, give {_CRS_OPTION} the value 'none'.",
+        )
+    own = dataset.crs.to_wkt() if dataset.crs else None
+    if own and not definition(own).is_engineering:
+        if given and not is_same(own, given):
+            _warn(
+                f"{source.name} declares {definition(own).name!r}, which is used: "
+                f"{_CRS_OPTION} only supplies a missing coordinate system."
+            )
+        return own
+    if given:
+        return given
+    if not _can_only_be_degrees(dataset):
+        raise InputError(
+            f"{source.name} has no coordinate system, and its coordinates may not be degrees.",
+            f"Name it with {_CRS_OPTION}, such as EPSG:32633; on a game board, 'none'.",
+        )
+    _warn(f"{source.name} has no coordinate system; reading it as longitude and latitude.")
+    return LONLAT
+
+
+def _can_only_be_degrees(dataset: Any) -> bool:
+    a, b, c, d, e, f = dataset.transform[:6]
+    corners = np.array(
+        [[0, dataset.width, dataset.width, 0], [0, 0, dataset.height, dataset.height]]
+    )
+    (west, east), (south, north) = np.sort([[a, b], [d, e]] @ corners + [[c], [f]])[:, [0, -1]]
+    step = max(np.hypot(a, d), np.hypot(b, e))
+    fits = max(abs(south), abs(north)) <= 90 + step and west >= -180 - step and east <= 360 + step
+    declared = "degrees_east" in dataset.tags().values()
+    # Pixels of a whole unit or more could as well be meters on a site plan.
+    return fits and (declared or step < 1 or east - west >= 360)
+
+
+def _check_length(source: Source, dataset: Any) -> None:
+    """Two uncompressed formats read their missing tail as zeros, with no error."""
+    if source.size is None or dataset.driver not in ("netCDF", "ENVI"):
+        return
+    if dataset.driver == "netCDF":
+        with Path(source.location).open("rb") as file:
+            if file.read(3) != b"CDF":
+                return
+    needed = dataset.width * dataset.height * dataset.count * np.dtype(dataset.dtypes[0]).itemsize
+    if source.size < needed:
+        raise InputError(
+            f"{source.name} has {source.size:,} bytes, but its pixels need {needed:,}.", DAMAGED
+        )
+
+
+def _check_place(tile: Tile) -> None:
+    a, b, _, d, e, _ = tile.transform
+    if not np.isfinite(tile.transform).all() or a * e == b * d:
+        raise InputError(f"The pixels of {tile.source.name} have no size.", DAMAGED)
+    if is_degrees(tile.crs):
+        _, lat = tile.canvas.to_world(np.full(2, 0.5), np.array([0.5, tile.height - 0.5]))
+        misplaced = np.abs(lat).max() > 90 + abs(e)
+    else:
+        misplaced = np.isnan(tile.canvas.unit_points).all()
+    if misplaced:
+        raise InputError(
+            f"The coordinates of {tile.source.name} lie off the planet in its coordinate system.",
+            f"Check {_CRS_OPTION}, or relabel the file with gdal_edit -a_srs.",
+        )
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, HexdbWarning, stacklevel=3)
