@@ -3,13 +3,35 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import psycopg
 import pytest
 from psycopg.rows import namedtuple_row
 
 import hexdb
-from tests.databases import engine_for, scratch_database
+from tests.databases import engine_for, is_managed, managed_server, scratch_database
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--managed",
+        metavar="BIN",
+        help="test on the PostgreSQL in this bin folder, as a plain database owner",
+    )
+
+
+def pytest_configure(config):
+    if (programs := config.getoption("managed")) and not is_managed():  # workers inherit it
+        stack = ExitStack()
+        stack.enter_context(managed_server(programs))
+        config.add_cleanup(stack.close)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if is_managed() and item.get_closest_marker("superuser"):
+            item.add_marker(pytest.mark.skip(reason="needs a superuser"))
 
 
 @pytest.fixture(scope="session")

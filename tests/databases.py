@@ -1,9 +1,17 @@
-"""Scratch databases, on the server at $HEXDB_TEST_URL or else on the embedded one."""
+"""Scratch databases, on the server at $HEXDB_TEST_URL (a superuser's) or on the embedded one.
+
+With `pytest --managed`, they are as a cloud provider hands them out: the owner is no superuser,
+PostGIS is in a schema of its own, and the search path is empty.
+"""
 
 import os
 import secrets
+import shutil
+import tempfile
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
+from unittest import mock
 
 import psycopg
 from sqlalchemy import create_engine, make_url
@@ -16,9 +24,24 @@ def server_url():
     return os.environ.get("HEXDB_TEST_URL") or EmbeddedServer().ensure()
 
 
+def is_managed():
+    return "HEXDB_TEST_MANAGED" in os.environ
+
+
+def program(name):
+    """The path of pg_dump, psql or the like, of the test server's version."""
+    if is_managed():
+        return Path(os.environ["HEXDB_TEST_MANAGED"], name)
+    return name if os.environ.get("HEXDB_TEST_URL") else EmbeddedServer().bin(name)
+
+
 def changed(url, **parts):
     """The URL with another database, username or port."""
     return make_url(url).set(**parts).render_as_string(hide_password=False)
+
+
+def as_superuser(url):
+    return changed(server_url(), database=make_url(url).database)
 
 
 def engine_for(url, **options):
@@ -33,13 +56,66 @@ def query(url, statement, *parameters):
 
 
 @contextmanager
-def scratch_database(template=None):
+def scratch_database(*, managed=None):
     """Yield the URL of a new database, which is dropped afterward."""
     name = f"hexdb_test_{secrets.token_hex(6)}"
-    source = f" TEMPLATE {make_url(template).database}" if template else ""
-    query(server_url(), f"CREATE DATABASE {name}{source}")
+    url = changed(server_url(), database=name)
+    query(server_url(), f"CREATE DATABASE {name}")
     try:
         query(server_url(), f"ALTER DATABASE {name} SET synchronous_commit = off")
-        yield changed(server_url(), database=name)
+        yield _hand_over(url, name) if managed or (managed is None and is_managed()) else url
     finally:
         query(server_url(), f"DROP DATABASE {name} WITH (FORCE)")
+        for role in name, f"{name}_other":
+            query(server_url(), f"DROP ROLE IF EXISTS {role}")
+
+
+def other_role(url):
+    """Make a role with no rights, which goes with the scratch database. Returns its URL."""
+    return _add_role(url, f"{make_url(url).database}_other")
+
+
+def _add_role(url, name):
+    password = secrets.token_hex(8)
+    query(server_url(), f"CREATE ROLE {name} LOGIN PASSWORD '{password}'")
+    return changed(url, username=name, password=password)
+
+
+def _hand_over(url, name):
+    owner_url = _add_role(url, name)
+    query(
+        url,
+        f"""
+        CREATE SCHEMA gis;
+        CREATE EXTENSION postgis SCHEMA gis;
+        GRANT USAGE ON SCHEMA gis TO PUBLIC;
+        ALTER DATABASE {name} OWNER TO {name};
+        ALTER DATABASE {name} SET search_path = '';
+        """,
+    )
+    return owner_url
+
+
+@contextmanager
+def open_folder():
+    """A temporary folder that a server's account can pass through, as pytest's own are not."""
+    folder = Path(tempfile.mkdtemp(prefix="hexdb-test-", dir="/tmp")).resolve()
+    folder.chmod(0o755)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder)
+
+
+@contextmanager
+def managed_server(programs):
+    """Run the tests on a throwaway server, made with the programs in that folder."""
+    with open_folder() as folder:
+        server = EmbeddedServer(folder / "home")
+        with mock.patch.dict(os.environ, HEXDB_POSTGRES=programs):
+            url = server.ensure()
+        try:
+            with mock.patch.dict(os.environ, HEXDB_TEST_URL=url, HEXDB_TEST_MANAGED=programs):
+                yield
+        finally:
+            server.stop()

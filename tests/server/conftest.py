@@ -1,24 +1,19 @@
 """Servers in throwaway homes. None of these tests touches the user's own server."""
 
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from hexdb.db.server import EmbeddedServer
+from tests import databases
 
 
 @pytest.fixture(scope="session")
 def open_folder():
-    """A folder that every account can pass through, which pytest's own are not."""
-    folder = Path(tempfile.mkdtemp(prefix="hexdb-test-", dir="/tmp")).resolve()
-    folder.chmod(0o755)
-    yield folder
-    shutil.rmtree(folder)
+    with databases.open_folder() as folder:
+        yield folder
 
 
 @pytest.fixture(scope="session")

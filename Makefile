@@ -1,0 +1,34 @@
+# Every target sets up what it needs in .venv, given Python 3.11 or later.
+PYTHON ?= python3
+POSTGRES ?= /usr/lib/postgresql/15/bin
+BIN = .venv/bin
+
+.PHONY: demo test test-managed lint bench reference
+
+demo: .venv/.all  ## load the Earth, ask it some questions and draw it
+	$(BIN)/hexdb demo
+
+test: .venv/.dev  ## every test, on the embedded server
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+test-managed: .venv/.dev  ## the SQL tests on an installed PostgreSQL, as a plain owner
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --managed=$(POSTGRES) tests/sql
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks
+
+reference: .venv/.dev  ## rewrite docs/reference.md and the list of public signatures
+	$(BIN)/python -m scripts.reference
+
+.venv/.%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("hexdb needs Python 3.11 or later. Name one with: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
