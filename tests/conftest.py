@@ -70,7 +70,7 @@ def sql(url, search_path):
 
         def sql(query, *parameters):
             cursor = connection.execute(query, parameters or None, prepare=False)
-            return cursor.fetchall() if cursor.description else []
+            return cursor.fetchall() if cursor.description is not None else []
 
         yield sql
 

@@ -52,7 +52,7 @@ def query(url, statement, *parameters):
     """Run SQL and commit it. Returns the rows, if there are any."""
     with psycopg.connect(url, autocommit=True) as connection:
         cursor = connection.execute(statement, parameters or None)
-        return cursor.fetchall() if cursor.description else None
+        return None if cursor.description is None else cursor.fetchall()
 
 
 @contextmanager
