@@ -1,0 +1,122 @@
+"""CSV as people save it: any separator, any encoding, and titles above the header."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hexdb.errors import InputError
+from hexdb.terrain.sources import Source
+from hexdb.terrain.table import BadRow, Request, Table, no_location
+from hexdb.terrain.text import open_text
+
+_SEPARATORS = ",;\t| "
+_HEAD_LINES = 300  # how far down the header may stand
+_BATCH_ROWS = 50_000
+_MAX_FIELD_CHARACTERS = 1 << 30  # a country's outline as WKT is one field
+_REMARK = re.compile(r"\s*(#|//|```|\x1a|$)")
+
+
+class _Layout(NamedTuple):
+    separator: str
+    header_line: int
+    headings: list[str]
+    least_fields: int
+
+
+def read_delimited(source: Source, request: Request, encoding: str | None) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), _MAX_FIELD_CHARACTERS))
+    with open_text(source, encoding) as file:
+        layout = _find_layout(list(islice(file, _HEAD_LINES)), request, source)
+        picked = request.pick(layout.headings, source.name, located=False)
+        file.seek(0)
+        bad: list[BadRow] = []
+        rows = _data_rows(file, layout, max(picked.values()) + 1, bad, source)
+        lines = [np.empty(0, dtype=np.int64)]
+        batches = {role: [np.empty(0, dtype="T")] for role in picked}
+        while batch := list(islice(rows, _BATCH_ROWS)):
+            lines.append(np.array([line for line, _ in batch]))
+            for role, place in picked.items():
+                texts = map(itemgetter(place), map(itemgetter(1), batch))
+                batches[role].append(np.array(list(texts), dtype="T"))
+        dialect = {"separator": layout.separator, "encoding": file.encoding.removesuffix("-sig")}
+    return Table(
+        name=source.name,
+        record={**source.describe(), **dialect},
+        unit="line",
+        numbers=np.concatenate(lines),
+        headings={role: layout.headings[place] for role, place in picked.items()},
+        columns={role: np.concatenate(parts) for role, parts in batches.items()},
+        bad=bad,
+    )
+
+
+def _reader(lines: Iterable[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _find_layout(head: list[str], request: Request, source: Source) -> _Layout:
+    """The header is the widest line that names the coordinates, under the separator that fits."""
+    layouts = []
+    for separator in _SEPARATORS:
+        if separator == " " and layouts:  # it would split headings of several words
+            break
+        for start, line in enumerate(head):
+            headings = next(_reader([line.lstrip("# ")], separator), [])
+            if len(headings) > 1 and request.locate(headings):
+                layouts.append(_layout(head, start, separator, headings))
+                break
+    if layouts:
+        return max(layouts, key=lambda layout: layout.least_fields)
+
+    splits = (next(_reader([line], mark), []) for line in head for mark in _SEPARATORS[:-1])
+    headings = max(splits, key=len, default=[])
+    if not "".join(headings).strip():
+        raise InputError(f"{source.name} is empty.", "Export or download it again.")
+    raise no_location(source.name, headings)
+
+
+def _layout(head: list[str], start: int, separator: str, headings: list[str]) -> _Layout:
+    while not headings[-1].strip():
+        headings.pop()
+    below = [row for row in _reader(head[start + 1 :], separator) if "".join(row).strip()]
+    widths = Counter(min(len(row), len(headings)) for row in below)
+    usual = max(widths, key=lambda width: (widths[width], width), default=len(headings))
+    return _Layout(separator, start + 1, [text.strip() for text in headings], usual)
+
+
+def _data_rows(
+    file: Iterable[str], layout: _Layout, needed: int, bad: list[BadRow], source: Source
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row with its line number. A row with too few or too many fields may be shifted: bad."""
+    reader = _reader(islice(file, layout.header_line, None), layout.separator)
+    least, most = max(layout.least_fields, needed), len(layout.headings)
+    end = layout.header_line
+    for row in reader:
+        line, end = end + 1, layout.header_line + reader.line_num
+        if end > line:
+            _check_quotes(row, layout, line, source)
+        if least <= len(row) <= most and row[0].strip():
+            yield line, row
+        elif not "".join(row).strip() or (len(row) < least and _REMARK.match(row[0] or "-")):
+            continue
+        elif len(row) < least or "".join(row[most:]).strip():
+            bad.append(BadRow(line, f"it has {len(row)} fields, and the header {most}"))
+        else:
+            yield line, row
+
+
+def _check_quotes(row: list[str], layout: _Layout, line: int, source: Source) -> None:
+    """A stray quote swallows the rows after it, which then look like one long text."""
+    for text in row:
+        swallowed = text.splitlines()[1:]
+        if any(part.count(layout.separator) >= layout.least_fields - 1 for part in swallowed):
+            raise InputError(
+                f"A quote on line {line} of {source.name} is not closed before the next row.",
+                'Close it, or write a quote inside quoted text twice ("").',
+            )

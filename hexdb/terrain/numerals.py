@@ -1,0 +1,126 @@
+"""Numbers as people write them: 1.234,5 and 1,234.5, (12), −7, 47°22′N."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from hexdb.terrain.arrays import Bools, Floats
+from hexdb.terrain.table import Column
+
+MISSING = frozenset(["", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none", "nodata", "\\n"])
+
+_DASHES = str.maketrans("−–—’\0", "---' ")
+_TRUTHS = {"true": 1.0, "false": 0.0}
+_NUMERAL = {
+    mark: re.compile(
+        rf"[+-]?(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{2,3}})*[{group} ']\d{{3}}|\d+|(?=[{mark}]\d))"
+        rf"(?:[{mark}]\d*)?(?:e[+-]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_SIGNED_AFTER = re.compile(r"\((.+)\)|(.+)-")
+_ANGLE = re.compile(
+    r"([nsew]?) *(-?)([\d.,]+) *[°o]? *(?:([\d.,]+) *['′] *(?:([\d.,]+) *(?:\"|′′|'')?)?)? *([nsew]?)"
+)
+_SAMPLE_TEXTS = 100_000
+
+
+def tidy(text: str) -> str:
+    if not text.isascii() or "\0" in text:
+        text = unicodedata.normalize("NFKC", text).translate(_DASHES)
+    return text.strip().lower()
+
+
+def read_number(text: str, mark: str) -> float | None:
+    """The number in a tidy text, given the decimal mark; None if it is not one."""
+    if found := _SIGNED_AFTER.fullmatch(text):
+        text = "-" + (found[1] or found[2])
+    if not _NUMERAL[mark].fullmatch(text):
+        return _TRUTHS.get(text)
+    return float(re.sub("[, ']" if mark == "." else "[. ']", "", text).replace(",", "."))
+
+
+def read_angle(text: str, hemispheres: str) -> float | None:
+    """Degrees, perhaps with minutes, seconds and one of two letters: "ew" or "ns"."""
+    found = _ANGLE.fullmatch(text)
+    if not found:
+        return None
+    before, minus, *pieces, after = found.groups("")
+    try:
+        degrees, minutes, seconds = (float(piece.replace(",", ".") or 0) for piece in pieces)
+    except ValueError:
+        return None
+    letter = before + after
+    if letter not in ("", *hemispheres) or max(minutes, seconds) >= 60:
+        return None
+    return (-1 if minus or letter == hemispheres[1] else 1) * (
+        degrees + minutes / 60 + seconds / 3600
+    )
+
+
+def is_text(column: Column) -> bool:
+    return column.dtype.kind in "OTUS"
+
+
+def _texts(column: Column) -> Iterable[str]:
+    sample = column[:: len(column) // _SAMPLE_TEXTS + 1].tolist() if is_text(column) else []
+    return (tidy(item) for item in sample if isinstance(item, str) and ("," in item or "." in item))
+
+
+def find_mark(*columns: Column) -> str | None:
+    """The decimal mark that most numbers prove; 1,234 and 1.234 prove nothing."""
+    votes: Counter[str] = Counter()
+    for text in {text for column in columns for text in _texts(column)}:
+        marks = [mark for mark in _NUMERAL if read_number(text, mark) is not None]
+        votes.update(marks if len(marks) == 1 else [])
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def find_ambiguous(column: Column) -> str | None:
+    """A text that is one number with a decimal point, and another with a decimal comma."""
+    for text in _texts(column):
+        readings = {read_number(text, mark) for mark in _NUMERAL}
+        if len(readings) > 1 and None not in readings:
+            return text
+    return None
+
+
+def to_numbers(column: Column, mark: str, hemispheres: str = "") -> tuple[Floats, Bools]:
+    """The finite numbers, NaN elsewhere; and where there stood something else than a blank."""
+    numbers = _cast(column) if mark == "." or not is_text(column) else None
+    if numbers is None:
+        items = column.tolist()
+        numbers = np.array([_read(item, mark, hemispheres) for item in items], dtype=np.float64)
+    unreadable = np.isinf(numbers)
+    return np.where(unreadable, np.nan, numbers), unreadable
+
+
+def _cast(column: Column) -> Floats | None:
+    """The quick way, for a column of plain numerals."""
+    if column.dtype.kind in "TU" and (np.strings.find(column, "_") >= 0).any():
+        return None  # Python reads 1_2 as twelve
+    try:
+        return column.astype(np.float64) if column.dtype.kind in "biufTU" else None
+    except ValueError:
+        return None
+
+
+def _read(item: Any, mark: str, hemispheres: str) -> float:
+    """NaN for a blank, and infinity for what is no number."""
+    if not isinstance(item, str):
+        if item is None:
+            return math.nan
+        return float(item) if isinstance(item, int | float | Decimal | np.number) else math.inf
+    text = tidy(item)
+    if text in MISSING:
+        return math.nan
+    number = read_number(text, mark)
+    if number is None and hemispheres:
+        number = read_angle(text, hemispheres)
+    return math.inf if number is None else number

@@ -1,0 +1,154 @@
+"""What every reader of rows gives back, and how it learns which columns to keep."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from numpy.typing import NDArray
+
+from hexdb.errors import InputError
+from hexdb.terrain.arrays import Ints
+
+Column = NDArray[Any]
+Role = Literal["x", "y", "wkt", "part", "value"]
+
+_LONGITUDES = ("lon", "longitude", "long", "lng", "decimallongitude", "longitud", "längengrad")
+_LATITUDES = ("lat", "latitude", "decimallatitude", "latitud", "breitengrad")
+_PLAIN_AXES = (("x", "y"), ("easting", "northing"), ("centerx", "centery"), ("pointx", "pointy"))
+_SHAPES = ("wkt", "geometry", "geom", "thegeom")
+_PARTS = ("part", "cell", "edge", "corner", "partid", "cellid", "edgeid", "cornerid", "id")
+
+
+class BadRow(NamedTuple):
+    """A row that was left out: its line, feature or row number, counted from 1, and why."""
+
+    number: int
+    reason: str
+
+
+@dataclass
+class Table:
+    """The columns of use in one source, as its format holds them: text is not yet parsed."""
+
+    name: str
+    record: dict[str, Any]
+    """What the layer's catalog keeps about the source."""
+    unit: str
+    """What `numbers` count: lines, features or rows."""
+    numbers: Ints
+    headings: dict[Role, str]
+    columns: dict[Role, Column]
+    geometries: Column | None = None
+    crs: str | None = None
+    """The system that the source declares."""
+    bad: list[BadRow] = field(default_factory=list)
+
+    @property
+    def has_named_axes(self) -> bool:
+        """Whether the headings say which coordinate is the longitude."""
+        return "x" in self.headings and bool(_words(self.headings["x"]) & set(_LONGITUDES))
+
+
+@dataclass(frozen=True)
+class Request:
+    """The columns that a user named. Others are known by their headings."""
+
+    field: str | None = None
+    x: str | None = None
+    y: str | None = None
+    likely_fields: tuple[str, ...] = ()
+    """With no field named, a column with one of these headings holds the values."""
+    needs_field: bool = False
+
+    def locate(self, headings: Sequence[str]) -> dict[Role, int]:
+        """Which columns say where a row lies; empty if none do."""
+        if self.x and self.y:
+            x, y = _find(headings, self.x), _find(headings, self.y)
+            return {"x": x[0], "y": y[0]} if len(x) == len(y) == 1 else {}
+        x, y = _axis(headings, _LONGITUDES), _axis(headings, _LATITUDES)
+        for across, up in _PLAIN_AXES:
+            if not (x and y):
+                x, y = _find(headings, across), _find(headings, up)
+        if len(x) == len(y) == 1 and x != y:
+            return {"x": x[0], "y": y[0]}
+        if x and y:  # such as start_lon and end_lon: only the user knows which
+            return {}
+        roles: list[tuple[Role, tuple[str, ...]]] = [("wkt", _SHAPES), ("part", _PARTS)]
+        for role, names in roles:
+            for name in names:
+                if found := _find(headings, name):
+                    return {role: found[0]}
+        return {}
+
+    def pick(self, headings: Sequence[str], source: str, *, located: bool) -> dict[Role, int]:
+        """The columns to keep. A `located` source has geometry beside its columns."""
+        picked = {} if located else self.locate(headings)
+        if not located and not picked:
+            raise no_location(source, headings)
+        others = [place for place, text in enumerate(headings) if text.strip()]
+        others = [place for place in others if place not in picked.values()]
+        if self.field is not None:
+            found = _find(headings, self.field)
+        else:
+            found = next(filter(None, (_find(headings, name) for name in self.likely_fields)), [])
+            if not found and (self.needs_field or "part" in picked) and len(others) == 1:
+                found = others
+        if len(found) == 1:
+            return {**picked, "value": found[0]}
+        if self.field is None and not self.needs_field:
+            return picked
+        choices = _listed([headings[place] for place in others])
+        if self.field is None:
+            cause = f"Which column of {source} holds the values?"
+        else:
+            cause = f"{source} has {'more than one' if found else 'no'} column {self.field!r}."
+        raise InputError(
+            cause,
+            f"Give --field (field= in Python) one of: {choices}."
+            if others
+            else "It has only locations: use --stat count (stat= in Python) with no field.",
+        )
+
+
+def no_location(source: str, headings: Sequence[str]) -> InputError:
+    return InputError(
+        f"Cannot tell which columns of {source} hold the coordinates; it has: {_listed(headings)}.",
+        "Head them lon and lat, or name them with --x-field and --y-field (x_field= and y_field= "
+        "in Python). A column of WKT headed wkt, or of IDs headed part, also serves.",
+    )
+
+
+def _listed(headings: Sequence[str], limit: int = 40) -> str:
+    more = f" and {len(headings) - limit} more" if len(headings) > limit else ""
+    return ", ".join(repr(text.strip()[:60]) for text in headings[:limit]) + more
+
+
+def fold(text: str) -> str:
+    """Text without what people vary: case, spacing, punctuation and the width of letters."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def _words(heading: str) -> set[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", heading))
+    return {fold(heading), *re.split(r"[\W_]+", spaced.casefold())}
+
+
+def _find(headings: Sequence[str], name: str) -> list[int]:
+    """The columns that match a name best: exactly, folded, or with a unit in brackets after."""
+    wanted = fold(name) or name
+    for found in (
+        [text == name for text in headings],
+        [fold(text) == wanted for text in headings],
+        [fold(re.sub(r"[(\[].*", "", text)) == wanted for text in headings],
+    ):
+        if any(found):
+            return [place for place, matches in enumerate(found) if matches]
+    return []
+
+
+def _axis(headings: Sequence[str], names: tuple[str, ...]) -> list[int]:
+    whole = {place for name in names for place in _find(headings, name)}
+    within = [place for place, text in enumerate(headings) if _words(text) & set(names)]
+    return sorted(whole) or within

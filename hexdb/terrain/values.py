@@ -1,0 +1,98 @@
+"""A column's values: numbers, or classes of text."""
+
+import re
+import unicodedata
+import warnings
+from typing import Any
+
+import numpy as np
+
+from hexdb.errors import HexdbWarning, InputError
+from hexdb.terrain.arrays import Floats
+from hexdb.terrain.numerals import find_ambiguous, find_mark, is_text, to_numbers
+from hexdb.terrain.table import Table, fold
+
+_QUANTITY = re.compile(r"\W{0,2}\d[\d.,' ]*[^\d]{1,6}")  # such as 12 m, $5 or 40%
+_SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+
+
+def decimal_mark(table: Table, given: str | None) -> str:
+    """The decimal mark of the values: by their own evidence, else by that of the coordinates."""
+    if given not in (None, ".", ","):
+        raise InputError(
+            f"{given!r} is not a decimal mark.", "Give --decimal (decimal= in Python) '.' or ','."
+        )
+    column = table.columns["value"]
+    mark = given or find_mark(column)
+    example = None if mark else find_ambiguous(column)
+    if example is None:
+        return mark or "."
+    mark = find_mark(*table.columns.values())
+    if mark is None and "." in example and table.record.get("separator") != ";":
+        return "."
+    cause = f"In {table.name}, {example!r} could have decimals or thousands"
+    remedy = "--decimal (decimal= in Python)"
+    if mark is None:
+        raise InputError(f"{cause}.", f"Give the decimal mark, '.' or ',', with {remedy}.")
+    if mark not in example:
+        _warn(f"{cause}; reading thousands, as the coordinates suggest. If not, give {remedy}.")
+    return mark
+
+
+def holds_classes(table: Table, mark: str, *, is_likely: bool) -> bool:
+    """Whether the values are names, and not numbers with a few slips among them."""
+    column, heading = table.columns["value"], table.headings["value"]
+    if column.dtype.kind in "mM":
+        raise InputError(
+            f"The column {heading!r} of {table.name} holds times, not numbers.",
+            "Choose another --field (field= in Python); a slice's own time is given with --time.",
+        )
+    if not is_text(column):
+        return False
+    sample = column[:: len(column) // 100_000 + 1]
+    numbers, unreadable = to_numbers(sample, mark)
+    words = [str(item).strip() for item in sample[unreadable].tolist()]
+    words = [word for word in words if not _SHEET_ERROR.fullmatch(word)]
+    if is_likely or len(words) <= np.isfinite(numbers).sum():
+        return is_likely and bool(words)
+    if sum(bool(_QUANTITY.fullmatch(word)) for word in words) > len(words) / 2:
+        raise InputError(
+            f"The column {heading!r} of {table.name} has more than numbers in it: {words[0]!r}.",
+            "Remove the units; if these are classes, give --stat mode (stat= in Python).",
+        )
+    return True
+
+
+def to_classes(table: Table, known: list[str]) -> tuple[Floats, list[str]]:
+    """Each row's place, from 1, in a list of classes that extends those known; NaN if blank."""
+    labels = [_label(item) for item in table.columns["value"].tolist()]
+    classes = [*known, *sorted(set(labels) - {"", *known})]
+    alike: dict[str, str] = {}
+    for label in classes:
+        twin = alike.setdefault(unicodedata.normalize("NFKC", label).casefold().strip(". "), label)
+        if twin != label and fold(label):
+            _warn(f"{table.name} has both {twin!r} and {label!r}, which count as two classes.")
+            break
+    encoding = table.record.get("encoding", "utf")
+    if not encoding.startswith("utf") and (odd := [c for c in classes if not c.isascii()]):
+        _warn(
+            f"{table.name} is not UTF-8; as {encoding} it has the class {odd[0]!r}. "
+            "If that is garbled, give --encoding (encoding= in Python)."
+        )
+    codes = {label: code for code, label in enumerate(classes, 1)}
+    return np.array([codes.get(label, np.nan) for label in labels], dtype=np.float64), classes
+
+
+def _label(item: Any) -> str:
+    if item is None or item != item:
+        return ""
+    if isinstance(item, float) and item.is_integer():
+        item = int(item)
+    text = (
+        str(item).replace("\0", "").encode(errors="replace").decode()
+    )  # as PostgreSQL can hold it
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, HexdbWarning, stacklevel=3)
