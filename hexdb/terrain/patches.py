@@ -1,7 +1,7 @@
 """The largest patch of land and of water in each cell, and which of them touch.
 
 Each chunk is labeled alone, into pieces. Only the pieces that could matter are kept, with their
-contacts and their traces on the chunk's border; these are joined into patches as the scan goes down.
+contacts and their traces on the chunk's border; these are joined into patches band by band.
 Water is 8-connected and land 4-connected, so the two never cross each other at a pixel's corner.
 """
 
