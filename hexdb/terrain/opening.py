@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 from rasterio.enums import ColorInterp
+from scipy.io import netcdf_file
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
-from hexdb.terrain.sources import Rasters, Source, find_rasters
-from hexdb.terrain.tiles import DAMAGED, Tile, reading
+from hexdb.terrain.sources import DAMAGED, Rasters, Source, find_rasters
+from hexdb.terrain.tiles import Tile, reading
 
 _CRS_OPTION = "--crs (crs= in Python)"
 
@@ -51,7 +52,7 @@ def _open_tile(source: Source, crs: str | None, variable: str | int | None) -> T
 def _choose(source: Source, variable: str | int | None) -> tuple[str, int]:
     """The dataset and band that `variable` means: a name, a band's number, or NAME:BAND."""
     wanted = "" if variable is None else str(variable)
-    name = source.location
+    name = source.gdal_name
     with reading(source, name) as dataset:
         inner = {} if dataset.count else dataset.tags(ns="SUBDATASETS")
     if inner:
@@ -141,17 +142,30 @@ def _can_only_be_degrees(dataset: Any) -> bool:
 
 def _check_length(source: Source, dataset: Any) -> None:
     """Two uncompressed formats read their missing tail as zeros, with no error."""
-    if source.size is None or dataset.driver not in ("netCDF", "ENVI"):
+    if source.size is None or source.gdal_name != source.location:
         return
+    is_whole = True
     if dataset.driver == "netCDF":
-        with Path(source.location).open("rb") as file:
-            if file.read(3) != b"CDF":
-                return
-    needed = dataset.width * dataset.height * dataset.count * np.dtype(dataset.dtypes[0]).itemsize
-    if source.size < needed:
-        raise InputError(
-            f"{source.name} has {source.size:,} bytes, but its pixels need {needed:,}.", DAMAGED
-        )
+        is_whole = _is_whole_netcdf(Path(source.location))
+    elif dataset.driver == "ENVI" and dataset.tags(ns="ENVI").get("file_compression") != "1":
+        pixels = dataset.width * dataset.height * dataset.count
+        is_whole = source.size >= pixels * np.dtype(dataset.dtypes[0]).itemsize
+    if not is_whole:
+        raise InputError(f"{source.name} is shorter than its header says.", DAMAGED)
+
+
+def _is_whole_netcdf(path: Path) -> bool:
+    """SciPy maps every variable of a classic file without reading it; HDF5 checks itself."""
+    with path.open("rb") as file:
+        if file.read(4) not in (b"CDF\x01", b"CDF\x02"):
+            return True
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of the mapping that a failure leaves behind
+        try:
+            netcdf_file(path, mmap=True).close()
+        except (ValueError, IndexError):
+            return False
+    return True
 
 
 def _check_place(tile: Tile) -> None:

@@ -3,8 +3,9 @@
 import glob
 import os
 import re
+import zipfile
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ RASTER_SUFFIXES = (
     *(".tif", ".tiff", ".vrt", ".nc", ".nc4", ".grd", ".hgt", ".hgt.zip", ".asc", ".img"),
     *(".bil", ".flt", ".dem", ".dt0", ".dt1", ".dt2", ".jp2", ".bag", ".grib", ".grib2", ".grb2"),
 )
+DAMAGED = "It may be truncated, corrupt or not a raster: fetch or export it again."
+
+_SIDECARS = (".xml", ".ovr", ".msk", ".prj", ".tfw", ".hdr", ".txt", ".md", ".json", ".pdf")
 _BUILT_IN = {"etopo5": Path(__file__).parent / "data" / "etopo5.tif"}
 _GDAL_NAME = re.compile(r"/vsi|[A-Za-z][\w+]+:")  # a URL, /vsizip/..., NETCDF:...; not C:
 
@@ -28,6 +32,8 @@ class Source:
     location: str
     size: int | None = None
     mtime_ns: int | None = None
+    member: str | None = None
+    """The raster meant, if this is a ZIP archive."""
 
     @classmethod
     def find(cls, given: PathLike) -> "Source":
@@ -48,10 +54,19 @@ class Source:
         return self.size is not None
 
     @property
+    def gdal_name(self) -> str:
+        if self.member:
+            return f"/vsizip/{{{self.location}}}/{self.member}"
+        is_packed = self.is_local and self.location.lower().endswith(".gz")
+        return f"/vsigzip/{self.location}" if is_packed else self.location
+
+    @property
     def name(self) -> str:
         """What messages and records call it: never a password or a signed query."""
         if not self.is_local:
             return re.sub(r"(?<=://)[^/]*@|\?.*", "", self.location)
+        if self.member:
+            return f"{self.location}/{self.member}"
         names = {str(path.absolute()): name for name, path in _BUILT_IN.items()}
         return names.get(self.location, self.location)
 
@@ -83,7 +98,29 @@ def find_rasters(given: Rasters) -> list[Source]:
     if not items:
         raise InputError("The list of rasters is empty.", "Name at least one file.")
     names = [name for item in items for name in _expand(os.fspath(item))]
-    return list(dict.fromkeys(map(Source.find, names)))
+    return [inner for source in dict.fromkeys(map(Source.find, names)) for inner in _unzip(source)]
+
+
+def _unzip(source: Source) -> list[Source]:
+    if not source.is_local or not source.location.lower().endswith(".zip"):
+        return [source]
+    try:
+        with zipfile.ZipFile(source.location) as archive:
+            members = sorted(filter(_is_raster, archive.namelist()))
+    except (zipfile.BadZipFile, OSError) as error:
+        raise source.unreadable(error, DAMAGED) from None
+    if not members:
+        raise InputError(
+            f"The archive {source.name} holds no raster of a known type.",
+            "Unpack it, and name the file.",
+        )
+    return [replace(source, member=member) for member in members]
+
+
+def _is_raster(name: str) -> bool:
+    """Going by its name. Hidden files are those that macOS leaves beside the real ones."""
+    base = Path(name).name.lower()
+    return not base.startswith(".") and base.removesuffix(".gz").endswith(RASTER_SUFFIXES)
 
 
 def _expand(text: str) -> list[str]:
@@ -91,8 +128,7 @@ def _expand(text: str) -> list[str]:
         return [text]
     path = Path(text).expanduser()
     if path.is_dir() and path.suffix != ".zarr" and not (path / "hdr.adf").exists():
-        files = (file for file in path.rglob("*") if not file.name.startswith("."))
-        names = [str(file) for file in files if file.name.lower().endswith(RASTER_SUFFIXES)]
+        names = [str(file) for file in path.rglob("*") if _is_raster(file.name)]
         if not names:
             raise InputError(
                 f"The folder {text} holds no raster of a known type.",
@@ -102,7 +138,7 @@ def _expand(text: str) -> list[str]:
     if path.exists() or not re.search(r"[*?\[]", text):
         return [text]
     matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 (patterns may be absolute)
-    names = [name for name in matches if not name.endswith((".aux.xml", ".ovr", ".prj", ".tfw"))]
+    names = [name for name in matches if not name.lower().endswith(_SIDECARS)]
     if not names:
         raise InputError(f"No file matches {text}.", "Check the pattern and the working folder.")
     return sorted(names)

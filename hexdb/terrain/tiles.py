@@ -22,7 +22,7 @@ from hexdb.grid.arrays import Floats
 from hexdb.terrain.canvas import Canvas, Transform
 from hexdb.terrain.coordinates import LONLAT, is_degrees
 from hexdb.terrain.shapes import WORLD, reproject
-from hexdb.terrain.sources import Source
+from hexdb.terrain.sources import DAMAGED, Source
 
 _GDAL_DEFAULTS = {
     "GDAL_CACHEMAX": 64 << 20,  # GDAL's own is a twentieth of the machine, for each process
@@ -35,7 +35,6 @@ _GDAL_DEFAULTS = {
 _OPEN_FILES = 32
 _PREVIEW_WIDTH = 4096
 _ABSURD = 1e30  # beyond this a number is a fill value, declared or not
-DAMAGED = "It may be truncated, corrupt or not a raster: fetch or export it again."
 
 _local = threading.local()
 
