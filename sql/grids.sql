@@ -1,0 +1,313 @@
+-- Grids as values, and the checks that public functions make of their arguments.
+
+COMMENT ON TYPE hexdb.grid IS
+    'Pure geometry: a shape, a frequency and a projection. Get one from make_grid or grid_of.';
+COMMENT ON COLUMN hexdb.grid.shape IS 'icosahedron, octahedron, tetrahedron or plane.';
+COMMENT ON COLUMN hexdb.grid.frequency IS 'The steps along one edge of the solid. NULL on a plane.';
+COMMENT ON COLUMN hexdb.grid.projection IS 'Where the parts lie on the sphere. NULL on a plane.';
+COMMENT ON COLUMN hexdb.grid.radius_m IS 'The radius of the body. NULL on a plane.';
+COMMENT ON COLUMN hexdb.grid.srid IS 'The SRID of its coordinates: 4326 on a solid, 0 on a board.';
+COMMENT ON COLUMN hexdb.grid.side IS 'On a plane, the side of a hexagon, in the units of its SRID.';
+COMMENT ON COLUMN hexdb.grid.origin_x IS 'On a plane, the x of the center of cell (0, 0).';
+COMMENT ON COLUMN hexdb.grid.origin_y IS 'On a plane, the y of the center of cell (0, 0).';
+COMMENT ON COLUMN hexdb.grid.meters_per_unit IS 'On a plane, the meters in one unit of its SRID.';
+
+-- The radius of the sphere with the area of WGS84. A grid of this radius is on the ellipsoid.
+CREATE OR REPLACE FUNCTION hexdb._earth_radius_m() RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 6371007.181::float8 $$;
+
+CREATE OR REPLACE FUNCTION hexdb._is_positive(value float8) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT value > 0 AND value < 'Infinity' $$;
+
+-- NaN is not finite: PostgreSQL sorts it above infinity.
+CREATE OR REPLACE FUNCTION hexdb._is_finite(value float8) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT abs(value) < 'Infinity' $$;
+
+CREATE OR REPLACE FUNCTION hexdb._is_recursive(projection text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT projection IN ('midpoint', 'kinked') $$;
+
+-- The distance between the centers of flat regular hexagons of the grid's mean area.
+CREATE OR REPLACE FUNCTION hexdb._spacing_m(grid hexdb.grid) RETURNS float8
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF grid.shape = 'plane' THEN
+        RETURN sqrt(3) * grid.side * grid.meters_per_unit;
+    END IF;
+    RETURN grid.radius_m * sqrt(8 * pi() / (sqrt(3) * _diamond_count(grid.shape))) / grid.frequency;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb.make_grid(
+    frequency integer DEFAULT NULL,
+    shape text DEFAULT 'icosahedron',
+    projection text DEFAULT NULL,
+    radius_m float8 DEFAULT NULL,
+    spacing_m float8 DEFAULT NULL,
+    side float8 DEFAULT NULL,
+    srid integer DEFAULT NULL,
+    origin_x float8 DEFAULT NULL,
+    origin_y float8 DEFAULT NULL,
+    meters_per_unit float8 DEFAULT NULL
+) RETURNS hexdb.grid
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF shape = 'plane' THEN
+        IF num_nonnulls(frequency, projection, radius_m) > 0 THEN
+            RAISE 'A plane has no frequency, projection or radius.' USING
+                ERRCODE = 'invalid_parameter_value', HINT = 'Give it a side or a spacing_m.';
+        END IF;
+        RETURN _make_plane(
+            side, spacing_m, coalesce(srid, 0), coalesce(origin_x, 0), coalesce(origin_y, 0),
+            coalesce(meters_per_unit, 1)
+        );
+    ELSIF _diamond_count(shape) IS NULL THEN
+        RAISE 'There is no shape named %.', quote_nullable(shape) USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Use icosahedron, octahedron, tetrahedron or plane.';
+    ELSIF num_nonnulls(side, srid, origin_x, origin_y, meters_per_unit) > 0 THEN
+        RAISE 'Only a plane has a side, an SRID, an origin and a unit.' USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Add shape => ''plane'', or give a frequency or a spacing_m.';
+    END IF;
+    RETURN _make_solid(
+        shape, frequency, spacing_m, coalesce(projection, 'equal_area'),
+        coalesce(radius_m, _earth_radius_m())
+    );
+END $$;
+COMMENT ON FUNCTION hexdb.make_grid IS
+    'A grid to pass in place of a map''s name, with nothing loaded. A solid takes a frequency, up '
+    'to 8,388,608, or a spacing_m; its projection is equal_area (the default) or gnomonic. A plane '
+    'takes a side or a spacing_m, and may have an SRID, an origin, and meters_per_unit if its '
+    'unit is not the meter.';
+
+CREATE OR REPLACE FUNCTION hexdb._make_solid(
+    shape text, frequency float8, spacing_m float8, projection text, radius_m float8
+) RETURNS hexdb.grid
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    max_frequency CONSTANT integer := 1 << 23;
+    made grid := ROW(shape, 1, projection, radius_m, 4326, NULL, NULL, NULL, NULL)::grid;
+BEGIN
+    IF num_nonnulls(frequency, spacing_m) <> 1 THEN
+        RAISE 'A grid needs either a frequency or a spacing_m.' USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Try make_grid(128) or make_grid(spacing_m => 60000).';
+    END IF;
+    PERFORM _check_computable(made), _check_positive('radius_m', radius_m);
+    IF projection NOT IN ('equal_area', 'gnomonic') THEN
+        RAISE 'There is no projection named %.', quote_literal(projection) USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Use equal_area or gnomonic.';
+    END IF;
+    IF frequency IS NULL THEN
+        frequency := greatest(1, round(_spacing_m(made) / _check_positive('spacing_m', spacing_m)));
+    END IF;
+    IF frequency NOT BETWEEN 1 AND max_frequency THEN
+        RAISE 'There is no grid of frequency %.', frequency USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = format('The nearest that works is %s.', least(greatest(frequency, 1), max_frequency));
+    END IF;
+    made.frequency := frequency;
+    RETURN made;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._make_plane(
+    side float8, spacing_m float8, srid integer, origin_x float8, origin_y float8,
+    meters_per_unit float8
+) RETURNS hexdb.grid
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF num_nonnulls(side, spacing_m) <> 1 THEN
+        RAISE 'A plane needs either a side or a spacing_m.' USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Try make_grid(shape => ''plane'', side => 1).';
+    ELSIF NOT (_is_finite(origin_x) AND _is_finite(origin_y)) THEN
+        RAISE 'The origin (%, %) is not a place.', origin_x, origin_y USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Give two finite numbers.';
+    ELSIF srid < 0 OR srid = 4326 THEN
+        RAISE 'A plane cannot lie in SRID %.', srid USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Give the SRID of a projected CRS, or none for a board.';
+    END IF;
+    PERFORM _check_positive('meters_per_unit', meters_per_unit);
+    side := coalesce(
+        _check_positive('side', side),
+        _check_positive('spacing_m', spacing_m) / meters_per_unit / sqrt(3)
+    );
+    RETURN ROW('plane', NULL, NULL, NULL, srid, side, origin_x, origin_y, meters_per_unit)::grid;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._grid(map hexdb.maps) RETURNS hexdb.grid
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ROW(
+        map.shape, map.frequency, map.projection, map.radius_m, map.srid,
+        map.side, map.origin_x, map.origin_y, map.meters_per_unit
+    )::hexdb.grid
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb.grid_of(map text) RETURNS hexdb.grid
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    found_grid grid;
+BEGIN
+    -- Not the whole row, whose region may be a large polygon.
+    SELECT m.shape, m.frequency, m.projection, m.radius_m, m.srid,
+           m.side, m.origin_x, m.origin_y, m.meters_per_unit
+    INTO found_grid FROM maps m WHERE m.name = map;
+    IF NOT FOUND THEN
+        PERFORM _map(map);
+    END IF;
+    RETURN found_grid;
+END $$;
+COMMENT ON FUNCTION hexdb.grid_of IS
+    'The grid of a map. Functions given it answer for the whole grid, beyond the map''s region too.';
+
+-- Those of the IDs that a map stores, in their order.
+CREATE OR REPLACE FUNCTION hexdb._stored(map text, ids bigint[]) RETURNS bigint[]
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM FROM maps m WHERE m.name = map AND m.region IS NULL;
+    IF FOUND THEN
+        RETURN ids;
+    END IF;
+    RETURN ARRAY(
+        SELECT part.id FROM unnest(ids) WITH ORDINALITY AS part (id, place)
+        WHERE _is_stored(map, part.id) ORDER BY part.place
+    );
+END $$;
+
+-- Replanning for the map at hand would cost several times as much as the probe.
+CREATE OR REPLACE FUNCTION hexdb._is_stored(map text, id bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    CASE _kind(id)
+        WHEN 'cell' THEN
+            PERFORM FROM cells c WHERE c.map = _is_stored.map AND c.id = _is_stored.id;
+        WHEN 'edge' THEN
+            PERFORM FROM edges e WHERE e.map = _is_stored.map AND e.id = _is_stored.id;
+        ELSE
+            PERFORM FROM corners c WHERE c.map = _is_stored.map AND c.id = _is_stored.id;
+    END CASE;
+    RETURN FOUND;
+END $$;
+
+-- Checks. Each returns what it was given, and lets NULL pass.
+
+CREATE OR REPLACE FUNCTION hexdb._check_positive(name text, value float8) RETURNS float8
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NOT _is_positive(value) THEN
+        RAISE '% cannot be %.', name, value USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Give a finite number above 0.';
+    END IF;
+    RETURN value;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._check_choice(name text, value text, VARIADIC choices text[])
+RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF value <> ALL (choices) THEN
+        RAISE 'There is no % named %.', name, quote_literal(value) USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = format('Use one of: %s.', array_to_string(choices, ', '));
+    END IF;
+    RETURN value;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._check_computable(grid hexdb.grid) RETURNS hexdb.grid
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF _is_recursive(grid.projection) THEN
+        RAISE 'The % projection needs a loaded map.', grid.projection USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Pass the name of a map, or use the equal_area or gnomonic projection.';
+    END IF;
+    RETURN grid;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._check_plane(grid hexdb.grid) RETURNS hexdb.grid
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF grid.shape <> 'plane' THEN
+        RAISE 'Only a plane has such coordinates, and this grid is on the %.', grid.shape USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Use cell_at and center instead.';
+    END IF;
+    RETURN grid;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._kind(id bigint) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ('{cell, edge, edge, edge, corner, corner}'::text[])[(id & 7) + 1]
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._check_id(grid hexdb.grid, id bigint, kind text DEFAULT NULL)
+RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    nearest bigint := _nearest_id(grid, id);
+    is_part CONSTANT boolean := nearest = id;
+BEGIN
+    IF nearest IS NULL OR is_part AND (kind IS NULL OR kind = _kind(id)) THEN
+        RETURN nearest;
+    END IF;
+    IF kind <> _kind(nearest) THEN
+        nearest := CASE kind
+            WHEN 'cell' THEN nearest & ~7
+            WHEN 'edge' THEN (_cell_edges(grid, nearest & ~7))[1]
+            ELSE (_cell_corners(grid, nearest & ~7))[1]
+        END;
+    END IF;
+    RAISE USING
+        ERRCODE = 'invalid_parameter_value',
+        MESSAGE = CASE
+            WHEN is_part THEN format('%s names %s, not %s.', id, _a(_kind(id)), _a(kind))
+            ELSE format('%s names no part of this grid.', id)
+        END,
+        HINT = format('The nearest %s is %s.', coalesce(kind, 'ID'), nearest);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._a(kind text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE kind WHEN 'edge' THEN 'an ' ELSE 'a ' END || kind
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._check_ids(grid hexdb.grid, ids bigint[], kind text DEFAULT NULL)
+RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM count(_check_id(grid, id, kind)) FROM unnest(ids) AS id;
+    RETURN ids;
+END $$;
+
+-- Geometry in the grid's own coordinates. That with no SRID is taken to be in them already.
+CREATE OR REPLACE FUNCTION hexdb._in_grid_srid(grid hexdb.grid, geom geometry) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF ST_SRID(geom) = grid.srid THEN
+        RETURN geom;
+    ELSIF ST_SRID(geom) = 0 THEN
+        RETURN ST_SetSRID(geom, grid.srid);
+    ELSIF grid.srid = 0 THEN
+        RAISE 'A board is nowhere on Earth, but the geometry is in SRID %.', ST_SRID(geom) USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'If it is in the board''s own units, pass ST_SetSRID(geom, 0).';
+    END IF;
+    RETURN ST_Transform(geom, grid.srid);
+END $$;
+
+-- The same for one point. An empty geometry gives NULL.
+CREATE OR REPLACE FUNCTION hexdb._in_grid_point(grid hexdb.grid, geom geometry) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF ST_IsEmpty(geom) THEN
+        RETURN NULL;
+    ELSIF ST_GeometryType(geom) <> 'ST_Point' THEN
+        IF ST_NPoints(geom) > 1 THEN
+            RAISE 'This needs one point, not a %.', GeometryType(geom) USING
+                ERRCODE = 'invalid_parameter_value',
+                HINT = 'Pass ST_PointOnSurface(geom), or use hexdb.cover for all its cells.';
+        END IF;
+        geom := ST_GeometryN(ST_Points(geom), 1);
+    END IF;
+    RETURN _in_grid_srid(grid, geom);
+END $$;

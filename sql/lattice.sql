@@ -1,0 +1,377 @@
+-- The triangular lattice under every grid, in integers alone. It mirrors hexdb/grid/lattice.py.
+--
+-- A part lies at (diamond, x, y), counted in sixths of a lattice step so that cells, edges and
+-- corners all have whole coordinates. Every relation is then the same three moves: decode an ID,
+-- add an offset, encode again. Nothing here checks its arguments: see checks in grids.sql.
+
+-- The bits of an ID
+
+-- How many bits hold a rhombus's i or j.
+CREATE OR REPLACE FUNCTION hexdb._bits(frequency integer) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ceil(ln(frequency - 0.25::float8) / ln(2::float8))::integer
+$$;
+
+-- 24 bits, moved to the even places of 48.
+CREATE OR REPLACE FUNCTION hexdb._spread(bits integer) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT (hexdb._spread_bytes())[bits & 255]
+        | ((hexdb._spread_bytes())[(bits >> 8) & 255]::bigint << 16)
+        | ((hexdb._spread_bytes())[bits >> 16]::bigint << 32)
+$$;
+
+-- The even bits of 48, moved together.
+CREATE OR REPLACE FUNCTION hexdb._squeeze(bits bigint) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT (hexdb._squeezed_bytes())[bits & 255]
+        | ((hexdb._squeezed_bytes())[(bits >> 8) & 255] << 4)
+        | ((hexdb._squeezed_bytes())[(bits >> 16) & 255] << 8)
+        | ((hexdb._squeezed_bytes())[(bits >> 24) & 255] << 12)
+        | ((hexdb._squeezed_bytes())[(bits >> 32) & 255] << 16)
+        | ((hexdb._squeezed_bytes())[(bits >> 40) & 255] << 20)
+$$;
+
+-- The cell that owns a solid's rhombus.
+CREATE OR REPLACE FUNCTION hexdb._join(bits integer, diamond integer, i integer, j integer)
+RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT (((diamond + 1)::bigint << 2 * bits) | hexdb._spread(i) | (hexdb._spread(j) << 1)) << 3
+$$;
+
+-- The plane numbers its rhombi in base -2, which these digits turn to and from base 2.
+CREATE OR REPLACE FUNCTION hexdb._negative_digits() RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT x'AAAAAA'::integer $$;
+
+CREATE OR REPLACE FUNCTION hexdb._first_plane_id() RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 1::bigint << 15 $$;
+
+-- How many steps from its origin the plane's IDs go.
+CREATE OR REPLACE FUNCTION hexdb._plane_reach() RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 11000000 $$;
+
+-- Directions are twelfths of a turn: even ones lead to neighbors, odd ones to corners.
+
+CREATE OR REPLACE FUNCTION hexdb._step_x(direction integer) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT (hexdb._shortest_steps())[direction % 12][0] $$;
+
+CREATE OR REPLACE FUNCTION hexdb._step_y(direction integer) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT (hexdb._shortest_steps())[direction % 12][1] $$;
+
+-- Seams
+
+-- The same point in the diamond beyond a side: 0 to 3 are y = 0, x = 1, y = 1 and x = 0.
+CREATE OR REPLACE FUNCTION hexdb._cross(
+    grid hexdb.grid, diamond integer, side integer, x float8, y float8
+) RETURNS hexdb._spot
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    seams CONSTANT integer[] := _seams(grid.shape);
+    turn CONSTANT integer := seams[diamond][side][1];
+    size CONSTANT integer := 6 * grid.frequency;
+BEGIN
+    RETURN ROW(
+        seams[diamond][side][0],
+        x * _step_x(2 * turn) + y * _step_x(2 * turn + 4) + size * seams[diamond][side][2],
+        x * _step_y(2 * turn) + y * _step_y(2 * turn + 4) + size * seams[diamond][side][3]
+    )::_spot;
+END $$;
+
+-- Carry a point that lies just over a seam into the diamond there.
+CREATE OR REPLACE FUNCTION hexdb._fold(grid hexdb.grid, diamond integer, x float8, y float8)
+RETURNS hexdb._spot
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    size CONSTANT integer := 6 * grid.frequency;
+    side CONSTANT integer :=
+        CASE WHEN y < 0 THEN 0 WHEN x > size THEN 1 WHEN y > size THEN 2 WHEN x < 0 THEN 3 END;
+BEGIN
+    IF side IS NULL OR grid.shape = 'plane' THEN
+        RETURN ROW(diamond, x, y)::_spot;
+    END IF;
+    RETURN _cross(grid, diamond, side, x, y);
+END $$;
+
+-- IDs to positions and back
+
+CREATE OR REPLACE FUNCTION hexdb._decode(grid hexdb.grid, id bigint) RETURNS hexdb._position
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    slot CONSTANT integer := id & 7;
+    x integer := (_slot_offsets())[slot][0];
+    y integer := (_slot_offsets())[slot][1];
+    curve bigint;
+    bits integer;
+    diamond integer;
+    vertex integer;
+    fans integer[];
+BEGIN
+    IF grid.shape = 'plane' THEN
+        curve := (id - _first_plane_id()) >> 3;
+        x := x + 6 * ((_squeeze(curve) # _negative_digits()) - _negative_digits());
+        y := y + 6 * ((_squeeze(curve >> 1) # _negative_digits()) - _negative_digits());
+        RETURN ROW(0, x, y)::_position;
+    END IF;
+
+    bits := _bits(grid.frequency);
+    diamond := (id >> 2 * bits + 3) - 1;
+    IF diamond >= _diamond_count(grid.shape) THEN  -- one of the two vertices with no rhombus
+        vertex := (_ranked_vertices(grid.shape))[diamond];
+        fans := _fans(grid.shape);
+        RETURN ROW(
+            fans[vertex][0][0],
+            6 * grid.frequency * fans[vertex][0][1],
+            6 * grid.frequency * fans[vertex][0][2]
+        )::_position;
+    END IF;
+    IF x = 0 THEN
+        x := 6 * (_acute(grid.shape))[diamond];
+    END IF;
+    curve := (id >> 3) & ((1::bigint << 2 * bits) - 1);
+    RETURN ROW(diamond, x + 6 * _squeeze(curve), y + 6 * _squeeze(curve >> 1))::_position;
+END $$;
+
+-- The ID at a position in its diamond, or in a face that shares a side with it.
+CREATE OR REPLACE FUNCTION hexdb._encode(grid hexdb.grid, diamond integer, x integer, y integer)
+RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    size CONSTANT integer := 6 * grid.frequency;
+    owner _spot;
+    side integer;
+    corner integer;
+    i integer;
+BEGIN
+    IF grid.shape = 'plane' THEN
+        RETURN _encode_plane(x, y);
+    END IF;
+
+    IF least(x, y) <= 0 OR greatest(x, y) >= size THEN
+        owner := _fold(grid, diamond, x, y);
+        IF owner.x IN (0, size) AND owner.y IN (0, size) THEN
+            corner := CASE owner.y WHEN 0 THEN owner.x / size ELSE 3 - owner.x / size END;
+            RETURN _vertex_id(grid, (_diamonds(grid.shape))[owner.diamond][corner]);
+        END IF;
+        side := CASE
+            WHEN owner.y = size THEN 2
+            WHEN owner.x = size AND (_acute(grid.shape))[owner.diamond] = 0 THEN 1
+            WHEN owner.x = 0 AND (_acute(grid.shape))[owner.diamond] = 1 THEN 3
+        END;
+        IF side IS NOT NULL THEN  -- the diamond beyond owns this side
+            owner := _cross(grid, owner.diamond, side, owner.x, owner.y);
+        END IF;
+        diamond := owner.diamond;
+        x := owner.x;
+        y := owner.y;
+    END IF;
+
+    i := (x - (_acute(grid.shape))[diamond]) / 6;
+    RETURN _join(_bits(grid.frequency), diamond, i, y / 6) | (_slots())[x % 6][y % 6];
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._encode_plane(x integer, y integer) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF least(x, y) < -6 * _plane_reach() OR greatest(x, y) > 6 * _plane_reach() THEN
+        RAISE 'That place is over 11,000,000 cells from the plane''s origin.' USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Check the coordinates, or give the grid an origin nearer to them.';
+    END IF;
+    x := x + 6 * _negative_digits();
+    y := y + 6 * _negative_digits();
+    RETURN _first_plane_id() + (_slots())[x % 6][y % 6]
+        + (_spread((x / 6) # _negative_digits()) << 3)
+        + (_spread((y / 6) # _negative_digits()) << 4);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._vertex_id(grid hexdb.grid, vertex integer) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ((hexdb._vertex_ranks(grid.shape))[vertex] + 1)::bigint
+        << 2 * hexdb._bits(grid.frequency) + 3
+$$;
+
+-- The solid's vertex that an odd cell lies on; NULL for a hexagon.
+CREATE OR REPLACE FUNCTION hexdb._vertex_at(grid hexdb.grid, cell bigint) RETURNS integer
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    shift CONSTANT integer := 2 * _bits(grid.frequency) + 3;
+BEGIN
+    IF cell & ((1::bigint << shift) - 1) = 0 THEN
+        RETURN (_ranked_vertices(grid.shape))[(cell >> shift) - 1];
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._sides(grid hexdb.grid, cell bigint) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN hexdb._vertex_at(grid, cell) IS NULL THEN 6 ELSE hexdb._odd_sides(grid.shape) END
+$$;
+
+-- The ID itself if it names a part, else a close one that does.
+CREATE OR REPLACE FUNCTION hexdb._nearest_id(grid hexdb.grid, id bigint) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    bits CONSTANT integer := _bits(grid.frequency);
+    slot CONSTANT integer := least(id & 7, 5);
+    place _position;
+    diamond integer;
+    curve bigint;
+    i integer;
+    j integer;
+BEGIN
+    IF grid.shape = 'plane' THEN
+        id := least(greatest(id, _first_plane_id()), (1::bigint << 53) - 1);
+        place := _decode(grid, id - greatest((id & 7) - 5, 0));
+        IF greatest(abs(place.x), abs(place.y)) > 6 * _plane_reach() THEN
+            place.x := 6 * least(greatest(floor(place.x / 6.0), -_plane_reach()), _plane_reach());
+            place.y := 6 * least(greatest(floor(place.y / 6.0), -_plane_reach()), _plane_reach());
+        END IF;
+        RETURN _encode_plane(place.x, place.y);
+    END IF;
+
+    id := greatest(id, 1::bigint << 2 * bits + 3);
+    diamond := least((id >> 2 * bits + 3) - 1, _diamond_count(grid.shape) + 1);
+    IF diamond >= _diamond_count(grid.shape) THEN
+        RETURN (diamond + 1)::bigint << 2 * bits + 3;
+    END IF;
+    curve := (id >> 3) & ((1::bigint << 2 * bits) - 1);
+    i := least(_squeeze(curve), grid.frequency - 1);
+    j := least(_squeeze(curve >> 1), grid.frequency - 1);
+    RETURN _join(bits, diamond, i, j) | slot;
+END $$;
+
+-- The cell at a point. Of a triangle's three cells, the one with the largest barycentric weight
+-- is nearest. A tie goes to the lowest ID, a rule that does not depend on the diamond at hand.
+CREATE OR REPLACE FUNCTION hexdb._nearest_cell(grid hexdb.grid, spot hexdb._spot) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    low CONSTANT integer := CASE grid.shape WHEN 'plane' THEN -2 * _plane_reach() ELSE 0 END;
+    high CONSTANT integer := coalesce(grid.frequency - 1, 2 * _plane_reach());
+    i CONSTANT integer := least(greatest(floor(spot.x / 6), low), high);
+    j CONSTANT integer := least(greatest(floor(spot.y / 6), low), high);
+    a CONSTANT float8 := spot.x / 6 - i;
+    b CONSTANT float8 := spot.y / 6 - j;
+    enough CONSTANT float8 := greatest(1 - greatest(a, b), abs(a - b), least(a, b))
+        - coalesce(grid.frequency * 1e-12::float8, 1e-7);
+BEGIN
+    RETURN least(
+        CASE WHEN 1 - greatest(a, b) >= enough THEN _encode(grid, spot.diamond, 6 * i, 6 * j) END,
+        CASE
+            WHEN abs(a - b) < enough THEN NULL
+            WHEN a > b THEN _encode(grid, spot.diamond, 6 * i + 6, 6 * j)
+            ELSE _encode(grid, spot.diamond, 6 * i, 6 * j + 6)
+        END,
+        CASE WHEN least(a, b) >= enough THEN _encode(grid, spot.diamond, 6 * i + 6, 6 * j + 6) END
+    );
+END $$;
+
+-- Relations on the whole grid
+
+-- The parts at so many shortest steps from a part, in each of the given directions.
+CREATE OR REPLACE FUNCTION hexdb._around(
+    grid hexdb.grid, id bigint, steps integer, VARIADIC directions integer[]
+) RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    place CONSTANT _position := _decode(grid, id);
+    parts bigint[] := '{}';
+    direction integer;
+BEGIN
+    FOREACH direction IN ARRAY directions LOOP
+        parts := parts || _encode(
+            grid, place.diamond,
+            place.x + steps * _step_x(direction), place.y + steps * _step_y(direction)
+        );
+    END LOOP;
+    RETURN parts;
+END $$;
+
+-- One part for each side of a cell, counterclockwise. An odd cell's sides lie in several diamonds.
+CREATE OR REPLACE FUNCTION hexdb._around_cell(
+    grid hexdb.grid, cell bigint, steps integer, turn integer
+) RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    vertex CONSTANT integer := _vertex_at(grid, cell);
+    parts bigint[] := '{}';
+    fans integer[];
+    direction integer;
+BEGIN
+    IF vertex IS NULL THEN
+        RETURN _around(grid, cell, steps, turn, turn + 2, turn + 4, turn + 6, turn + 8, turn + 10);
+    END IF;
+    fans := _fans(grid.shape);
+    FOR wedge IN 0 .. _odd_sides(grid.shape) - 1 LOOP
+        direction := 2 * fans[vertex][wedge][3] + turn;
+        parts := parts || _encode(
+            grid, fans[vertex][wedge][0],
+            6 * grid.frequency * fans[vertex][wedge][1] + steps * _step_x(direction),
+            6 * grid.frequency * fans[vertex][wedge][2] + steps * _step_y(direction)
+        );
+    END LOOP;
+    RETURN parts;
+END $$;
+
+-- The direction in which an edge's slot runs, whichever of its cells has the lower ID.
+CREATE OR REPLACE FUNCTION hexdb._slot_direction(edge bigint) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 2 * (edge & 7)::integer - 2 $$;
+
+-- The direction from an edge's first cell to its second, in the edge's own diamond.
+CREATE OR REPLACE FUNCTION hexdb._heading(grid hexdb.grid, edge bigint) RETURNS integer
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    ahead CONSTANT integer := _slot_direction(edge);
+    ends CONSTANT bigint[] := _around(grid, edge, 3, ahead + 6, ahead);
+BEGIN
+    RETURN CASE WHEN ends[1] < ends[2] THEN ahead ELSE ahead + 6 END;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._around_corner(grid hexdb.grid, corner bigint, steps integer)
+RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    first CONSTANT integer := 2 * (corner & 7) - 7;
+BEGIN
+    RETURN _around(grid, corner, steps, first, first + 4, first + 8);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._cell_cells(grid hexdb.grid, cell bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_cell(grid, cell, 6, 0) $$;
+
+CREATE OR REPLACE FUNCTION hexdb._cell_edges(grid hexdb.grid, cell bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_cell(grid, cell, 3, 0) $$;
+
+CREATE OR REPLACE FUNCTION hexdb._cell_corners(grid hexdb.grid, cell bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_cell(grid, cell, 2, 1) $$;
+
+CREATE OR REPLACE FUNCTION hexdb._edge_cells(grid hexdb.grid, edge bigint) RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    ahead CONSTANT integer := _slot_direction(edge);
+    ends CONSTANT bigint[] := _around(grid, edge, 3, ahead + 6, ahead);
+BEGIN
+    RETURN ARRAY[least(ends[1], ends[2]), greatest(ends[1], ends[2])];
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._edge_corners(grid hexdb.grid, edge bigint) RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    heading CONSTANT integer := _heading(grid, edge);
+BEGIN
+    RETURN _around(grid, edge, 1, heading + 9, heading + 3);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._edge_edges(grid hexdb.grid, edge bigint) RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    heading CONSTANT integer := _heading(grid, edge);
+BEGIN
+    RETURN _around(grid, edge, 3, heading + 8, heading + 10, heading + 2, heading + 4);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._corner_cells(grid hexdb.grid, corner bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_corner(grid, corner, -2) $$;
+
+CREATE OR REPLACE FUNCTION hexdb._corner_edges(grid hexdb.grid, corner bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_corner(grid, corner, 1) $$;
+
+CREATE OR REPLACE FUNCTION hexdb._corner_corners(grid hexdb.grid, corner bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_corner(grid, corner, 2) $$;

@@ -1,0 +1,167 @@
+-- Where things lie. A point is a unit vector on the sphere, or (x, y, 0) on a plane.
+
+CREATE OR REPLACE FUNCTION hexdb._dot(a hexdb._vector, b hexdb._vector) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT a.x * b.x + a.y * b.y + a.z * b.z $$;
+
+-- a + times * b
+CREATE OR REPLACE FUNCTION hexdb._plus(a hexdb._vector, b hexdb._vector, times float8 DEFAULT 1)
+RETURNS hexdb._vector LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ROW(a.x + times * b.x, a.y + times * b.y, a.z + times * b.z)::hexdb._vector
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._unit(a hexdb._vector) RETURNS hexdb._vector
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    length CONSTANT float8 := sqrt(_dot(a, a));
+BEGIN
+    RETURN ROW(a.x / length, a.y / length, a.z / length)::_vector;
+END $$;
+
+-- The cross product of a and b, without the cancellation that ruins it for close points.
+CREATE OR REPLACE FUNCTION hexdb._normal(a hexdb._vector, b hexdb._vector) RETURNS hexdb._vector
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    b := _plus(b, a, -1);
+    RETURN ROW(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)::_vector;
+END $$;
+
+-- The point with these weights on three others.
+CREATE OR REPLACE FUNCTION hexdb._blend(
+    weights float8[], a hexdb._vector, b hexdb._vector, c hexdb._vector
+) RETURNS hexdb._vector LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT hexdb._unit(ROW(
+        weights[1] * a.x + weights[2] * b.x + weights[3] * c.x,
+        weights[1] * a.y + weights[2] * b.y + weights[3] * c.y,
+        weights[1] * a.z + weights[2] * b.z + weights[3] * c.z
+    )::hexdb._vector)
+$$;
+
+-- The tangent of the authalic latitude over that of the geodetic, by the latter's squared sine.
+CREATE OR REPLACE FUNCTION hexdb._to_authalic(s float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT (((1.7906353222353157e-13 * s + 4.251642121410944e-11) * s + 1.0801494961503602e-08) * s
+        + 2.985081774983443e-06) * s + 0.9955300884366168
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._from_authalic(s float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT (((8.071283478007871e-13 * s - 1.0928184047756555e-10) * s + 1.6283682131045453e-08) * s
+        - 3.039055777123156e-06) * s + 1.0044899813830868
+$$;
+
+-- PostgreSQL raises an error where a product underflows, so the tiniest numbers must become 0.
+CREATE OR REPLACE FUNCTION hexdb._flush(value float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT value + 1e-30 - 1e-30 $$;
+
+CREATE OR REPLACE FUNCTION hexdb._check_coordinates(grid hexdb.grid, x float8, y float8)
+RETURNS void
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NOT (_is_finite(x) AND _is_finite(y)) THEN
+        RAISE '(%, %) is not a place.', x, y USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Give finite numbers, or NULL for none.';
+    ELSIF grid.shape <> 'plane' AND abs(y) > 90 THEN
+        RAISE 'Latitude % is not between -90 and 90.', y USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = CASE
+                WHEN abs(y) > 360 THEN 'If these are not degrees, pass a geometry with its SRID.'
+                ELSE 'Longitude comes first: are the two swapped?'
+            END;
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._from_coordinates(grid hexdb.grid, x float8, y float8)
+RETURNS hexdb._vector
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    up float8;
+    out float8;
+    length float8;
+BEGIN
+    IF NOT (abs(x) <= 360 AND abs(y) <= 90) OR grid.shape = 'plane' THEN
+        IF grid.shape <> 'plane' OR NOT (_is_finite(x) AND _is_finite(y)) THEN
+            PERFORM _check_coordinates(grid, x, y);
+            RETURN _from_coordinates(grid, (x::numeric % 360)::float8, y);
+        END IF;
+        RETURN ROW(_flush(x), _flush(y), 0)::_vector;
+    END IF;
+    x := radians(_flush(x));
+    y := radians(_flush(y));
+    up := sin(y);
+    out := cos(y);
+    IF grid.radius_m = _earth_radius_m() THEN
+        up := up * _to_authalic(up * up);
+    END IF;
+    length := sqrt(up * up + out * out);
+    RETURN ROW(cos(x) * out / length, sin(x) * out / length, up / length)::_vector;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._to_geometry(grid hexdb.grid, point hexdb._vector)
+RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    up float8 := point.z;
+BEGIN
+    IF grid.shape = 'plane' THEN
+        RETURN ST_Point(point.x, point.y, grid.srid);
+    ELSIF grid.radius_m = _earth_radius_m() THEN
+        up := up * _from_authalic(up * up);
+    END IF;
+    RETURN ST_Point(
+        degrees(atan2(point.y, point.x)),
+        degrees(atan2(up, sqrt(point.x * point.x + point.y * point.y))),
+        grid.srid
+    );
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._locate(grid hexdb.grid, point hexdb._vector) RETURNS hexdb._spot
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    q float8;
+    r float8;
+BEGIN
+    IF grid.shape <> 'plane' THEN
+        RETURN _flatten(grid, point);
+    END IF;
+    q := (point.x - grid.origin_x) / (1.5 * grid.side);
+    r := (point.y - grid.origin_y) / (sqrt(3) * grid.side) - q / 2;
+    RETURN ROW(0, 6 * (q + r), 6 * r)::_spot;
+END $$;
+
+-- The point at a position, which may lie just over a seam.
+CREATE OR REPLACE FUNCTION hexdb._point(grid hexdb.grid, diamond integer, x float8, y float8)
+RETURNS hexdb._vector
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF grid.shape = 'plane' THEN
+        RETURN ROW(
+            grid.origin_x + grid.side * (x - y) / 4,
+            grid.origin_y + grid.side * sqrt(3) * (x + y) / 12,
+            0
+        )::_vector;
+    ELSIF least(x, y) < 0 OR greatest(x, y) > 6 * grid.frequency THEN
+        RETURN _inflate(grid, _fold(grid, diamond, x, y));
+    END IF;
+    RETURN _inflate(grid, ROW(diamond, x, y)::_spot);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._part_point(grid hexdb.grid, id bigint) RETURNS hexdb._vector
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    place CONSTANT _position := _decode(grid, id);
+BEGIN
+    RETURN _point(grid, place.diamond, place.x, place.y);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._distance_m(grid hexdb.grid, p hexdb._vector, q hexdb._vector)
+RETURNS float8
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    chord CONSTANT float8 := sqrt((p.x - q.x) ^ 2 + (p.y - q.y) ^ 2 + (p.z - q.z) ^ 2);
+BEGIN
+    IF grid.shape = 'plane' THEN
+        RETURN grid.meters_per_unit * chord;
+    END IF;
+    RETURN 2 * grid.radius_m
+        * atan2(chord, sqrt((p.x + q.x) ^ 2 + (p.y + q.y) ^ 2 + (p.z + q.z) ^ 2));
+END $$;
