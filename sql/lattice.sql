@@ -138,6 +138,7 @@ DECLARE
     owner _spot;
     side integer;
     corner integer;
+    vertex integer;
     i integer;
 BEGIN
     IF grid.shape = 'plane' THEN
@@ -148,7 +149,8 @@ BEGIN
         owner := _fold(grid, diamond, x, y);
         IF owner.x IN (0, size) AND owner.y IN (0, size) THEN
             corner := CASE owner.y WHEN 0 THEN owner.x / size ELSE 3 - owner.x / size END;
-            RETURN _vertex_id(grid, (_diamonds(grid.shape))[owner.diamond][corner]);
+            vertex := (_diamonds(grid.shape))[owner.diamond][corner];
+            RETURN _odd_cell(grid, (_vertex_ranks(grid.shape))[vertex]);
         END IF;
         side := CASE
             WHEN owner.y = size THEN 2
@@ -182,22 +184,27 @@ BEGIN
         + (_spread((y / 6) # _negative_digits()) << 4);
 END $$;
 
-CREATE OR REPLACE FUNCTION hexdb._vertex_id(grid hexdb.grid, vertex integer) RETURNS bigint
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT ((hexdb._vertex_ranks(grid.shape))[vertex] + 1)::bigint
-        << 2 * hexdb._bits(grid.frequency) + 3
-$$;
+-- The odd cell whose ID holds this diamond. The last two have no rhombus.
+CREATE OR REPLACE FUNCTION hexdb._odd_cell(grid hexdb.grid, diamond integer) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    i CONSTANT integer := coalesce((_acute(grid.shape))[diamond], 0) * (grid.frequency - 1);
+BEGIN
+    RETURN _join(_bits(grid.frequency), diamond, i, 0);
+END $$;
 
 -- The solid's vertex that an odd cell lies on; NULL for a hexagon.
 CREATE OR REPLACE FUNCTION hexdb._vertex_at(grid hexdb.grid, cell bigint) RETURNS integer
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     shift CONSTANT integer := 2 * _bits(grid.frequency) + 3;
+    diamond CONSTANT integer := (cell >> shift) - 1;
+    is_odd CONSTANT boolean := CASE (_acute(grid.shape))[diamond]
+        WHEN 1 THEN cell = _odd_cell(grid, diamond)
+        ELSE cell = (cell >> shift) << shift
+    END;
 BEGIN
-    IF cell & ((1::bigint << shift) - 1) = 0 THEN
-        RETURN (_ranked_vertices(grid.shape))[(cell >> shift) - 1];
-    END IF;
-    RETURN NULL;
+    RETURN CASE WHEN is_odd THEN (_ranked_vertices(grid.shape))[diamond] END;
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._sides(grid hexdb.grid, cell bigint) RETURNS integer
@@ -230,7 +237,7 @@ BEGIN
     id := greatest(id, 1::bigint << 2 * bits + 3);
     diamond := least((id >> 2 * bits + 3) - 1, _diamond_count(grid.shape) + 1);
     IF diamond >= _diamond_count(grid.shape) THEN
-        RETURN (diamond + 1)::bigint << 2 * bits + 3;
+        RETURN _odd_cell(grid, diamond);
     END IF;
     curve := (id >> 3) & ((1::bigint << 2 * bits) - 1);
     i := least(_squeeze(curve), grid.frequency - 1);
@@ -262,116 +269,3 @@ BEGIN
         CASE WHEN least(a, b) >= enough THEN _encode(grid, spot.diamond, 6 * i + 6, 6 * j + 6) END
     );
 END $$;
-
--- Relations on the whole grid
-
--- The parts at so many shortest steps from a part, in each of the given directions.
-CREATE OR REPLACE FUNCTION hexdb._around(
-    grid hexdb.grid, id bigint, steps integer, VARIADIC directions integer[]
-) RETURNS bigint[]
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    place CONSTANT _position := _decode(grid, id);
-    parts bigint[] := '{}';
-    direction integer;
-BEGIN
-    FOREACH direction IN ARRAY directions LOOP
-        parts := parts || _encode(
-            grid, place.diamond,
-            place.x + steps * _step_x(direction), place.y + steps * _step_y(direction)
-        );
-    END LOOP;
-    RETURN parts;
-END $$;
-
--- One part for each side of a cell, counterclockwise. An odd cell's sides lie in several diamonds.
-CREATE OR REPLACE FUNCTION hexdb._around_cell(
-    grid hexdb.grid, cell bigint, steps integer, turn integer
-) RETURNS bigint[]
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    vertex CONSTANT integer := _vertex_at(grid, cell);
-    parts bigint[] := '{}';
-    fans integer[];
-    direction integer;
-BEGIN
-    IF vertex IS NULL THEN
-        RETURN _around(grid, cell, steps, turn, turn + 2, turn + 4, turn + 6, turn + 8, turn + 10);
-    END IF;
-    fans := _fans(grid.shape);
-    FOR wedge IN 0 .. _odd_sides(grid.shape) - 1 LOOP
-        direction := 2 * fans[vertex][wedge][3] + turn;
-        parts := parts || _encode(
-            grid, fans[vertex][wedge][0],
-            6 * grid.frequency * fans[vertex][wedge][1] + steps * _step_x(direction),
-            6 * grid.frequency * fans[vertex][wedge][2] + steps * _step_y(direction)
-        );
-    END LOOP;
-    RETURN parts;
-END $$;
-
--- The direction in which an edge's slot runs, whichever of its cells has the lower ID.
-CREATE OR REPLACE FUNCTION hexdb._slot_direction(edge bigint) RETURNS integer
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 2 * (edge & 7)::integer - 2 $$;
-
--- The direction from an edge's first cell to its second, in the edge's own diamond.
-CREATE OR REPLACE FUNCTION hexdb._heading(grid hexdb.grid, edge bigint) RETURNS integer
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    ahead CONSTANT integer := _slot_direction(edge);
-    ends CONSTANT bigint[] := _around(grid, edge, 3, ahead + 6, ahead);
-BEGIN
-    RETURN CASE WHEN ends[1] < ends[2] THEN ahead ELSE ahead + 6 END;
-END $$;
-
-CREATE OR REPLACE FUNCTION hexdb._around_corner(grid hexdb.grid, corner bigint, steps integer)
-RETURNS bigint[]
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    first CONSTANT integer := 2 * (corner & 7) - 7;
-BEGIN
-    RETURN _around(grid, corner, steps, first, first + 4, first + 8);
-END $$;
-
-CREATE OR REPLACE FUNCTION hexdb._cell_cells(grid hexdb.grid, cell bigint) RETURNS bigint[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_cell(grid, cell, 6, 0) $$;
-
-CREATE OR REPLACE FUNCTION hexdb._cell_edges(grid hexdb.grid, cell bigint) RETURNS bigint[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_cell(grid, cell, 3, 0) $$;
-
-CREATE OR REPLACE FUNCTION hexdb._cell_corners(grid hexdb.grid, cell bigint) RETURNS bigint[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_cell(grid, cell, 2, 1) $$;
-
-CREATE OR REPLACE FUNCTION hexdb._edge_cells(grid hexdb.grid, edge bigint) RETURNS bigint[]
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    ahead CONSTANT integer := _slot_direction(edge);
-    ends CONSTANT bigint[] := _around(grid, edge, 3, ahead + 6, ahead);
-BEGIN
-    RETURN ARRAY[least(ends[1], ends[2]), greatest(ends[1], ends[2])];
-END $$;
-
-CREATE OR REPLACE FUNCTION hexdb._edge_corners(grid hexdb.grid, edge bigint) RETURNS bigint[]
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    heading CONSTANT integer := _heading(grid, edge);
-BEGIN
-    RETURN _around(grid, edge, 1, heading + 9, heading + 3);
-END $$;
-
-CREATE OR REPLACE FUNCTION hexdb._edge_edges(grid hexdb.grid, edge bigint) RETURNS bigint[]
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    heading CONSTANT integer := _heading(grid, edge);
-BEGIN
-    RETURN _around(grid, edge, 3, heading + 8, heading + 10, heading + 2, heading + 4);
-END $$;
-
-CREATE OR REPLACE FUNCTION hexdb._corner_cells(grid hexdb.grid, corner bigint) RETURNS bigint[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_corner(grid, corner, -2) $$;
-
-CREATE OR REPLACE FUNCTION hexdb._corner_edges(grid hexdb.grid, corner bigint) RETURNS bigint[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_corner(grid, corner, 1) $$;
-
-CREATE OR REPLACE FUNCTION hexdb._corner_corners(grid hexdb.grid, corner bigint) RETURNS bigint[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_corner(grid, corner, 2) $$;

@@ -78,11 +78,9 @@ DECLARE
     out float8;
     length float8;
 BEGIN
-    IF NOT (abs(x) <= 360 AND abs(y) <= 90) OR grid.shape = 'plane' THEN
-        IF grid.shape <> 'plane' OR NOT (_is_finite(x) AND _is_finite(y)) THEN
-            PERFORM _check_coordinates(grid, x, y);
-            RETURN _from_coordinates(grid, (x::numeric % 360)::float8, y);
-        END IF;
+    IF NOT (_is_finite(x) AND _is_finite(y)) OR abs(y) > 90 AND grid.shape <> 'plane' THEN
+        PERFORM _check_coordinates(grid, x, y);
+    ELSIF grid.shape = 'plane' THEN
         RETURN ROW(_flush(x), _flush(y), 0)::_vector;
     END IF;
     x := radians(_flush(x));

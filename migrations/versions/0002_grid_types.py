@@ -30,6 +30,7 @@ STATEMENTS = (
     """,
     "CREATE TYPE hexdb.disk_cell AS (cell bigint, steps integer)",
     "CREATE TYPE hexdb.axial_coordinates AS (q integer, r integer)",
+    "CREATE TYPE hexdb.sixfold_coordinates AS (x integer, y integer)",
     # A part's place, and any point's, in sixths of a lattice step within a diamond.
     "CREATE TYPE hexdb._position AS (diamond integer, x integer, y integer)",
     "CREATE TYPE hexdb._spot AS (diamond integer, x double precision, y double precision)",

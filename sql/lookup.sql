@@ -1,0 +1,116 @@
+-- Which cell holds a point.
+--
+-- Each public function only calls a kernel, and is inlined. hexdb_native adds kernels of the same
+-- name that take double precision where these take hexdb._coordinate, and so are chosen first.
+-- Nothing stored ever names a C function, and a dump restores with or without the extension.
+
+CREATE OR REPLACE FUNCTION hexdb._cell_at(
+    grid hexdb.grid, x hexdb._coordinate, y hexdb._coordinate
+) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF _is_recursive(grid.projection) THEN
+        PERFORM _check_computable(grid);
+    END IF;
+    RETURN _nearest_cell(grid, _locate(grid, _from_coordinates(grid, x, y)));
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._cell_at(map text, x hexdb._coordinate, y hexdb._coordinate)
+RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    stored record;
+    grid grid;
+    spot _spot;
+    cell bigint;
+BEGIN
+    SELECT ROW(
+        m.shape, m.frequency, m.projection, m.radius_m, m.srid,
+        m.side, m.origin_x, m.origin_y, m.meters_per_unit
+    )::grid AS grid, m.region IS NULL AS is_whole
+    INTO stored FROM maps m WHERE m.name = map;
+    grid := CASE WHEN FOUND THEN stored.grid ELSE grid_of(map) END;
+    IF _is_recursive(grid.projection) THEN
+        RETURN _polygon_at(map, grid, x, y);
+    END IF;
+
+    spot := _locate(grid, _from_coordinates(grid, x, y));
+    IF stored.is_whole THEN
+        RETURN _nearest_cell(grid, spot);
+    ELSIF greatest(abs(spot.x), abs(spot.y)) > 6 * _plane_reach() THEN
+        RETURN NULL;
+    END IF;
+    cell := _nearest_cell(grid, spot);
+    RETURN CASE WHEN _is_stored(map, cell) THEN cell END;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._polygon_at(map text, grid hexdb.grid, lon float8, lat float8)
+RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    point geometry;
+BEGIN
+    PERFORM _check_coordinates(grid, lon, lat);
+    point := ST_Point(lon - 360 * floor((lon + 180) / 360), lat, grid.srid);
+    -- Not min(id), which the planner would answer by walking the primary key.
+    RETURN (
+        SELECT c.id FROM cells c WHERE c.map = _polygon_at.map AND ST_Intersects(c.geom, point)
+        ORDER BY c.id + 0 LIMIT 1
+    );
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb.cell_at(map text, lon float8, lat float8) RETURNS bigint
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$ SELECT hexdb._cell_at(map, lon, lat) $$;
+COMMENT ON FUNCTION hexdb.cell_at(text, float8, float8) IS
+    'The cell at a longitude and latitude, or at x and y on a plane. NULL outside the map. '
+    'A point on a side or a corner goes to the cell with the lowest ID.';
+
+CREATE OR REPLACE FUNCTION hexdb.cell_at(grid hexdb.grid, lon float8, lat float8) RETURNS bigint
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$ SELECT hexdb._cell_at(grid, lon, lat) $$;
+COMMENT ON FUNCTION hexdb.cell_at(hexdb.grid, float8, float8) IS
+    'The cell of a grid at a longitude and latitude. It reads no table, so it may be indexed.';
+
+CREATE OR REPLACE FUNCTION hexdb.cell_at(map text, geom geometry) RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    geom := _in_grid_point(grid_of(map), geom);
+    RETURN cell_at(map, ST_X(geom), ST_Y(geom));
+END $$;
+COMMENT ON FUNCTION hexdb.cell_at(text, geometry) IS
+    'The cell at a point in any SRID. NULL outside the map, and for an empty point.';
+
+CREATE OR REPLACE FUNCTION hexdb.cell_at(grid hexdb.grid, geom geometry) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    geom := _in_grid_point(grid, geom);
+    RETURN cell_at(grid, ST_X(geom), ST_Y(geom));
+END $$;
+COMMENT ON FUNCTION hexdb.cell_at(hexdb.grid, geometry) IS
+    'The cell of a grid at a point in any SRID. It needs no map, so it may be indexed.';
+
+COMMENT ON TYPE hexdb.axial_coordinates IS 'The place of a cell on a plane.';
+COMMENT ON COLUMN hexdb.axial_coordinates.q IS 'Its column: x = 1.5 * side * q.';
+COMMENT ON COLUMN hexdb.axial_coordinates.r IS 'Its place in it: y = sqrt(3) * side * (r + q / 2).';
+
+CREATE OR REPLACE FUNCTION hexdb.cell_from_axial(map text, q integer, r integer) RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM _check_plane(grid_of(map));
+    IF greatest(abs(q::bigint + r), abs(r::bigint)) > _plane_reach() THEN
+        RETURN NULL;
+    END IF;
+    RETURN (_stored(map, ARRAY[_encode_plane(6 * (q + r), 6 * r)]))[1];
+END $$;
+COMMENT ON FUNCTION hexdb.cell_from_axial IS
+    'The cell of a plane map at axial coordinates. NULL outside the map.';
+
+CREATE OR REPLACE FUNCTION hexdb.axial(map text, cell bigint) RETURNS hexdb.axial_coordinates
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := _check_plane(grid_of(map));
+    place CONSTANT _position := _decode(grid, _check_id(grid, cell, 'cell'));
+BEGIN
+    RETURN ROW((place.x - place.y) / 6, place.y / 6)::axial_coordinates;
+END $$;
+COMMENT ON FUNCTION hexdb.axial IS 'The axial coordinates of a cell of a plane map.';
