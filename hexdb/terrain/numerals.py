@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from hexdb.terrain.arrays import Bools, Floats
+from hexdb.grid.arrays import Bools, Floats
 from hexdb.terrain.table import Column
 
 MISSING = frozenset(["", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none", "nodata", "\\n"])

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from hexdb.errors import HexdbWarning, InputError
-from hexdb.terrain.arrays import Bools, Floats
+from hexdb.grid.arrays import Bools, Floats
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
 from hexdb.terrain.numerals import find_mark, to_numbers
 from hexdb.terrain.shapes import Geometries, repair

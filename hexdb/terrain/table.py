@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from numpy.typing import NDArray
 
 from hexdb.errors import InputError
-from hexdb.terrain.arrays import Ints
+from hexdb.grid.arrays import Ints
 
 Column = NDArray[Any]
 Role = Literal["x", "y", "wkt", "part", "value"]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hexdb.errors import HexdbWarning, InputError
-from hexdb.terrain.arrays import Floats
+from hexdb.grid.arrays import Floats
 from hexdb.terrain.numerals import find_ambiguous, find_mark, is_text, to_numbers
 from hexdb.terrain.table import Table, fold
 
