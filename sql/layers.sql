@@ -1,0 +1,139 @@
+-- Layers: one more named value per part, in slices of time.
+--
+-- A layer's latest values are those of its latest slice, whole. Taking each part's own latest
+-- value instead would leave yesterday's ice on every cell that today's chart does not mention.
+
+COMMENT ON SCHEMA hexdb_maps IS
+'Each map''s cells, edges and corners as typed views, with its layers as columns. A GIS opens these.';
+
+COMMENT ON TABLE hexdb.layers IS 'The layers of each map: one more named value per cell, edge or corner.';
+COMMENT ON COLUMN hexdb.layers.map IS 'The map''s name.';
+COMMENT ON COLUMN hexdb.layers.name IS 'The layer''s name, and that of its column in views and profiles.';
+COMMENT ON COLUMN hexdb.layers.kind IS 'The parts that it has values for: cell, edge or corner.';
+COMMENT ON COLUMN hexdb.layers.classes IS 'For a layer made from text: the value n stands for classes[n].';
+COMMENT ON COLUMN hexdb.layers.latest_time IS 'The time of the latest slice ingested, even if it was empty.';
+COMMENT ON COLUMN hexdb.layers.sources IS 'For each slice ingested: its time, files, options and number of values.';
+COMMENT ON COLUMN hexdb.layers.options IS 'The options of the last ingest.';
+COMMENT ON COLUMN hexdb.layers.updated_at IS 'When the layer was made or last ingested.';
+
+COMMENT ON TABLE hexdb.layer_values IS 'The values of all layers. A part with no row has no value.';
+COMMENT ON COLUMN hexdb.layer_values.map IS 'The map''s name.';
+COMMENT ON COLUMN hexdb.layer_values.layer IS 'The layer''s name.';
+COMMENT ON COLUMN hexdb.layer_values.part IS 'The ID of a cell, an edge or a corner.';
+COMMENT ON COLUMN hexdb.layer_values.time IS 'The slice. NULL is timeless, and counts as earlier than any time.';
+COMMENT ON COLUMN hexdb.layer_values.value IS 'A finite number.';
+
+
+-- The catalog knows of empty slices, and the table of those that a user inserted.
+CREATE OR REPLACE FUNCTION hexdb._latest_time(map text, layer text) RETURNS timestamptz
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT greatest(
+        (SELECT l.latest_time FROM hexdb.layers l WHERE l.map = $1 AND l.name = $2),
+        (SELECT pg_catalog.max(v.time) FROM hexdb.layer_values v WHERE v.map = $1 AND v.layer = $2))
+$$;
+
+
+-- Two branches, because no index serves IS NOT DISTINCT FROM.
+CREATE OR REPLACE FUNCTION hexdb._latest_values(map text, layer text)
+RETURNS TABLE (part bigint, value double precision)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT v.part, v.value FROM hexdb.layer_values v
+    WHERE v.map = $1 AND v.layer = $2 AND v.time = (SELECT hexdb._latest_time($1, $2))
+    UNION ALL
+    SELECT v.part, v.value FROM hexdb.layer_values v
+    WHERE v.map = $1 AND v.layer = $2 AND v.time IS NULL
+      AND (SELECT hexdb._latest_time($1, $2)) IS NULL
+$$;
+
+
+-- An SQL expression for one part's latest value, given one for the part's ID. It calls no function
+-- of hexdb's, so that a right to read a view is enough, and costs nothing unless it is selected.
+CREATE OR REPLACE FUNCTION hexdb._layer_value_sql(map text, layer text, id_sql text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.format(
+        'CASE WHEN %1$s IS NULL THEN (%2$s IS NULL) ELSE (%2$s = %1$s) END',
+        pg_catalog.format(
+            'greatest('
+            '(SELECT l.latest_time FROM hexdb.layers l WHERE l.map = %1$L AND l.name = %2$L), '
+            '(SELECT pg_catalog.max(t.time) FROM hexdb.layer_values t '
+            'WHERE t.map = %1$L AND t.layer = %2$L))', $1, $2),
+        pg_catalog.format(
+            'SELECT v.value FROM hexdb.layer_values v '
+            'WHERE v.map = %L AND v.layer = %L AND v.part = %s AND v.time', $1, $2, $3))
+$$;
+
+
+CREATE OR REPLACE FUNCTION hexdb._layer(map text, layer text) RETURNS hexdb.layers
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    found_layer hexdb.layers;
+BEGIN
+    SELECT * INTO found_layer FROM hexdb.layers l WHERE l.map = _layer.map AND l.name = layer;
+    IF NOT FOUND THEN
+        PERFORM hexdb._map(map);
+        RAISE EXCEPTION 'The map % has no layer %.', quote_literal(map), quote_nullable(layer)
+        USING ERRCODE = 'undefined_object', HINT = coalesce(
+            (SELECT 'Its layers are: ' || string_agg(l.name, ', ' ORDER BY l.name) || '.'
+             FROM hexdb.layers l WHERE l.map = _layer.map),
+            'It has none yet: add one with hexdb ingest.');
+    END IF;
+    RETURN found_layer;
+END
+$$;
+
+
+CREATE OR REPLACE FUNCTION hexdb._check_layer(name text, kind text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    exported CONSTANT text[] := '{lon, lat, center_x, center_y, fid, geometry, wkt, bbox}';
+BEGIN
+    PERFORM hexdb._check_name('layer', name);
+    IF kind IS NULL OR kind NOT IN ('cell', 'edge', 'corner') THEN
+        RAISE EXCEPTION 'A layer cannot be of the kind %.', quote_nullable(kind)
+        USING ERRCODE = 'invalid_parameter_value', HINT = 'Choose cell, edge or corner.';
+    END IF;
+    IF name = ANY (exported) OR EXISTS (
+        SELECT FROM pg_attribute a
+        WHERE a.attrelid = format('hexdb.%I', kind || 's')::regclass AND a.attname = name
+    ) THEN
+        RAISE EXCEPTION 'A layer cannot be named %: %s have a column of that name.',
+            quote_literal(name), kind
+        USING ERRCODE = 'invalid_parameter_value',
+            HINT = format('Choose another name, such as %L.', 'my_' || name);
+    END IF;
+END
+$$;
+
+
+CREATE OR REPLACE FUNCTION hexdb.create_layer(map text, name text, kind text DEFAULT 'cell')
+RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM hexdb._map(map), hexdb._check_layer(name, kind);
+    INSERT INTO hexdb.layers (map, name, kind) VALUES (map, name, kind) ON CONFLICT DO NOTHING;
+    IF NOT FOUND THEN
+        RAISE EXCEPTION 'The map % already has a layer %.', quote_literal(map), quote_literal(name)
+        USING ERRCODE = 'duplicate_object',
+            HINT = 'Choose another name, or drop that layer with hexdb.drop_layer.';
+    END IF;
+    PERFORM hexdb._create_views(map);
+END
+$$;
+COMMENT ON FUNCTION hexdb.create_layer(text, text, text) IS
+'Add an empty layer of cells, edges or corners to a map, to be filled by INSERT into layer_values.';
+
+
+CREATE OR REPLACE FUNCTION hexdb.drop_layer(map text, name text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    users CONSTANT text := hexdb._view_users(hexdb._view(map, (hexdb._layer(map, name)).kind), name);
+BEGIN
+    IF users IS NOT NULL THEN
+        RAISE EXCEPTION 'The layer % is in use by: %.', quote_literal(name), users
+        USING ERRCODE = 'dependent_objects_still_exist', HINT = 'Drop or change those first.';
+    END IF;
+    DELETE FROM hexdb.layers l WHERE l.map = drop_layer.map AND l.name = drop_layer.name;
+    PERFORM hexdb._create_views(map);
+END
+$$;
+COMMENT ON FUNCTION hexdb.drop_layer(text, text) IS
+'Remove a layer, with all its slices. Refused while a profile or a view reads it.';

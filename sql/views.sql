@@ -1,0 +1,150 @@
+-- The views in hexdb_maps: a map's parts with one typed geometry each, and its layers as columns.
+--
+-- Users build on these views and grant rights on them, so they are extended in place. PostgreSQL
+-- cannot take a column out of a view: when a layer goes, the view is made anew with the same grants
+-- or, if something depends on it, keeps an empty column `_unused_<n>` that the next layer takes.
+
+CREATE OR REPLACE FUNCTION hexdb._view(map text, kind text) RETURNS regclass
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.to_regclass(pg_catalog.format('hexdb_maps.%I', $1 || '_' || $2 || 's'))
+$$;
+
+
+-- What depends on a view, or on one of its columns, in words; NULL if nothing does.
+CREATE OR REPLACE FUNCTION hexdb._view_users(target regclass, column_name text DEFAULT NULL)
+RETURNS text LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
+    SELECT string_agg(DISTINCT CASE
+        WHEN r.rulename = '_RETURN' THEN pg_describe_object('pg_class'::regclass, r.ev_class, 0)
+        ELSE pg_describe_object(d.classid, d.objid, d.objsubid) END, ', ')
+    FROM pg_depend d
+    LEFT JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid
+    LEFT JOIN pg_attribute a ON a.attrelid = d.refobjid AND a.attnum = d.refobjsubid
+    WHERE d.deptype <> 'i' AND (r.ev_class = target AND r.rulename = '_RETURN') IS NOT TRUE
+      AND (d.refclassid, d.refobjid) IN (
+          ('pg_class'::regclass, target),
+          ('pg_type'::regclass, (SELECT c.reltype FROM pg_class c WHERE c.oid = target)))
+      AND (column_name IS NULL OR a.attname = column_name)
+$$;
+
+
+CREATE OR REPLACE FUNCTION hexdb._view_columns(kind text) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE $1
+        WHEN 'cell' THEN '{id, sides, is_border, area_m2, elevation_m, elevation_min_m,
+                           elevation_max_m, land_fraction}'::text[]
+        WHEN 'edge' THEN '{id, cell_a, cell_b, corner_a, corner_b, distance_m, by_land, by_water}'
+        WHEN 'corner' THEN '{id, elevation_m}'
+    END
+$$;
+
+
+-- A GIS wants one type per column, and only parts that the antimeridian cuts are stored as Multi.
+CREATE OR REPLACE FUNCTION hexdb._view_geometry_sql(kind text, srid integer) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.format(CASE $1
+        WHEN 'cell' THEN 'ST_Multi(geom)::geometry(MultiPolygon, %s)'
+        WHEN 'edge' THEN 'ST_Multi(geom)::geometry(MultiLineString, %s)'
+        WHEN 'corner' THEN 'geom::geometry(Point, %s)'
+    END, $2)
+$$;
+
+
+-- The statements that give a new view the owner and the grants of this one, on the columns named.
+CREATE OR REPLACE FUNCTION hexdb._view_grants(target regclass, kept text[]) RETURNS text[]
+LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
+    SELECT format('ALTER VIEW %s OWNER TO %s', target, c.relowner::regrole) || ARRAY(
+        SELECT format('GRANT %s %s ON %s TO %s %s', g.privilege_type, acls.columns, target,
+            CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END,
+            CASE WHEN g.is_grantable THEN 'WITH GRANT OPTION' END)
+        FROM (
+            SELECT '', c.relacl
+            UNION ALL
+            SELECT format('(%I)', a.attname), a.attacl
+            FROM pg_attribute a WHERE a.attrelid = target AND a.attname = ANY (kept)
+        ) acls (columns, acl), aclexplode(acls.acl) g)
+    FROM pg_class c WHERE c.oid = target
+$$;
+
+
+CREATE OR REPLACE FUNCTION hexdb._create_view(map text, kind text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    target CONSTANT text := format('hexdb_maps.%I', map || '_' || kind || 's');
+    existing CONSTANT regclass := hexdb._view(map, kind);
+    fixed CONSTANT text[] := hexdb._view_columns(kind) || 'geom'::text;
+    wanted CONSTANT text[] := ARRAY(
+        SELECT l.name FROM hexdb.layers l
+        WHERE l.map = _create_view.map AND l.kind = _create_view.kind ORDER BY l.name);
+    shown text[] := ARRAY(
+        SELECT a.attname::text FROM pg_attribute a
+        WHERE a.attrelid = existing AND a.attnum > cardinality(fixed) ORDER BY a.attnum);
+    added text[] := ARRAY(SELECT n FROM unnest(wanted) n WHERE n <> ALL (shown));
+    grants text[] := '{}';
+    command text;
+    renamed text;
+BEGIN
+    IF existing IS NOT NULL AND shown <@ wanted AND wanted <@ shown THEN
+        RETURN;  -- and so takes no lock that would hold up readers
+    END IF;
+
+    IF NOT shown <@ wanted AND hexdb._view_users(existing) IS NULL THEN
+        grants := hexdb._view_grants(existing, fixed || wanted);
+        shown := ARRAY(SELECT n FROM unnest(shown) n WHERE n = ANY (wanted));
+        EXECUTE format('DROP VIEW %s', existing);
+    END IF;
+    FOR place IN 1 .. cardinality(shown) LOOP
+        CONTINUE WHEN shown[place] = ANY (wanted);
+        renamed := coalesce(added[1], '_unused_' || place);
+        CONTINUE WHEN renamed = shown[place];
+        EXECUTE format('ALTER VIEW %s RENAME COLUMN %I TO %I', existing, shown[place], renamed);
+        shown[place] := renamed;
+        added := added[2:];
+    END LOOP;
+
+    EXECUTE format(
+        'CREATE OR REPLACE VIEW %s AS SELECT %s, %s AS geom %s FROM hexdb.%I p WHERE p.map = %L',
+        target,
+        array_to_string(hexdb._view_columns(kind), ', '),
+        hexdb._view_geometry_sql(kind, (hexdb._map(map)).srid),
+        (SELECT string_agg(format(', %s AS %I', CASE
+                    WHEN n = ANY (wanted) THEN hexdb._layer_value_sql(map, n, 'p.id')
+                    ELSE 'NULL::double precision' END, n), '' ORDER BY place)
+         FROM unnest(shown || added) WITH ORDINALITY AS columns (n, place)),
+        kind || 's',
+        map);
+    EXECUTE format('COMMENT ON VIEW %s IS %L', target, format(
+        'The %ss of the map %s, with the latest values of its layers. The key is id.', kind, map));
+    FOREACH command IN ARRAY grants LOOP
+        EXECUTE command;
+    END LOOP;
+END
+$$;
+
+
+CREATE OR REPLACE FUNCTION hexdb._create_views(map text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    -- Two layers added at once must each see the other's column.
+    PERFORM pg_advisory_xact_lock(hashtext('hexdb views'), hashtext(map));
+    PERFORM hexdb._create_view(map, kind) FROM unnest('{cell, edge, corner}'::text[]) kind;
+END
+$$;
+
+
+CREATE OR REPLACE FUNCTION hexdb._drop_views(map text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    target regclass;
+    users text;
+BEGIN
+    FOR target IN SELECT hexdb._view(map, kind) FROM unnest('{cell, edge, corner}'::text[]) kind LOOP
+        CONTINUE WHEN target IS NULL;
+        users := hexdb._view_users(target);
+        IF users IS NOT NULL THEN
+            RAISE EXCEPTION 'The view % is in use by: %.', target, users
+            USING ERRCODE = 'dependent_objects_still_exist', HINT = 'Drop those first.';
+        END IF;
+        EXECUTE format('DROP VIEW %s', target);
+    END LOOP;
+END
+$$;
