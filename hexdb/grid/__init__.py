@@ -1,1 +1,25 @@
-"""Pure geometry: lattices, solids, projections, polygons and search. Knows no database."""
+"""Pure geometry, which knows no database and reads no file.
+
+solids, lattice, ids          which parts there are and how they meet, in integers
+projections, subdivision      from a solid's flat faces to the sphere
+sphere, surfaces              where parts lie on a globe or a plane
+sides, polygons, wkb, mesh    the geometry that a map stores
+cover, boards, regions        sets of cells
+ranges, picking, search       questions about them
+grid                          the public class, with definition, arguments and rows
+"""
+
+from hexdb.grid.boards import Board, hexagon, parallelogram, rectangle
+from hexdb.grid.grid import Grid
+from hexdb.grid.rows import DiskCell, Neighbor, PathStep
+
+__all__ = [
+    "Board",
+    "DiskCell",
+    "Grid",
+    "Neighbor",
+    "PathStep",
+    "hexagon",
+    "parallelogram",
+    "rectangle",
+]

@@ -42,6 +42,18 @@ class Lattice(ABC):
 
     tie_width: float
     """Within this many lattice steps of a side, a point counts as lying on it."""
+    extent: tuple[int, int]
+    """The first and the last rhombus along either axis of a diamond."""
+    ownerless: Ints
+    """The cells that have no rhombus."""
+
+    @abstractmethod
+    def roots(self) -> tuple[Ints, Ints, Ints, int]:
+        """Squares that hold every rhombus: their diamonds, first i and j, and log₂ of their side."""
+
+    @abstractmethod
+    def join(self, diamond: Ints, i: Ints, j: Ints) -> Ints:
+        """The cell that owns each rhombus."""
 
     @abstractmethod
     def decode(self, ids: Ints) -> Position: ...
@@ -68,6 +80,11 @@ class Lattice(ABC):
     @abstractmethod
     def _rhombus(self, x: Floats) -> Floats:
         """The lattice coordinate at which the rhombus holding this one starts."""
+
+    def cells_of_block(self, block: int, shift: int) -> Ints:
+        """The cells whose `id >> shift` is `block`."""
+        ids = (int(block) << shift) + np.arange(0, 1 << shift, 1 << SLOT_BITS)
+        return ids[self.nearest_id(ids) == ids]
 
     def cell_cells(self, cells: Ints) -> Ints:
         return self._around_cells(cells, 6 * DIRECTIONS)
@@ -154,7 +171,37 @@ class SolidLattice(Lattice):
         self._diamond_shift = 2 * self.bits + SLOT_BITS
         self._curve_mask = 4**self.bits - 1
         self._vertex_of_rank = np.argsort(solid.vertex_rank)
-        self.vertex_ids = (solid.vertex_rank + 1) << self._diamond_shift
+        rank = solid.vertex_rank
+        is_acute = np.append(solid.acute, [0, 0])[rank]
+        self.vertex_ids = self.join(rank, (frequency - 1) * is_acute, np.zeros_like(rank))
+        self.ownerless = np.sort(self.vertex_ids)[len(solid.diamonds) :]
+        self.extent = (0, frequency - 1)
+        rhombi = len(solid.diamonds) * frequency**2
+        self.counts = (rhombi + len(self.ownerless), 3 * rhombi, 2 * rhombi)
+        """Of cells, edges and corners."""
+
+    def roots(self) -> tuple[Ints, Ints, Ints, int]:
+        diamonds = np.arange(len(self.solid.diamonds))
+        return diamonds, np.zeros_like(diamonds), np.zeros_like(diamonds), self.bits
+
+    def index(self, ids: Ints) -> Ints:
+        """Each part's place among all the cells, then edges, then corners, in order of ID."""
+        f, owners = self.frequency, len(self.solid.diamonds)
+        diamond, i, j = self.split(ids)
+        rank = np.where(diamond < owners, diamond * f * f, owners * f * f + diamond - owners)
+        for level in range(self.bits):
+            # Count the rhombi in the quadrants that the curve has passed, up to the diamond's rim.
+            size = 1 << level
+            width = np.minimum(2 * size, f - (i & -2 * size))
+            height = np.minimum(size, f - (j & -size))
+            rank += (j & size) * width + (i & size) * height
+        cells, edges, _ = self.counts
+        slot = slot_of(ids)
+        return np.select(
+            [slot == 0, slot < 4],
+            [rank, cells + 3 * rank + slot - 1],
+            cells + edges + 2 * rank + slot - 4,
+        )
 
     def split(self, ids: Ints) -> tuple[Ints, Ints, Ints]:
         """The diamond and the rhombus (i, j) of each ID."""
@@ -162,7 +209,6 @@ class SolidLattice(Lattice):
         return (ids >> self._diamond_shift) - 1, i, j
 
     def join(self, diamond: Ints, i: Ints, j: Ints) -> Ints:
-        """The cell that owns each rhombus."""
         return (diamond + 1) << self._diamond_shift | interleave(i, j) << SLOT_BITS
 
     def decode(self, ids: Ints) -> Position:
@@ -253,6 +299,23 @@ class PlaneLattice(Lattice):
     tie_width = 1e-7
     FIRST_ID = 1 << 15
     NEGATIVE_DIGITS = 0xAAAAAA
+    extent = (-PLANE_REACH, PLANE_REACH)
+    ownerless = np.empty(0, np.int64)
+
+    def roots(self) -> tuple[Ints, Ints, Ints, int]:
+        first = np.array([-self.NEGATIVE_DIGITS])
+        return np.zeros(1, np.int64), first, first, self.NEGATIVE_DIGITS.bit_length() + 1
+
+    def join(self, diamond: Ints, i: Ints, j: Ints) -> Ints:
+        return self.encode(Position(diamond, 6 * i, 6 * j))
+
+    def from_axial(self, q: Ints, r: Ints) -> Ints:
+        q, r = (values.clip(-4 * PLANE_REACH, 4 * PLANE_REACH) for values in (q, r))  # no overflow
+        return self.join(np.zeros_like(q), q + r, r)
+
+    def axial(self, cells: Ints) -> tuple[Ints, Ints]:
+        _, x, y = self.decode(cells)
+        return (x - y) // 6, y // 6
 
     def decode(self, ids: Ints) -> Position:
         i, j = (

@@ -74,7 +74,7 @@ class EqualArea(Gnomonic):
         x = self.sin_edge * (b + self.cos_angle * c)
         y = self.sin_edge * self.sin_angle * c
         z = a + self.cos_edge * (b + c)
-        sin_from_a = np.sqrt(x * x + y * y) + 1e-300
+        sin_from_a = np.sqrt(x * x + y * y + 1e-300)
         sin_turn, cos_turn = y / sin_from_a, x / sin_from_a
         sin_at_d, cap_to_d = self._far_side(sin_turn, cos_turn)
         along = np.arcsin(sin_turn * sin_at_d * cap_to_d) / self.triangle_area
@@ -104,7 +104,10 @@ class EqualArea(Gnomonic):
 
 
 def _apply(matrices: Floats, face: Ints, values: Floats) -> Floats:
-    return np.einsum("ijn,jn->in", matrices.take(face, axis=2), values)
+    # Spelled out, since einsum's rounding may depend on how many points come together.
+    terms = matrices.take(face, axis=2)
+    terms *= values
+    return terms[:, 0] + terms[:, 1] + terms[:, 2]
 
 
 def _descending(weights: Floats) -> tuple[Floats, Floats, Floats]:

@@ -1,0 +1,65 @@
+"""Trigonometry on the unit sphere, and the way there from the WGS84 ellipsoid."""
+
+import numpy as np
+
+from hexdb.grid.arrays import Floats, Vectors
+
+EARTH_RADIUS_M = 6_371_007.181
+"""Of the authalic sphere, which has the area of the WGS84 ellipsoid."""
+
+# tan(authalic) / tan(geodetic) as a polynomial in sin²(geodetic), highest power first, and its
+# inverse in sin²(authalic). Both hold to the last bit of a float, and cost no trigonometry.
+TO_AUTHALIC = (
+    1.7906353222353157e-13,
+    4.251642121410944e-11,
+    1.0801494961503602e-08,
+    2.985081774983443e-06,
+    0.9955300884366168,
+)
+FROM_AUTHALIC = (
+    8.071283478007871e-13,
+    -1.0928184047756555e-10,
+    1.6283682131045453e-08,
+    -3.039055777123156e-06,
+    1.0044899813830868,
+)
+
+ROUNDING = 2e-14
+"""A unit vector this near a pole or the antimeridian was meant to be on it."""
+
+
+def to_vectors(lon: Floats, lat: Floats, *, authalic: bool) -> Vectors:
+    lon, lat = np.radians(lon), np.radians(lat)
+    z, across = np.sin(lat), np.cos(lat)
+    if authalic:
+        z *= np.polyval(TO_AUTHALIC, z * z)
+        length = np.sqrt(z * z + across * across)
+        z, across = z / length, across / length
+    return np.array([across * np.cos(lon), across * np.sin(lon), z])
+
+
+def to_degrees(points: Vectors, *, authalic: bool) -> tuple[Floats, Floats]:
+    """Longitudes are above −180 and at most 180; that of a pole is 0."""
+    x, y, z = np.where(np.abs(points) < ROUNDING, 0.0, points)
+    if authalic:
+        z = z * np.polyval(FROM_AUTHALIC, z * z)
+    return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.sqrt(x * x + y * y)))
+
+
+def arc(p: Vectors, q: Vectors) -> Floats:
+    """The angle between points, as exact for neighbors as for antipodes."""
+    return 2 * np.arctan2(np.linalg.norm(p - q, axis=0), np.linalg.norm(p + q, axis=0))
+
+
+def azimuth(p: Vectors, q: Vectors) -> Floats:
+    """Radians clockwise from north at p. From the north pole every way is south."""
+    (x, y, z), (dx, dy, dz) = p, q - p
+    across = x * x + y * y
+    away = np.arctan2(x * dy - y * dx, across * dz - z * (x * dx + y * dy))
+    return np.where(across < ROUNDING**2, np.pi * (z > 0), away)
+
+
+def triangle_area(a: Vectors, b: Vectors, c: Vectors) -> Floats:
+    """Signed, positive when counterclockwise (Van Oosterom and Strackee, 1983)."""
+    volume = (a * np.cross(b - a, c - a, axis=0)).sum(axis=0)
+    return 2 * np.arctan2(volume, 1 + (a * b + b * c + c * a).sum(axis=0))
