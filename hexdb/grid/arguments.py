@@ -146,7 +146,7 @@ def _is_finite(value: Any) -> bool:
 def _floats(values: Any) -> Floats:
     try:
         if np.ma.isMaskedArray(values):
-            return values.astype(float).filled(np.nan)
+            return np.ma.filled(values.astype(float), np.nan)
         return np.asarray(values, float)
     except (TypeError, ValueError):
         raise InputError(f"{values!r:.60} is not a number.", "Give numbers, or arrays.") from None

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 import shapely
 from shapely.affinity import translate
+from shapely.geometry.base import BaseGeometry
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.arguments import choice
@@ -49,9 +50,9 @@ class Squares(NamedTuple):
         return lattice.join(*self.split(0, lattice)[:3])
 
 
-def clean(surface: Surface[Lattice], geometry: shapely.Geometry) -> shapely.Geometry:
+def clean(surface: Surface[Lattice], geometry: BaseGeometry) -> BaseGeometry:
     """A valid copy of a user's geometry, within ±180°."""
-    if not isinstance(geometry, shapely.Geometry):
+    if not isinstance(geometry, BaseGeometry):
         raise InputError(
             f"A {type(geometry).__name__} is not a geometry.",
             "Give Shapely geometry, such as shapely.box(5.9, 45.8, 10.5, 47.8).",
@@ -77,7 +78,7 @@ def clean(surface: Surface[Lattice], geometry: shapely.Geometry) -> shapely.Geom
     return geometry
 
 
-def cover(surface: Surface[Lattice], geometry: shapely.Geometry, mode: Mode, limit: int) -> Ints:
+def cover(surface: Surface[Lattice], geometry: BaseGeometry, mode: Mode, limit: int) -> Ints:
     """The sorted cells of a clean geometry."""
     choice("mode", mode, get_args(Mode))
     lattice, count = surface.lattice, 0
@@ -97,7 +98,7 @@ def cover(surface: Surface[Lattice], geometry: shapely.Geometry, mode: Mode, lim
     return np.sort(np.concatenate(found))
 
 
-def select(surface: Surface[Lattice], geometry: shapely.Geometry, cells: Ints, mode: Mode) -> Bools:
+def select(surface: Surface[Lattice], geometry: BaseGeometry, cells: Ints, mode: Mode) -> Bools:
     """Which of these cells count as covered."""
     shapely.prepare(geometry)
     chosen = shapely.intersects_xy(geometry, *surface.coordinates(surface.centers(cells)))
@@ -109,7 +110,7 @@ def select(surface: Surface[Lattice], geometry: shapely.Geometry, cells: Ints, m
 
 
 def descend(
-    surface: Surface[Lattice], geometry: shapely.Geometry, level: int
+    surface: Surface[Lattice], geometry: BaseGeometry, level: int
 ) -> Iterator[tuple[Squares, bool]]:
     """Squares that lie wholly in a geometry, and those of this level that may touch it."""
     shapely.prepare(geometry)
@@ -129,7 +130,7 @@ def descend(
 
 
 def _relate(
-    surface: Surface[Lattice], geometry: shapely.Geometry, squares: Squares
+    surface: Surface[Lattice], geometry: BaseGeometry, squares: Squares
 ) -> tuple[Bools, Bools]:
     """Whether a box around each square's cells touches the geometry, and lies in it."""
     span = np.minimum(1 << squares.level, surface.lattice.extent[1] + 1 - np.array(squares[1:3]))
@@ -146,4 +147,4 @@ def _relate(
     touches = shapely.intersects(geometry, boxes)
     is_inside = shapely.is_missing(boxes)
     is_inside[touches] = shapely.covers(geometry, boxes[touches])
-    return touches.any(axis=0), is_inside.all(axis=0)
+    return np.logical_or.reduce(touches), is_inside.all(axis=0)

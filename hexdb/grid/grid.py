@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
+from shapely.geometry.base import BaseGeometry
 
 from hexdb.errors import InputError
 from hexdb.grid import cover, picking, polygons, ranges, regions
@@ -181,7 +182,7 @@ class Grid:
         return batch.give(x), batch.give(y)
 
     def boundary(self, ids: ArrayLike) -> OneOrMany:
-        """Shapely geometry as a map stores it: a cell's polygon, an edge's side, a corner's point."""
+        """As a map stores it: a cell's polygon, an edge's side or a corner's point."""
         batch = self._ids(None, ids)
         [parts] = batch.columns
         is_cell, is_corner = slot_of(parts) == 0, slot_of(parts) >= SLOTS["corner"].start
@@ -293,7 +294,7 @@ class Grid:
     # Sets: collections of IDs in, one sorted array out
 
     def cover(
-        self, geom: shapely.Geometry, *, mode: cover.Mode = "center", max_cells: int = MAX_CELLS
+        self, geom: BaseGeometry, *, mode: cover.Mode = "center", max_cells: int = MAX_CELLS
     ) -> Ints:
         """The cells whose center is in a geometry, that overlap it, or that lie within it."""
         return cover.cover(self.surface, cover.clean(self.surface, geom), mode, max_cells)

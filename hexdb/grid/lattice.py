@@ -49,7 +49,7 @@ class Lattice(ABC):
 
     @abstractmethod
     def roots(self) -> tuple[Ints, Ints, Ints, int]:
-        """Squares that hold every rhombus: their diamonds, first i and j, and log₂ of their side."""
+        """Squares that hold every rhombus: their diamond, first i and j, and log₂ of their side."""
 
     @abstractmethod
     def join(self, diamond: Ints, i: Ints, j: Ints) -> Ints:
@@ -102,11 +102,11 @@ class Lattice(ABC):
 
     def edge_corners(self, edges: Ints) -> Ints:
         """From the first to the second, the edge's first cell lies on the left."""
-        return self._around(edges, BETWEEN[(self.heading(edges)[:, None] + [4, 1]) % 6])
+        return self._around(edges, BETWEEN[np.add.outer(self.heading(edges), [4, 1]) % 6])
 
     def edge_edges(self, edges: Ints) -> Ints:
         """The two that meet it at its first corner, then the two at its second."""
-        turned = (self.heading(edges)[:, None] + [4, 5, 1, 2]) % 6
+        turned = np.add.outer(self.heading(edges), [4, 5, 1, 2]) % 6
         return self._around(edges, 3 * DIRECTIONS[turned])
 
     def corner_cells(self, corners: Ints) -> Ints:
@@ -155,11 +155,11 @@ class Lattice(ABC):
         return self.encode(self.decode(ids[:, None]).moved(offsets))
 
     def _edge_ends(self, edges: Ints) -> Ints:
-        return self._around(edges, 3 * DIRECTIONS[slot_of(edges)[:, None] + [2, -1]])
+        return self._around(edges, 3 * DIRECTIONS[np.add.outer(slot_of(edges), [2, -1])])
 
     @staticmethod
     def _toward_sides(corners: Ints) -> Ints:
-        return BETWEEN[slot_of(corners)[:, None] + [-4, -2, 0]]
+        return BETWEEN[np.add.outer(slot_of(corners), [-4, -2, 0])]
 
 
 class SolidLattice(Lattice):

@@ -51,7 +51,7 @@ def line_shapes(paths: Segments) -> Shapes:
     points, counts = _points(Segments(cut.ends, np.bincount(piece)))
     pieces = shapely.linestrings(points, indices=ragged_range(counts)[0])
     owners = ragged_range(cut.counts)[0][starts_of(counts - 1)]
-    multi = shapely.multilinestrings(pieces, indices=owners)
+    multi = np.asarray(shapely.multilinestrings(np.asarray(pieces), indices=owners))
     return _shapes(shapely.GeometryType.LINESTRING, paths, is_cut, multi)
 
 
@@ -123,7 +123,7 @@ def _close_along_frame(rings: Segments) -> Geometries:
     owners = np.concatenate([ragged_range(rings.counts)[0], ring])
     order = np.argsort(owners, kind="stable")
     linework = shapely.multilinestrings(lines[order], indices=owners[order])
-    return shapely.orient_polygons(shapely.build_area(linework))
+    return shapely.orient_polygons(shapely.build_area(np.asarray(linework)))
 
 
 def _along_frame(points: Floats) -> Floats:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from hexdb.errors import InputError
 from hexdb.grid import cover
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Board", "Region", "Selection", "hexagon", "parallelogram", "rectangle", "select"]
 
-Region: TypeAlias = shapely.Geometry | Board | None
+Region: TypeAlias = BaseGeometry | Board | None
 
 BLOCK_LEVEL = 6
 BLOCK_SHIFT = 2 * BLOCK_LEVEL + SLOT_BITS
@@ -30,7 +31,7 @@ _WORLD = shapely.box(-180, -90, 180, 90)
 class Selection:
     """The whole globe. It and its kin answer block by block, and never list all their cells."""
 
-    def __init__(self, grid: "Grid", geometry: shapely.Geometry = _WORLD) -> None:
+    def __init__(self, grid: "Grid", geometry: BaseGeometry = _WORLD) -> None:
         self.grid = grid
         self.geometry = geometry
 
@@ -108,7 +109,7 @@ class _Touched(Selection):
 class _OnBoard(Selection):
     def __init__(self, grid: "Grid", board: Board) -> None:
         corners = grid.center(grid.cell_from_axial(*board.corner_cells().T))
-        super().__init__(grid, shapely.multipoints(np.column_stack(corners)).convex_hull)
+        super().__init__(grid, shapely.MultiPoint(np.column_stack(corners)).convex_hull)
         self.board = board
 
     @property

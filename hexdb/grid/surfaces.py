@@ -158,7 +158,8 @@ class Globe(Surface[SolidLattice]):
         halves = sphere.triangle_area(
             center, middle, self.centers(self.lattice.edge_corners(edges))
         )
-        return self.radius_m**2 * np.bincount(row, np.abs(halves).sum(axis=1), len(cells))
+        areas: Floats = np.bincount(row, np.abs(halves).sum(axis=1), len(cells)).astype(float)
+        return self.radius_m**2 * areas
 
 
 class Plane(Surface[PlaneLattice]):

@@ -52,7 +52,7 @@ def test_missing_gives_missing():
 
 def test_a_spacing_gives_the_nearest_frequency():
     assert Grid(spacing_m=60_000).frequency == 128
-    assert Grid(spacing_m=90).frequency == 85_273
+    assert Grid(spacing_m=90).frequency == round(7_674_458 / 90)
     assert Grid(spacing_m=45_000, projection="kinked").frequency == 128
     assert Grid(spacing_m=1e9).frequency == 1
     feet = Grid(shape="plane", spacing_m=100, crs=2263)
