@@ -18,14 +18,17 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from hexdb import func, orm
     from hexdb.api import Database, Map, connect
+    from hexdb.db.results import Route
     from hexdb.grid import Grid
-    from hexdb.grid.regions import hexagon, parallelogram, rectangle
+    from hexdb.grid.regions import Board, hexagon, parallelogram, rectangle
 else:
     # Each name loads its module on first use, so a Grid needs no database library.
     _HOMES = {
         "Database": "hexdb.api",
         "Map": "hexdb.api",
         "connect": "hexdb.api",
+        "Route": "hexdb.db.results",
+        "Board": "hexdb.grid.regions",
         "Grid": "hexdb.grid",
         "hexagon": "hexdb.grid.regions",
         "parallelogram": "hexdb.grid.regions",
@@ -44,6 +47,7 @@ else:
 
 
 __all__ = [
+    "Board",
     "ConflictError",
     "Database",
     "DatabaseError",
@@ -54,6 +58,7 @@ __all__ = [
     "Map",
     "MissingExtraError",
     "NotFoundError",
+    "Route",
     "connect",
     "func",
     "hexagon",

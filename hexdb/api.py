@@ -4,14 +4,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 from hexdb.db import install
 from hexdb.db.link import Link, Target
+from hexdb.db.marks import MarkQueries
 from hexdb.db.names import check_name
-from hexdb.db.stored import StoredMap
+from hexdb.db.routing import RoutingQueries
 
 if TYPE_CHECKING:
     from hexdb.grid import Grid
 
 
-class Map(StoredMap):
+class Map(RoutingQueries, MarkQueries):
     """A stored map. Its methods are the SQL functions of the same names."""
 
 

@@ -1,0 +1,259 @@
+"""SQLAlchemy models of hexdb's tables. `hexdb init` makes the tables: never `create_all` these.
+
+The relationships between parts are computed from their IDs, so they are read-only.
+"""
+
+from datetime import datetime
+from typing import Any, ClassVar
+
+from geoalchemy2 import Geometry, WKBElement
+from sqlalchemy import (
+    REAL,
+    BigInteger,
+    ColumnElement,
+    DateTime,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Identity,
+    Integer,
+    MetaData,
+    SmallInteger,
+    Text,
+    any_,
+    func,
+    inspect,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+from sqlalchemy.orm import DeclarativeBase, Mapped, foreign, mapped_column, relationship, remote
+
+__all__ = [
+    "Base",
+    "Cell",
+    "Corner",
+    "Edge",
+    "Layer",
+    "LayerValue",
+    "Map",
+    "Mark",
+    "Profile",
+    "include_name",
+    "include_object",
+]
+
+SCHEMAS = "hexdb", "hexdb_maps"
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(schema="hexdb")
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        int: BigInteger,
+        float: Double,
+        str: Text,
+        datetime: DateTime(timezone=True),
+        list[str]: ARRAY(Text),
+        WKBElement: Geometry(spatial_index=False),
+    }
+
+    def __repr__(self) -> str:
+        key = inspect(self).identity
+        return f"<{type(self).__name__} {' '.join(map(str, key)) if key else '(new)'}>"
+
+
+def _map_name(*, primary_key: bool = False) -> Mapped[str]:
+    return mapped_column(ForeignKey("maps.name", ondelete="CASCADE"), primary_key=primary_key)
+
+
+def _related(source: str, target: str, ids: Any) -> Any:
+    """The `target` parts whose IDs are in the array `ids(map, id)` of a `source` part."""
+
+    def join() -> ColumnElement[bool]:
+        here, there = (Base.metadata.tables[f"hexdb.{table}"].c for table in (source, target))
+        return (remote(foreign(there.map)) == here.map) & (
+            remote(foreign(there.id)) == any_(ids(here.map, here.id))
+        )
+
+    def order() -> ColumnElement[int]:
+        return Base.metadata.tables[f"hexdb.{target}"].c.id
+
+    return relationship(primaryjoin=join, order_by=order, viewonly=True)
+
+
+def _neighbor_ids(map_name: ColumnElement[str], cell: ColumnElement[int]) -> ColumnElement[Any]:
+    return func.hexdb._cell_cells(func.hexdb.grid_of(map_name), cell)
+
+
+def _attached(part: str, target: str) -> Any:
+    """The rows of `target` that are about a part."""
+    join = f"and_(foreign({target}.map) == {part}.map, foreign({target}.part) == {part}.id)"
+    return relationship(primaryjoin=join, viewonly=True)
+
+
+class Map(Base):
+    """A named grid over the globe or a region, with its terrain."""
+
+    __tablename__ = "maps"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    shape: Mapped[str]
+    frequency: Mapped[int | None] = mapped_column(Integer)
+    projection: Mapped[str | None]
+    srid: Mapped[int] = mapped_column(Integer)
+    radius_m: Mapped[float | None]
+    side: Mapped[float | None]
+    origin_x: Mapped[float | None]
+    origin_y: Mapped[float | None]
+    meters_per_unit: Mapped[float | None]
+    spacing_m: Mapped[float]
+    region: Mapped[dict[str, Any] | None] = mapped_column(JSONB)
+    terrain: Mapped[dict[str, Any]] = mapped_column(JSONB)
+    cell_count: Mapped[int]
+    loaded_at: Mapped[datetime]
+    partition: Mapped[int] = mapped_column(Integer)
+    build: Mapped[int]
+
+    layers: Mapped[list["Layer"]] = relationship(order_by="Layer.name", viewonly=True)
+    profiles: Mapped[list["Profile"]] = relationship(order_by="Profile.name", viewonly=True)
+    marks: Mapped[list["Mark"]] = relationship(order_by="Mark.id", viewonly=True)
+
+
+class Cell(Base):
+    """A hexagon, or one of the few odd cells."""
+
+    __tablename__ = "cells"
+
+    map: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    sides: Mapped[int] = mapped_column(SmallInteger)
+    is_border: Mapped[bool]
+    area_m2: Mapped[float]
+    center: Mapped[WKBElement] = mapped_column(Geometry("POINT", spatial_index=False))
+    geom: Mapped[WKBElement]
+    elevation_m: Mapped[float | None] = mapped_column(REAL)
+    elevation_min_m: Mapped[float | None] = mapped_column(REAL)
+    elevation_max_m: Mapped[float | None] = mapped_column(REAL)
+    land_fraction: Mapped[float | None] = mapped_column(REAL)
+
+    neighbors: Mapped[list["Cell"]] = _related("cells", "cells", _neighbor_ids)
+    edges: Mapped[list["Edge"]] = _related("cells", "edges", func.hexdb.cell_edges)
+    corners: Mapped[list["Corner"]] = _related("cells", "corners", func.hexdb.cell_corners)
+    marks: Mapped[list["Mark"]] = _attached("Cell", "Mark")
+
+
+class Edge(Base):
+    """The side that two cells share."""
+
+    __tablename__ = "edges"
+
+    map: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    cell_a: Mapped[int]
+    cell_b: Mapped[int]
+    corner_a: Mapped[int]
+    corner_b: Mapped[int]
+    distance_m: Mapped[float]
+    by_land: Mapped[bool]
+    by_water: Mapped[bool]
+    geom: Mapped[WKBElement]
+
+    cells: Mapped[list["Cell"]] = _related("edges", "cells", func.hexdb.edge_cells)
+    edges: Mapped[list["Edge"]] = _related("edges", "edges", func.hexdb.edge_edges)
+    corners: Mapped[list["Corner"]] = _related("edges", "corners", func.hexdb.edge_corners)
+    marks: Mapped[list["Mark"]] = _attached("Edge", "Mark")
+
+
+class Corner(Base):
+    """The point where three cells meet."""
+
+    __tablename__ = "corners"
+
+    map: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    elevation_m: Mapped[float | None] = mapped_column(REAL)
+    geom: Mapped[WKBElement] = mapped_column(Geometry("POINT", spatial_index=False))
+
+    cells: Mapped[list["Cell"]] = _related("corners", "cells", func.hexdb.corner_cells)
+    edges: Mapped[list["Edge"]] = _related("corners", "edges", func.hexdb.corner_edges)
+    corners: Mapped[list["Corner"]] = _related("corners", "corners", func.hexdb.corner_corners)
+    marks: Mapped[list["Mark"]] = _attached("Corner", "Mark")
+
+
+class Layer(Base):
+    """One more named value for each part of one kind."""
+
+    __tablename__ = "layers"
+
+    map: Mapped[str] = _map_name(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    classes: Mapped[list[str] | None]
+    latest_time: Mapped[datetime | None]
+    sources: Mapped[list[Any]] = mapped_column(JSONB)
+    options: Mapped[dict[str, Any]] = mapped_column(JSONB)
+    updated_at: Mapped[datetime]
+
+
+class LayerValue(Base):
+    """A layer's value on one part, at one time or (where `time` is None) always."""
+
+    __tablename__ = "layer_values"
+    __table_args__ = (
+        ForeignKeyConstraint(["map", "layer"], ["layers.map", "layers.name"], ondelete="CASCADE"),
+    )
+
+    map: Mapped[str] = mapped_column(primary_key=True)
+    layer: Mapped[str] = mapped_column(primary_key=True)
+    part: Mapped[int] = mapped_column(primary_key=True)
+    time: Mapped[datetime | None] = mapped_column(primary_key=True, nullable=True)
+    value: Mapped[float | None]
+
+
+class Profile(Base):
+    """A way of traveling: what a step costs, and where it cannot go."""
+
+    __tablename__ = "profiles"
+
+    map: Mapped[str] = _map_name(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    cost: Mapped[str]
+    passable: Mapped[str]
+    is_built_in: Mapped[bool]
+    inputs: Mapped[list[str]]
+    min_rate: Mapped[float | None]
+    cost_sql: Mapped[str]
+    passable_sql: Mapped[str]
+
+
+class Mark(Base):
+    """A user's own edit on a part: a wall, a door, a blocked cell, a pipe."""
+
+    __tablename__ = "marks"
+
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    map: Mapped[str] = _map_name()
+    part: Mapped[int]
+    kind: Mapped[str]
+    value: Mapped[float | None]
+    profile: Mapped[str | None]
+    scenario: Mapped[str | None]
+    label: Mapped[str | None]
+
+
+def include_name(name: str | None, type_: str, parent_names: object) -> bool:
+    """For Alembic's `context.configure`: look at neither hexdb's schemas nor PostGIS's table."""
+    if type_ == "schema":
+        return name not in SCHEMAS
+    return (type_, name) != ("table", "spatial_ref_sys")
+
+
+def include_object(item: Any, name: object, type_: str, reflected: bool, compare_to: Any) -> bool:
+    """For Alembic's `context.configure`: propose nothing about hexdb's tables.
+
+    That includes the copies of a user's foreign key that PostgreSQL makes for each partition.
+    """
+    if type_ == "table":
+        return item.schema not in SCHEMAS
+    if type_ == "foreign_key_constraint" and reflected:
+        target = item.referred_table
+        return target.schema != "hexdb" or target.key in Base.metadata.tables
+    return True
