@@ -106,6 +106,7 @@ CREATE TYPE hexdb._graph AS (
     build bigint,
     profile text,
     scenarios text[],
+    network text,
     is_plane boolean,
     scale_m double precision,
     rate double precision,

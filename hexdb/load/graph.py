@@ -1,0 +1,153 @@
+"""The packed graph that searches read, with the costs of the built-in profiles.
+
+sql/graph.sql describes the format. The costs here repeat the expressions in sql/profiles.sql,
+so that a load need not read back the rows that it has just written.
+"""
+
+import struct
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import psycopg
+from numpy.typing import NDArray
+
+from hexdb.grid import Grid
+from hexdb.grid.arrays import Floats, Ints, distinct
+from hexdb.grid.ids import SLOT_BITS, slot_of
+from hexdb.grid.mesh import Mesh
+from hexdb.grid.regions import Selection
+from hexdb.load.copy import Packed, copy_rows, pack
+from hexdb.terrain.sampling import Sampled
+
+BLOCK_BITS = 11
+"""`id >> BLOCK_BITS` is a block of 16 × 16 cells."""
+
+_TYPE_OIDS = {"int16": 21, "int64": 20, "float64": 701}
+
+
+class GraphTile:
+    """The steps out of a mesh's cells.
+
+    A step's cost depends on the edge crossed and the cell entered, which may belong to another
+    mesh. So terrain must be sampled for `cells` and `edges` here, which include those.
+    """
+
+    def __init__(self, grid: Grid, selection: Selection, mesh: Mesh) -> None:
+        self._grid, self._mesh = grid, mesh
+        self.cells = distinct(np.append(mesh.cells, mesh.neighbors))
+        self.edges = distinct(mesh.cell_edges)
+        self._own = np.searchsorted(self.cells, mesh.cells)
+        self._far = np.searchsorted(self.cells, mesh.neighbors)
+        self._crossed = np.searchsorted(self.edges, mesh.cell_edges)
+        self._is_step = (mesh.neighbors != 0) & selection.contains(self.cells)[self._far]
+
+        self._blocks, starts = np.unique(mesh.cells >> BLOCK_BITS, return_index=True)
+        self._rows = list(map(slice, starts, [*starts[1:], len(mesh.cells)]))
+
+    def own_terrain(self, sampled: Sampled) -> Sampled:
+        """What was sampled for this tile, cut down to the parts that belong to the mesh."""
+        own_edges = np.searchsorted(self.edges, self._mesh.edges)
+        picks = {"by_land": own_edges, "by_water": own_edges, "corner_elevation_m": slice(None)}
+        names = (field.name for field in fields(sampled))
+        return Sampled(**{name: getattr(sampled, name)[picks.get(name, self._own)] for name in names})
+
+    def write(self, connection: psycopg.Connection[Any], build: int, sampled: Sampled) -> None:
+        """Add the tile's rows to `graph_blocks` and `cost_blocks`."""
+        if not self._rows:
+            return
+        # On the tetrahedron, an edge may take its ID from a third cell.
+        named = distinct(np.append(self.cells, self.edges - slot_of(self.edges)))
+        points = self._grid.surface.points(self._grid.lattice.decode(named))
+        patches = np.column_stack(
+            [sampled.land_x, sampled.land_y, sampled.water_x, sampled.water_y]
+        )[self._own]
+
+        ids, neighbors, edges = zip(*map(self._links, self._rows), strict=True)
+        columns = {
+            "block": self._blocks,
+            "size": np.array([rows.stop - rows.start for rows in self._rows], np.int32),
+            "ids": _arrays(*ids),
+            "neighbors": _arrays(*neighbors),
+            "edges": _arrays(*edges),
+            "xyz": _arrays(*(points.T[np.searchsorted(named, some)] for some in ids)),
+            "patches": _arrays(*(patches[rows] for rows in self._rows)),
+        }
+        copy_rows(connection, "hexdb.graph_blocks", {"build": np.int64(build), **columns})
+
+        at = np.searchsorted(named, self.cells)
+        ends = np.broadcast_arrays(at[self._own, None], at[self._far])
+        distance_m = np.full(self._is_step.shape, np.nan)
+        distance_m[self._is_step] = self._grid.surface.distance_m(
+            *(points[:, end[self._is_step]] for end in ends)
+        )
+        self._write_costs(connection, build, self._costs(sampled, distance_m), distance_m)
+
+    def _links(self, rows: slice) -> tuple[Ints, NDArray[np.int16], NDArray[np.int16]]:
+        """One block's `ids`, and its `neighbors` and `edges` as places among them."""
+        cells, is_step = self._mesh.cells[rows], self._is_step[rows]
+        neighbors, edges = self._mesh.neighbors[rows], self._mesh.cell_edges[rows]
+        owners = edges - slot_of(edges)
+        named = distinct(np.concatenate([cells, neighbors[is_step], owners[is_step]]))
+        is_halo = ~np.isin(named, cells, assume_unique=True)
+        order = np.argsort(is_halo, kind="stable")
+        place = np.argsort(order) + 1
+
+        def places(ids: Ints) -> Ints:
+            return place.take(np.searchsorted(named, ids), mode="clip")
+
+        return (
+            named[order],
+            (places(neighbors) * is_step).astype(np.int16),
+            ((places(owners) << SLOT_BITS | slot_of(edges)) * is_step).astype(np.int16),
+        )
+
+    def _costs(self, sampled: Sampled, distance_m: Floats) -> dict[str, Floats]:
+        """Each built-in profile's cost for each step, NaN where it is closed."""
+        stored_m = sampled.elevation_m.astype(np.float32).astype(np.float64)
+        slope = np.nan_to_num((stored_m[self._far] - stored_m[self._own, None]) / distance_m)
+        seconds = 0.6 * distance_m * np.exp(3.5 * np.minimum(np.abs(slope + 0.05), 100))
+        return {
+            "distance": distance_m,
+            "steps": np.where(self._is_step, 1.0, np.nan),
+            "ship": np.where(sampled.by_water[self._crossed], distance_m, np.nan),
+            "walk": np.where(sampled.by_land[self._crossed], seconds, np.nan),
+        }
+
+    def _write_costs(
+        self,
+        connection: psycopg.Connection[Any],
+        build: int,
+        profiles: dict[str, Floats],
+        distance_m: Floats,
+    ) -> None:
+        starts = [rows.start for rows in self._rows]
+        names, blocks, rates, tables = [], [], [], []
+        for name, costs in profiles.items():
+            lowest = np.fmin.reduceat((costs / distance_m).ravel(), np.multiply(starts, 6))
+            costs = np.where(np.isnan(costs), np.inf, costs)
+            for index in np.flatnonzero(~np.isnan(lowest)):
+                names.append(name.encode())
+                blocks.append(self._blocks[index])
+                rates.append(lowest[index])
+                tables.append(costs[self._rows[index]])
+        columns = {
+            "profile": pack(names),
+            "block": np.array(blocks, np.int64),
+            "min_rate": np.array(rates, np.float64),
+            "costs": _arrays(*tables),
+        }
+        copy_rows(connection, "hexdb.cost_blocks", {"build": np.int64(build), **columns})
+
+
+def _arrays(*tables: NDArray[Any]) -> Packed:
+    """A column that holds each table as a flat PostgreSQL array."""
+    return pack([_array(table.ravel()) for table in tables])
+
+
+def _array(values: NDArray[Any]) -> bytes:
+    items = np.empty(len(values), [("length", ">i4"), ("value", values.dtype.newbyteorder(">"))])
+    items["length"], items["value"] = values.itemsize, values
+    dimensions, has_nulls, first_index = 1, 0, 1
+    header = dimensions, has_nulls, _TYPE_OIDS[values.dtype.name], len(values), first_index
+    return struct.pack(">5i", *header) + items.tobytes()

@@ -1,0 +1,178 @@
+-- A profile's two expressions, from what the user wrote to a query that evaluates them.
+--
+-- `to_cell.landcover` is rewritten as one column, "to_cell.landcover". That lets PostgreSQL check
+-- the expression as a generated column's, and what is kept and run is PostgreSQL's own rendering
+-- of what it checked, with every name qualified.
+
+CREATE OR REPLACE FUNCTION hexdb._flatten_names(expression text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    token text[];
+    flat text := '';
+BEGIN
+    FOR token IN
+        SELECT regexp_matches(expression,
+            '(edge|from_cell|to_cell)\s*\.\s*(?:(\w+)|"([^"]+)")|(''[^'']*''|--[^\n]*|\w+|.)', 'gi')
+    LOOP
+        flat := flat || coalesce(
+            token[4], quote_ident(lower(token[1]) || '.' || coalesce(lower(token[2]), token[3])));
+    END LOOP;
+    RETURN flat;
+END $$;
+
+-- The columns that compiled expressions name.
+CREATE OR REPLACE FUNCTION hexdb._named_columns(compiled text)
+RETURNS TABLE (alias text, name text)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT DISTINCT parts[1], parts[2]
+    FROM pg_catalog.regexp_matches(compiled, '"(edge|from_cell|to_cell)\.([^"]+)"', 'g') parts
+$$;
+
+-- The columns that they may name: those of the map's views.
+CREATE OR REPLACE FUNCTION hexdb._step_columns(map text)
+RETURNS TABLE (alias text, name text, type text)
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT part.alias, a.attname, format_type(a.atttypid, a.atttypmod)
+    FROM (VALUES ('edge', 'edges'), ('from_cell', 'cells'), ('to_cell', 'cells'))
+        part (alias, relation)
+    JOIN pg_attribute a ON a.attrelid = format('hexdb_maps.%I', map || '_' || relation)::regclass
+    WHERE a.attnum > 0 AND NOT a.attisdropped
+    ORDER BY part.alias, a.attnum
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._compile(
+    map text, argument text, expression text, type text, user_path text
+) RETURNS text
+LANGUAGE plpgsql SET search_path FROM CURRENT SET extra_float_digits = 1 AS $$
+DECLARE
+    own_path CONSTANT text := current_setting('search_path');
+    scratch CONSTANT text := format('hexdb.%I', '_expression_' || pg_backend_pid());
+    flat CONSTANT text := coalesce(hexdb._flatten_names(expression), '');
+    trial refcursor;
+    compiled text;
+BEGIN
+    EXECUTE format('CREATE TABLE %s (%s)', scratch, (
+        SELECT string_agg(format('%I %s', c.alias || '.' || c.name, c.type), ', ')
+        FROM hexdb._step_columns(map) c));
+    BEGIN
+        PERFORM set_config('search_path',
+                           concat_ws(', ', nullif(nullif(user_path, ''), '""'), own_path), true);
+        -- A cursor refuses several statements before it runs any. Text that closes its own
+        -- bracket cannot be valid both here and in the ALTER TABLE.
+        OPEN trial FOR EXECUTE format(E'SELECT FROM %s WHERE CASE WHEN false THEN (%s\n) IS NULL END',
+                                      scratch, flat);
+        CLOSE trial;
+        EXECUTE format(E'ALTER TABLE %s ADD result %s GENERATED ALWAYS AS (%s\n) STORED',
+                       scratch, type, flat);
+    EXCEPTION WHEN syntax_error_or_access_rule_violation OR feature_not_supported
+                OR data_exception OR invalid_schema_name THEN
+        RAISE 'The % expression % cannot be used: %.', argument, quote_nullable(expression),
+            CASE WHEN SQLSTATE = '42P11' THEN 'it is several statements'
+                 WHEN SQLSTATE = '42804' AND SQLERRM LIKE '%"result"%' THEN 'its type is not ' || type
+                 ELSE regexp_replace(SQLERRM, '(column )?generation expression', 'the expression')
+            END USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = format('Write one immutable expression with no subquery, over edge.{%s} and '
+                          'from_cell or to_cell.{%s}.', VARIADIC ARRAY(
+                SELECT string_agg(c.name, ', ') FROM hexdb._step_columns(map) c
+                WHERE c.alias <> 'to_cell' GROUP BY c.alias ORDER BY c.alias));
+    END;
+    PERFORM set_config('search_path', 'pg_catalog, pg_temp', true);
+    SELECT pg_get_expr(d.adbin, d.adrelid) INTO STRICT compiled
+    FROM pg_attrdef d WHERE d.adrelid = scratch::regclass;
+    EXECUTE format('DROP TABLE %s', scratch);
+    RETURN compiled;
+END $$;
+
+-- What a profile's costs depend on, as cells.<column>, edges.<column> and layers.<layer>.
+CREATE OR REPLACE FUNCTION hexdb._inputs(map text, compiled text) RETURNS text[]
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT ARRAY(
+        SELECT unnest('{cells.id,edges.id,edges.cell_a,edges.cell_b}'::text[])
+        UNION
+        SELECT CASE WHEN l.name IS NOT NULL THEN 'layers.'
+                    WHEN c.alias = 'edge' THEN 'edges.' ELSE 'cells.' END || c.name
+        FROM hexdb._named_columns(compiled) c
+        LEFT JOIN hexdb.layers l
+            ON (l.map, l.name) = (_inputs.map, c.name) AND (l.kind = 'edge') = (c.alias = 'edge')
+        ORDER BY 1)
+$$;
+
+-- A query with a row for each edge and direction, and the columns that the profile names.
+CREATE OR REPLACE FUNCTION hexdb._steps_sql(p hexdb.profiles) RETURNS text
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN format($query$
+        SELECT edge.id AS edge, from_cell.id AS cell, to_cell.id AS neighbor, edge.distance_m %s
+        FROM hexdb_maps.%I edge
+        CROSS JOIN LATERAL (VALUES (edge.cell_a, edge.cell_b), (edge.cell_b, edge.cell_a)) way (a, b)
+        JOIN hexdb_maps.%3$I from_cell ON from_cell.id = way.a
+        JOIN hexdb_maps.%3$I to_cell ON to_cell.id = way.b
+    $query$,
+    (SELECT string_agg(format(', %s.%I AS %I', c.alias, c.name, c.alias || '.' || c.name), '')
+     FROM hexdb._named_columns(p.cost_sql || ' ' || p.passable_sql) c),
+    p.map || '_edges', p.map || '_cells');
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._checked_cost(
+    profile text, edge bigint, cell bigint, cost double precision
+) RETURNS double precision
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF cost < 0 OR cost = 'NaN' THEN
+        RAISE 'Profile % gives the cost % to edge %, from cell %.',
+            quote_literal(profile), cost, edge, cell USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'A cost must be 0 or more, or NULL to close the step. '
+                   'greatest(..., 0) puts a floor under it.';
+    END IF;
+    RETURN cost;
+END $$;
+
+-- The rows that cost_blocks should hold for a profile, from the tables as they are now.
+CREATE OR REPLACE FUNCTION hexdb._computed_costs(p hexdb.profiles)
+RETURNS TABLE (block bigint, min_rate double precision, costs double precision[])
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET jit = off SET cursor_tuple_fraction = 1 AS $$
+DECLARE
+    g hexdb._graph := hexdb._bare_graph(p.map);
+    b hexdb._block;
+    cells bigint[];
+    neighbors bigint[];
+    prices double precision[];
+    place integer;
+    far_place smallint;
+    step integer;
+    chord double precision;
+BEGIN
+    FOR block, cells, neighbors, prices IN EXECUTE format($query$
+        SELECT cell >> 11, array_agg(cell), array_agg(neighbor),
+               array_agg(CASE WHEN cost >= 0 AND cost <> 'NaN' THEN cost
+                              ELSE hexdb._checked_cost($1, edge, cell, cost) END)
+        FROM (SELECT edge, cell, neighbor, CASE WHEN %s THEN (%s)::float8 END AS cost
+              FROM (%s) step OFFSET 0) step
+        WHERE cost <> 'Infinity'
+        GROUP BY 1 ORDER BY 1
+    $query$, p.passable_sql, p.cost_sql, hexdb._steps_sql(p)) USING p.name
+    LOOP
+        b := hexdb._read_block(g, block);
+        costs := b.costs;
+        min_rate := NULL;
+        FOR n IN 1 .. cardinality(cells) LOOP
+            place := CASE b.size WHEN 256 THEN (cells[n] >> 3 & 255) + 1
+                                 ELSE hexdb._place(b, cells[n]) END;
+            far_place := CASE WHEN b.size = 256 AND neighbors[n] >> 11 = block
+                              THEN (neighbors[n] >> 3 & 255) + 1
+                              ELSE array_position(b.ids, neighbors[n]) END;
+            step := 6 * place - 6 + array_position(b.neighbors[6 * place - 5 : 6 * place], far_place);
+            CONTINUE WHEN step IS NULL;  -- rows that the loader did not write are no part of the graph
+            costs[step] := prices[n];
+            chord := hexdb._chord(b.xyz, far_place,
+                                  b.xyz[3 * place - 2], b.xyz[3 * place - 1], b.xyz[3 * place]);
+            min_rate := least(min_rate, prices[n] / hexdb._arc_m(g.is_plane, g.scale_m, chord));
+        END LOOP;
+        IF min_rate IS NOT NULL THEN
+            RETURN NEXT;
+        END IF;
+    END LOOP;
+END $$;

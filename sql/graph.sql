@@ -1,0 +1,223 @@
+-- The packed graph: how a search sees a map.
+--
+-- A block is the cells that share `id >> 11`, at most 16 × 16. Its row in graph_blocks holds:
+--
+--   size       how many of its cells are stored
+--   ids        those cells in order, then in order the halo: the other cells that its steps name.
+--              A cell's "place" is its subscript here.
+--   neighbors  for step 6 * (place - 1) + side, the place of the cell entered; 0 if there is none.
+--              Sides run counterclockwise from 1.
+--   edges      for each step, the edge crossed: (place of the cell that it shares its ID's upper
+--              bits with) * 8 + its lowest three bits
+--   xyz        three numbers for each of the ids: a unit vector, or x, y and 0 on a plane
+--   patches    four for each stored cell: x and y in its land, then in its water; NaN for none
+--
+-- A row in cost_blocks holds one profile's cost for each step, infinite where it is closed; a
+-- block with no open step has no row. Marks are not packed. They are laid over a block as it is
+-- read, so a search needs no cache, and is right under any snapshot.
+
+CREATE OR REPLACE FUNCTION hexdb._chord(
+    xyz double precision[], place integer,
+    x double precision, y double precision, z double precision
+) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.sqrt((xyz[3 * place - 2] - x) * (xyz[3 * place - 2] - x)
+                         + (xyz[3 * place - 1] - y) * (xyz[3 * place - 1] - y)
+                         + (xyz[3 * place] - z) * (xyz[3 * place] - z))
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._arc_m(
+    is_plane boolean, scale_m double precision, chord double precision
+) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT scale_m * CASE WHEN is_plane THEN chord
+                          ELSE 2 * pg_catalog.asin(least(chord / 2, 1)) END
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._place(b hexdb._block, cell bigint) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.array_position(b.ids[:b.size], cell)
+$$;
+
+-- The map's cells and links alone: no costs and no marks.
+CREATE OR REPLACE FUNCTION hexdb._bare_graph(map text) RETURNS hexdb._graph
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    stored hexdb.maps := hexdb._map(coalesce(map, ''));
+    g hexdb._graph;
+BEGIN
+    g.map := stored.name;
+    g.build := stored.build;
+    g.is_plane := stored.shape = 'plane';
+    g.scale_m := coalesce(stored.radius_m, stored.meters_per_unit);
+    g.rate := 0;
+    g.has_marks := false;
+    RETURN g;
+END $$;
+
+-- All that a search needs to know before it reads a block. `rate` times a distance is never
+-- more than the cost of any way over that distance.
+CREATE OR REPLACE FUNCTION hexdb._open_graph(map text, profile text, scenarios text[])
+RETURNS hexdb._graph
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    g hexdb._graph := hexdb._bare_graph(map);
+    p hexdb.profiles := hexdb._profile(map, profile);
+BEGIN
+    IF EXISTS (SELECT FROM hexdb.stale_profiles s WHERE s.map = p.map AND s.profile = p.name) THEN
+        RAISE 'The costs of profile % on map % are out of date: what it reads has changed.',
+            quote_literal(p.name), quote_literal(p.map) USING
+            ERRCODE = 'object_not_in_prerequisite_state',
+            HINT = format('Run SELECT hexdb.refresh_profile(%L, %L), '
+                          'or ''hexdb profile refresh %1$s''.', p.map, p.name);
+    END IF;
+    g.profile := p.name;
+    g.scenarios := scenarios;
+    g.rate := coalesce(p.min_rate, 1);
+    g.has_marks := EXISTS (
+        SELECT FROM hexdb._marks(g) m WHERE m.kind = ANY (hexdb._routing_kinds()));
+    IF g.has_marks THEN
+        g := hexdb._weigh_marks(g, p);
+    END IF;
+    RETURN g;
+END $$;
+
+-- A graph in which the only open steps cross edges that have a mark of one kind.
+CREATE OR REPLACE FUNCTION hexdb._open_network(map text, profile text, scenarios text[], kind text)
+RETURNS hexdb._graph
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    g hexdb._graph := hexdb._bare_graph(map);
+BEGIN
+    g.profile := (hexdb._profile(map, profile)).name;
+    g.scenarios := scenarios;
+    g.network := kind;
+    g.has_marks := true;
+    RETURN g;
+END $$;
+
+-- A block with its marks laid over. All its fields are NULL if the map has no such block.
+CREATE OR REPLACE FUNCTION hexdb._read_block(g hexdb._graph, block bigint) RETURNS hexdb._block
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_variable
+DECLARE
+    b hexdb._block;
+BEGIN
+    -- Slicing unpacks each array once. Left alone, it would be unpacked at every subscript.
+    SELECT s.size, s.ids[:], s.neighbors[:], s.edges[:], s.xyz[:],
+           coalesce(c.costs[:], array_fill('Infinity'::float8, ARRAY[cardinality(s.neighbors)]))
+    INTO b
+    FROM hexdb.graph_blocks s
+    LEFT JOIN hexdb.cost_blocks c
+        ON (c.build, c.profile, c.block) = (g.build, g.profile, block) AND g.network IS NULL
+    WHERE (s.build, s.block) = (g.build, block);
+    IF NOT FOUND THEN
+        RETURN b;
+    END IF;
+    IF NOT hexdb._is_sound(b) THEN
+        PERFORM hexdb._refuse_block(g.map, block);
+    END IF;
+    IF g.has_marks THEN
+        b.costs := hexdb._marked_costs(g, b);
+    END IF;
+    RETURN b;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._is_sound(b hexdb._block) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT (b.size BETWEEN 1 AND least(pg_catalog.cardinality(b.ids), 256)
+        AND pg_catalog.cardinality(b.xyz) = 3 * pg_catalog.cardinality(b.ids)
+        AND 6 * b.size::bigint = ALL (ARRAY[pg_catalog.cardinality(b.neighbors),
+                                            pg_catalog.cardinality(b.edges),
+                                            pg_catalog.cardinality(b.costs)])
+        AND 0 <= ALL (b.neighbors) AND pg_catalog.cardinality(b.ids) >= ALL (b.neighbors)
+        AND 0 <= ALL (b.costs)) IS TRUE
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._refuse_block(map text, block bigint) RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RAISE 'The routing data of map % is damaged in block %.', quote_literal(map), block USING
+        ERRCODE = 'data_corrupted',
+        HINT = format('Run ''hexdb check %s'', then load the map again with --replace.', map);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._refuse_cell(map text, cell bigint) RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM hexdb._check_id(hexdb.grid_of(map), cell, 'cell');
+    RAISE 'Cell % lies outside map %.', cell, quote_literal(map) USING
+        ERRCODE = 'invalid_parameter_value',
+        HINT = 'hexdb.cell_at and hexdb.snap give cells that the map holds.';
+END $$;
+
+-- The steps out of some of a block's cells, by default all. The cost of a closed one is NULL.
+CREATE OR REPLACE FUNCTION hexdb._block_steps(
+    g hexdb._graph, b hexdb._block, places integer[] DEFAULT NULL
+) RETURNS TABLE (
+    step integer, cell bigint, neighbor bigint, edge bigint,
+    distance_m double precision, cost double precision
+)
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE ROWS 1536
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY
+    SELECT s.step, b.ids[s.place], b.ids[b.neighbors[s.step]],
+           b.ids[b.edges[s.step] >> 3] + (b.edges[s.step] & 7),
+           hexdb._arc_m(g.is_plane, g.scale_m, s.chord), nullif(b.costs[s.step], 'Infinity')
+    FROM (
+        SELECT n.step, n.place,
+               hexdb._chord(b.xyz, b.neighbors[n.step], b.xyz[3 * n.place - 2],
+                            b.xyz[3 * n.place - 1], b.xyz[3 * n.place]) AS chord
+        FROM (SELECT place, generate_series(6 * place - 5, 6 * place) AS step
+              FROM unnest(coalesce(places, ARRAY(SELECT generate_series(1, b.size)))) place) n
+        WHERE b.neighbors[n.step] <> 0
+        OFFSET 0
+    ) s;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._steps_from(g hexdb._graph, cells bigint[])
+RETURNS TABLE (
+    cell bigint, side integer, neighbor bigint, edge bigint,
+    distance_m double precision, cost double precision
+)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    b hexdb._block;
+    some_cells bigint[];
+BEGIN
+    FOR some_cells IN SELECT array_agg(DISTINCT id) FROM unnest(cells) id GROUP BY id >> 11 LOOP
+        b := hexdb._read_block(g, some_cells[1] >> 11);
+        RETURN QUERY
+        SELECT s.cell, (s.step - 1) % 6 + 1, s.neighbor, s.edge, s.distance_m, s.cost
+        FROM hexdb._block_steps(
+            g, b, ARRAY(SELECT hexdb._place(b, id) FROM unnest(some_cells) id)) s;
+    END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._block_ids(g hexdb._graph) RETURNS bigint[]
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT ARRAY(SELECT s.block FROM hexdb.graph_blocks s WHERE s.build = g.build ORDER BY 1)
+$$;
+
+-- Where the largest patches of land and of water lie in each stored cell, in the map's SRID.
+CREATE OR REPLACE FUNCTION hexdb._patch_points(g hexdb._graph, cells bigint[])
+RETURNS TABLE (
+    cell bigint, land_x double precision, land_y double precision,
+    water_x double precision, water_y double precision
+)
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY
+    SELECT id, nullif(s.patches[4 * place - 3], 'NaN'), nullif(s.patches[4 * place - 2], 'NaN'),
+           nullif(s.patches[4 * place - 1], 'NaN'), nullif(s.patches[4 * place], 'NaN')
+    FROM (SELECT id >> 11 AS block, array_agg(DISTINCT id) AS ids
+          FROM unnest(cells) id GROUP BY 1) asked,
+    LATERAL (SELECT s.ids[:s.size], s.patches[:] FROM hexdb.graph_blocks s
+             WHERE (s.build, s.block) = (g.build, asked.block) OFFSET 0) s,
+    unnest(asked.ids) id, array_position(s.ids, id) place
+    WHERE place IS NOT NULL;
+END $$;

@@ -1,0 +1,143 @@
+-- What the loader and `hexdb check` call to keep the packed graph in step with the maps.
+
+-- Put the blocks of the map's current build to use, after a first load or after new terrain.
+CREATE OR REPLACE FUNCTION hexdb._attach_graph(map text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+#variable_conflict use_variable
+DECLARE
+    stored hexdb.maps := hexdb._map(map);
+    profile hexdb.profiles;
+BEGIN
+    PERFORM hexdb._watch(format('hexdb.%I', relation || '_' || stored.partition),
+                         format('hexdb._parts_changed(%s, %L)', relation, map))
+    FROM unnest('{cells,edges}'::text[]) relation;
+
+    INSERT INTO hexdb.profiles
+        (map, name, cost, passable, is_built_in, inputs, cost_sql, passable_sql)
+    SELECT map, b.name, b.cost, b.passable, true,
+           hexdb._inputs(map, hexdb._flatten_names(b.cost || ' ' || b.passable)),
+           hexdb._flatten_names(b.cost), hexdb._flatten_names(b.passable)
+    FROM hexdb._built_in_profiles() b
+    ON CONFLICT DO NOTHING;
+    PERFORM FROM hexdb.profiles p WHERE p.map = map ORDER BY p.name FOR NO KEY UPDATE;
+
+    -- The loader has computed the built-in costs, but not from any edits made by others.
+    DELETE FROM hexdb.stale_profiles s WHERE s.map = map AND s.changed_by = pg_current_xact_id();
+    FOR profile IN SELECT * FROM hexdb.profiles p WHERE p.map = map ORDER BY p.name LOOP
+        IF profile.is_built_in AND NOT EXISTS (
+            SELECT FROM hexdb.stale_profiles s WHERE (s.map, s.profile) = (map, profile.name))
+        THEN
+            PERFORM hexdb._update_rate(map, profile.name);
+        ELSE
+            PERFORM hexdb._recompute(map, profile.name);
+        END IF;
+    END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._graph_builds() RETURNS SETOF bigint
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT s.build FROM hexdb.graph_blocks s UNION SELECT c.build FROM hexdb.cost_blocks c
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._drop_graph(build bigint) RETURNS void
+LANGUAGE sql AS $$
+    DELETE FROM hexdb.graph_blocks s WHERE s.build = _drop_graph.build;
+    DELETE FROM hexdb.cost_blocks c WHERE c.build = _drop_graph.build;
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._drop_old_graph() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NEW.build IS DISTINCT FROM OLD.build THEN
+        PERFORM hexdb._drop_graph(OLD.build);
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE OR REPLACE TRIGGER drop_old_graph AFTER DELETE OR UPDATE OF build ON hexdb.maps
+FOR EACH ROW EXECUTE FUNCTION hexdb._drop_old_graph();
+
+-- A sentence for each way in which the packed graph differs from the tables.
+CREATE OR REPLACE FUNCTION hexdb._check_graph(map text) RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET jit = off AS $$
+#variable_conflict use_variable
+DECLARE
+    g hexdb._graph := hexdb._bare_graph(map);
+    profile hexdb.profiles;
+BEGIN
+    RETURN QUERY
+    SELECT format('The routing data is malformed in %s blocks, such as %s.', count(*), min(s.block))
+    FROM hexdb.graph_blocks s
+    WHERE s.build = g.build AND NOT (
+        hexdb._is_sound(ROW(s.size, s.ids, s.neighbors, s.edges, s.xyz,
+                            array_fill(0::float8, ARRAY[cardinality(s.edges)])))
+        AND cardinality(s.patches) = 4 * s.size::bigint)
+    HAVING count(*) > 0;
+    IF FOUND THEN
+        RETURN;
+    END IF;
+
+    RETURN QUERY
+    SELECT format('The routing data and the table disagree on %s cells, such as %s.',
+                  count(*), min(id))
+    FROM (SELECT unnest(s.ids[:s.size]) AS id FROM hexdb.graph_blocks s WHERE s.build = g.build) packed
+    FULL JOIN (SELECT c.id FROM hexdb.cells c WHERE c.map = map) stored USING (id)
+    WHERE packed.id IS NULL OR stored.id IS NULL
+    HAVING count(*) > 0;
+
+    RETURN QUERY
+    SELECT format('The routing data and the table disagree on %s edges, such as %s.',
+                  count(DISTINCT edge), min(edge))
+    FROM (SELECT s.* FROM unnest(hexdb._block_ids(g)) block,
+                          hexdb._block_steps(g, hexdb._read_block(g, block)) s) packed
+    FULL JOIN (
+        SELECT e.id AS edge, way.cell, way.neighbor, e.distance_m
+        FROM hexdb.edges e
+        JOIN hexdb.cells a ON (a.map, a.id) = (map, e.cell_a)
+        JOIN hexdb.cells b ON (b.map, b.id) = (map, e.cell_b),
+        LATERAL (VALUES (a.id, b.id), (b.id, a.id)) way (cell, neighbor)
+        WHERE e.map = map
+    ) stored USING (edge, cell, neighbor)
+    WHERE NOT hexdb._nearly_equal(packed.distance_m, stored.distance_m)
+    HAVING count(*) > 0;
+
+    RETURN QUERY
+    SELECT format('The built-in profile %L is missing.', b.name) FROM hexdb._built_in_profiles() b
+    WHERE NOT EXISTS (SELECT FROM hexdb.profiles p WHERE (p.map, p.name) = (map, b.name));
+    FOR profile IN SELECT * FROM hexdb.profiles p WHERE p.map = map ORDER BY p.name LOOP
+        RETURN QUERY SELECT * FROM hexdb._check_costs(profile, g.build);
+    END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._nearly_equal(a double precision, b double precision)
+RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT (a = b OR a BETWEEN b * (1 - 1e-6) AND b * (1 + 1e-6)) IS TRUE
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._check_costs(p hexdb.profiles, build bigint) RETURNS SETOF text
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET jit = off AS $$
+#variable_conflict use_variable
+DECLARE
+    remedy CONSTANT text := format('Run SELECT hexdb.refresh_profile(%L, %L).', p.map, p.name);
+    wrong bigint;
+    min_rate double precision;
+BEGIN
+    IF EXISTS (SELECT FROM hexdb.stale_profiles s WHERE (s.map, s.profile) = (p.map, p.name)) THEN
+        RETURN NEXT format('The costs of profile %L are out of date. %s', p.name, remedy);
+        RETURN;
+    END IF;
+    SELECT min(fresh.min_rate), count(*) FILTER (
+        WHERE fresh.costs IS DISTINCT FROM packed.costs AND EXISTS (
+            SELECT FROM unnest(fresh.costs, packed.costs) pair (a, b)
+            WHERE NOT hexdb._nearly_equal(a, b)))
+    INTO min_rate, wrong
+    FROM hexdb._computed_costs(p) fresh
+    FULL JOIN (SELECT c.block, c.costs FROM hexdb.cost_blocks c
+               WHERE (c.build, c.profile) = (build, p.name)) packed USING (block);
+    IF wrong > 0 THEN
+        RETURN NEXT format('The costs of profile %L are wrong in %s blocks. %s', p.name, wrong, remedy);
+    ELSIF NOT hexdb._nearly_equal(coalesce(min_rate, -1), coalesce(p.min_rate, -1)) THEN
+        RETURN NEXT format('The lowest rate of profile %L is wrong. %s', p.name, remedy);
+    END IF;
+END $$;
