@@ -28,16 +28,22 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     FROM pg_catalog.regexp_matches(compiled, '"(edge|from_cell|to_cell)\.([^"]+)"', 'g') parts
 $$;
 
--- The columns that they may name: those of the map's views.
+-- The columns that they may name.
 CREATE OR REPLACE FUNCTION hexdb._step_columns(map text)
-RETURNS TABLE (alias text, name text, type text)
+RETURNS TABLE (alias text, name text, type text, input text)
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-    SELECT part.alias, a.attname, format_type(a.atttypid, a.atttypmod)
-    FROM (VALUES ('edge', 'edges'), ('from_cell', 'cells'), ('to_cell', 'cells'))
-        part (alias, relation)
-    JOIN pg_attribute a ON a.attrelid = format('hexdb_maps.%I', map || '_' || relation)::regclass
-    WHERE a.attnum > 0 AND NOT a.attisdropped
-    ORDER BY part.alias, a.attnum
+    SELECT part.alias, c.name, c.type, c.origin || '.' || c.name
+    FROM (VALUES ('edge', 'edge'), ('from_cell', 'cell'), ('to_cell', 'cell')) part (alias, kind),
+    LATERAL (
+        SELECT a.attnum, a.attname::text, format_type(a.atttypid, a.atttypmod), part.kind || 's'
+        FROM pg_attribute a
+        WHERE a.attrelid = format('hexdb.%ss', part.kind)::regclass
+          AND a.attnum > 0 AND NOT a.attisdropped
+        UNION ALL
+        SELECT NULL, l.name, 'double precision', 'layers' FROM hexdb.layers l
+        WHERE (l.map, l.kind) = (_step_columns.map, part.kind)
+    ) c (number, name, type, origin)
+    ORDER BY part.alias, c.number, c.name
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._compile(
@@ -90,11 +96,8 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
     SELECT ARRAY(
         SELECT unnest('{cells.id,edges.id,edges.cell_a,edges.cell_b}'::text[])
         UNION
-        SELECT CASE WHEN l.name IS NOT NULL THEN 'layers.'
-                    WHEN c.alias = 'edge' THEN 'edges.' ELSE 'cells.' END || c.name
-        FROM hexdb._named_columns(compiled) c
-        LEFT JOIN hexdb.layers l
-            ON (l.map, l.name) = (_inputs.map, c.name) AND (l.kind = 'edge') = (c.alias = 'edge')
+        SELECT c.input
+        FROM hexdb._named_columns(compiled) JOIN hexdb._step_columns(map) c USING (alias, name)
         ORDER BY 1)
 $$;
 
@@ -104,14 +107,19 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN format($query$
         SELECT edge.id AS edge, from_cell.id AS cell, to_cell.id AS neighbor, edge.distance_m %s
-        FROM hexdb_maps.%I edge
+        FROM hexdb.edges edge
         CROSS JOIN LATERAL (VALUES (edge.cell_a, edge.cell_b), (edge.cell_b, edge.cell_a)) way (a, b)
-        JOIN hexdb_maps.%3$I from_cell ON from_cell.id = way.a
-        JOIN hexdb_maps.%3$I to_cell ON to_cell.id = way.b
-    $query$,
-    (SELECT string_agg(format(', %s.%I AS %I', c.alias, c.name, c.alias || '.' || c.name), '')
-     FROM hexdb._named_columns(p.cost_sql || ' ' || p.passable_sql) c),
-    p.map || '_edges', p.map || '_cells');
+        JOIN hexdb.cells from_cell ON from_cell.map = %2$L AND from_cell.id = way.a
+        JOIN hexdb.cells to_cell ON to_cell.map = %2$L AND to_cell.id = way.b
+        WHERE edge.map = %2$L
+    $query$, (
+        SELECT string_agg(format(', %s AS %I',
+            CASE WHEN 'layers.' || c.name = ANY (p.inputs)
+                 THEN hexdb._layer_value_sql(p.map, c.name, c.alias || '.id')
+                 ELSE format('%I.%I', c.alias, c.name) END,
+            c.alias || '.' || c.name), '')
+        FROM hexdb._named_columns(p.cost_sql || ' ' || p.passable_sql) c
+    ), p.map);
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._checked_cost(

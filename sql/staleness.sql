@@ -82,6 +82,9 @@ BEGIN
     RETURN NULL;
 END $$;
 
+REVOKE ALL ON FUNCTION
+    hexdb._parts_changed, hexdb._layer_values_changed, hexdb._latest_slice_changed FROM PUBLIC;
+
 -- A statement fires only the triggers of the table that it names, so each partition needs its own.
 CREATE OR REPLACE FUNCTION hexdb._watch(relation regclass, call text) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

@@ -12,11 +12,9 @@ import numpy as np
 import psycopg
 from numpy.typing import NDArray
 
-from hexdb.grid import Grid
 from hexdb.grid.arrays import Floats, Ints, distinct
 from hexdb.grid.ids import SLOT_BITS, slot_of
 from hexdb.grid.mesh import Mesh
-from hexdb.grid.regions import Selection
 from hexdb.load.copy import Packed, copy_rows, pack
 from hexdb.terrain.sampling import Sampled
 
@@ -33,14 +31,14 @@ class GraphTile:
     mesh. So terrain must be sampled for `cells` and `edges` here, which include those.
     """
 
-    def __init__(self, grid: Grid, selection: Selection, mesh: Mesh) -> None:
-        self._grid, self._mesh = grid, mesh
+    def __init__(self, mesh: Mesh) -> None:
+        self._mesh, self._surface = mesh, mesh.grid.surface
         self.cells = distinct(np.append(mesh.cells, mesh.neighbors))
         self.edges = distinct(mesh.cell_edges)
         self._own = np.searchsorted(self.cells, mesh.cells)
         self._far = np.searchsorted(self.cells, mesh.neighbors)
         self._crossed = np.searchsorted(self.edges, mesh.cell_edges)
-        self._is_step = (mesh.neighbors != 0) & selection.contains(self.cells)[self._far]
+        self._is_step = mesh.is_stored
 
         self._blocks, starts = np.unique(mesh.cells >> BLOCK_BITS, return_index=True)
         self._rows = list(map(slice, starts, [*starts[1:], len(mesh.cells)]))
@@ -50,7 +48,9 @@ class GraphTile:
         own_edges = np.searchsorted(self.edges, self._mesh.edges)
         picks = {"by_land": own_edges, "by_water": own_edges, "corner_elevation_m": slice(None)}
         names = (field.name for field in fields(sampled))
-        return Sampled(**{name: getattr(sampled, name)[picks.get(name, self._own)] for name in names})
+        return Sampled(
+            **{name: getattr(sampled, name)[picks.get(name, self._own)] for name in names}
+        )
 
     def write(self, connection: psycopg.Connection[Any], build: int, sampled: Sampled) -> None:
         """Add the tile's rows to `graph_blocks` and `cost_blocks`."""
@@ -58,7 +58,7 @@ class GraphTile:
             return
         # On the tetrahedron, an edge may take its ID from a third cell.
         named = distinct(np.append(self.cells, self.edges - slot_of(self.edges)))
-        points = self._grid.surface.points(self._grid.lattice.decode(named))
+        points = self._surface.centers(named)
         patches = np.column_stack(
             [sampled.land_x, sampled.land_y, sampled.water_x, sampled.water_y]
         )[self._own]
@@ -78,7 +78,7 @@ class GraphTile:
         at = np.searchsorted(named, self.cells)
         ends = np.broadcast_arrays(at[self._own, None], at[self._far])
         distance_m = np.full(self._is_step.shape, np.nan)
-        distance_m[self._is_step] = self._grid.surface.distance_m(
+        distance_m[self._is_step] = self._surface.distance_m(
             *(points[:, end[self._is_step]] for end in ends)
         )
         self._write_costs(connection, build, self._costs(sampled, distance_m), distance_m)
