@@ -63,7 +63,7 @@ def line(lattice: Lattice, a: Ints, b: Ints) -> tuple[Ints, Ints]:
 
 def ring(lattice: Lattice, cells: Ints, k: int) -> tuple[Ints, Ints]:
     """The cells exactly k steps from each cell, as (row, cells), by row and ID."""
-    k = _checked_radius(lattice, k)
+    k = _capped(lattice, k)
     if not isinstance(lattice, SolidLattice) or k <= lattice.frequency // 2:
         _check_size(len(cells) * 6 * k)
     row, found, _ = _rings(lattice, cells, range(k, k + 1))
@@ -72,7 +72,7 @@ def ring(lattice: Lattice, cells: Ints, k: int) -> tuple[Ints, Ints]:
 
 def disk(lattice: Lattice, cells: Ints, k: int) -> tuple[Ints, Ints, Ints]:
     """The cells within k steps of each cell, as (row, cells, steps), by row, steps and ID."""
-    k = _checked_radius(lattice, k)
+    k = _capped(lattice, k)
     size = 3 * k * (k + 1) + 1
     if isinstance(lattice, SolidLattice):
         size = min(size, len(lattice.solid.diamonds) * lattice.frequency**2 + 2)
@@ -80,13 +80,9 @@ def disk(lattice: Lattice, cells: Ints, k: int) -> tuple[Ints, Ints, Ints]:
     return _rings(lattice, cells, range(k + 1))
 
 
-def _checked_radius(lattice: Lattice, k: int) -> int:
-    if isinstance(k, bool) or not isinstance(k, int | np.integer):
-        raise InputError(f"A radius is a whole number of steps, not {k!r}.", "Give an integer.")
-    if k < 0:
-        raise InputError(f"The radius {k} is negative.", "The least is 0: the cell itself.")
-    # No two cells of a solid are over three face sides apart.
-    return min(int(k), 3 * lattice.frequency + 1) if isinstance(lattice, SolidLattice) else int(k)
+def _capped(lattice: Lattice, k: int) -> int:
+    """No two cells of a solid are over three face sides apart, so wider rings are all empty."""
+    return min(k, 3 * lattice.frequency + 1) if isinstance(lattice, SolidLattice) else k
 
 
 def _check_size(
@@ -113,7 +109,7 @@ def _axes(points: Ints) -> Ints:
 
 
 def _norm(offsets: Ints) -> Ints:
-    return np.maximum.reduce(np.abs(_axes(offsets)))  # type: ignore[no-any-return]
+    return np.maximum.reduce(np.abs(_axes(offsets)))
 
 
 def _face_box(face: Ints, frequency: int) -> tuple[Ints, Ints]:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 
 from hexdb.errors import InputError
-from hexdb.grid import ranges
+from hexdb.grid import Grid, ranges
 from hexdb.grid.lattice import MAX_FREQUENCY, PLANE_REACH, PlaneLattice, Position, SolidLattice
 from hexdb.grid.solids import SOLIDS
 
@@ -150,13 +150,13 @@ def test_no_cells_give_no_rows(lattice):
     assert all(answer.shape == (0,) and answer.dtype == np.int64 for answer in answers)
 
 
-@pytest.mark.parametrize("around", [ranges.ring, ranges.disk])
+@pytest.mark.parametrize("around", [Grid.ring, Grid.disk])
 @pytest.mark.parametrize(
-    ("k", "message"), [(-1, "negative"), (1.5, "whole number"), (10**30, "the most is")]
+    ("k", "message"), [(-1, "works is 0"), (1.2, "works is 1"), (10**30, "the most is")]
 )
 def test_a_bad_radius_is_refused(around, k, message):
     with pytest.raises(InputError, match=message):
-        around(PLANE, on_plane((0, 0)), k)
+        around(Grid(shape="plane", side=1), on_plane((0, 0)), k)
 
 
 def test_answers_too_large_for_memory_are_refused():
