@@ -76,7 +76,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._pick_at(
-    map text, lon float8, lat float8, room float8, OUT edge bigint, OUT corner bigint, OUT part bigint
+    map text, lon float8, lat float8, room float8,
+    OUT edge bigint, OUT corner bigint, OUT part bigint
 ) LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);

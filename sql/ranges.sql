@@ -94,10 +94,11 @@ BEGIN
     RETURN _encode(grid, start / 2, 6 * x, 6 * y);
 END $$;
 
--- So many parts of an offset, to the nearest whole number. Halves go up, below zero too.
+-- So many parts of an offset, to the nearest whole number. Halves go up.
+-- Division truncates toward zero, so the quotient is first raised by abs(total).
 CREATE OR REPLACE FUNCTION hexdb._share(total integer, done integer, whole integer) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT ((2 * total::bigint * done + whole * (2 * abs(total)::bigint + 1)) / (2 * whole))::integer
+    SELECT (2 * total::bigint * done + whole * (2 * abs(total)::bigint + 1)) / (2 * whole)
         - abs(total)
 $$;
 
@@ -156,16 +157,6 @@ BEGIN
             ERRCODE = 'invalid_parameter_value', HINT = 'The least is 0: the cell itself.';
     END IF;
     RETURN least(k, 3 * grid.frequency + 1);  -- no two cells of a solid are farther apart
-END $$;
-
-CREATE OR REPLACE FUNCTION hexdb._check_range_size(cells numeric) RETURNS void
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    IF cells > 50000000 THEN
-        RAISE 'The answer could hold % cells; the most is 50,000,000.',
-            to_char(cells, 'FM99,999,999,999,999,999,999') USING
-            ERRCODE = 'invalid_parameter_value', HINT = 'Use a smaller radius or a coarser grid.';
-    END IF;
 END $$;
 
 -- The most cells that the rings from one radius to another can hold.
@@ -263,16 +254,23 @@ DECLARE
     x CONSTANT integer := origin.x / 6;
     y CONSTANT integer := origin.y / 6;
     -- Short of its face's vertices a ring is a plain hexagon, which crosses seams but once.
-    first_bent CONSTANT integer :=
-        greatest(least(greatest(x, y), grid.frequency - least(x, y), grid.frequency - abs(x - y)), 1);
+    first_bent CONSTANT integer := greatest(
+        1, least(greatest(x, y), grid.frequency - least(x, y), grid.frequency - abs(x - y))
+    );
     last_plain CONSTANT integer :=
         CASE grid.shape WHEN 'plane' THEN most_k ELSE least(most_k, first_bent - 1) END;
+    max_size CONSTANT integer := 50000000;
     size numeric := _rings_size(grid, least_k, most_k);
 BEGIN
-    IF least_k > last_plain AND size > 1e6 THEN  -- a wide ring shrinks again on the far side
-        SELECT sum(upper(run) - lower(run)) INTO size FROM _bent_runs(grid, origin, least_k, most_k);
+    IF size > max_size AND least_k > last_plain THEN  -- a wide ring shrinks again on the far side
+        SELECT coalesce(sum(upper(r.run) - lower(r.run)), 0) INTO size
+        FROM _bent_runs(grid, origin, least_k, most_k) r;
     END IF;
-    PERFORM _check_range_size(size);
+    IF size > max_size THEN
+        RAISE 'The answer could hold % cells; the most is %.',
+            to_char(size, 'FM99,999,999,999,999,999,999'), to_char(max_size, 'FM999,999,999') USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Use a smaller radius or a coarser grid.';
+    END IF;
 
     IF least_k = 0 THEN
         RETURN NEXT ROW(cell, 0)::disk_cell;
@@ -330,7 +328,7 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
 $$;
 
 COMMENT ON FUNCTION hexdb.ring(text, bigint, integer) IS
-'The stored cells exactly k steps from a cell, by ID. The rings around a cell hold every cell once.';
+'The stored cells exactly k steps from a cell, by ID. A cell''s rings hold every cell once.';
 
 CREATE OR REPLACE FUNCTION hexdb.disk(map text, cell bigint, k integer)
 RETURNS SETOF hexdb.disk_cell LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$

@@ -6,6 +6,7 @@ hexdb.grid.unfolding. sql/ranges.sql gives the same answers in the same order.
 """
 
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -64,9 +65,13 @@ def line(lattice: Lattice, a: Ints, b: Ints) -> tuple[Ints, Ints]:
 def ring(lattice: Lattice, cells: Ints, k: int) -> tuple[Ints, Ints]:
     """The cells exactly k steps from each cell, as (row, cells), by row and ID."""
     k = _capped(lattice, k)
-    if not isinstance(lattice, SolidLattice) or k <= lattice.frequency // 2:
+    radii = range(k, k + 1)
+    if not isinstance(lattice, SolidLattice):
         _check_size(len(cells) * 6 * k)
-    row, found, _ = _rings(lattice, cells, range(k, k + 1))
+    elif len(cells) * 6 * k > MAX_CELLS:  # a wide ring shrinks again on the far side
+        for size in accumulate(runs.length.sum() for _, runs in _all_runs(lattice, cells, radii)):
+            _check_size(size)
+    row, found, _ = _rings(lattice, cells, radii)
     return row, found
 
 
@@ -176,20 +181,23 @@ def _cells_on_strip(lattice: Lattice, start: Ints, image: Ints, points: Ints) ->
 
 def _rings(lattice: Lattice, cells: Ints, radii: range) -> tuple[Ints, Ints, Ints]:
     """The ring of each radius around each cell, as (row, cells, steps)."""
-    faces, centers = _locate(lattice, cells)
     sizes, found = np.zeros(len(cells) * len(radii), np.int64), [cells[:0]]
-    total = 0
-    for start in range(0, len(sizes), _RINGS_AT_ONCE):
-        some = np.arange(start, min(start + _RINGS_AT_ONCE, len(sizes)))
-        row, place = np.divmod(some, len(radii))
-        runs = _ring_runs(lattice, faces[row], centers[row], radii.start + place)
-        if len(radii) == 1:  # a wide ring's size is known only now
-            _check_size(total := total + int(runs.length.sum()))
+    for some, runs in _all_runs(lattice, cells, radii):
         keys = _sorted_keys(lattice, runs)
         sizes[some] = np.bincount(keys >> _ID_BITS, minlength=len(some))
         found.append(keys & (1 << _ID_BITS) - 1)
     row, place = np.divmod(np.arange(len(sizes)), len(radii))
     return np.repeat(row, sizes), np.concatenate(found), np.repeat(radii.start + place, sizes)
+
+
+def _all_runs(lattice: Lattice, cells: Ints, radii: range) -> Iterator[tuple[Ints, _Runs]]:
+    """A few rings at a time: their numbers, counted by cell and radius, and their runs."""
+    faces, centers = _locate(lattice, cells)
+    count = len(cells) * len(radii)
+    for start in range(0, count, _RINGS_AT_ONCE):
+        some = np.arange(start, min(start + _RINGS_AT_ONCE, count))
+        row, place = np.divmod(some, len(radii))
+        yield some, _ring_runs(lattice, faces[row], centers[row], radii.start + place)
 
 
 def _sorted_keys(lattice: Lattice, runs: _Runs) -> Ints:
