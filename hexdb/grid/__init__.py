@@ -5,7 +5,9 @@ projections, subdivision      from a solid's flat faces to the sphere
 sphere, surfaces              where parts lie on a globe or a plane
 sides, polygons, wkb, mesh    the geometry that a map stores
 cover, boards, regions        sets of cells
-ranges, picking, search       questions about them
+ranges, unfolding             steps, lines, rings and disks, across the seams
+picking, search, summary      the nearest part, the cheapest path, how even a grid is
+sixfold                       one integer lattice for every part of the plane
 grid                          the public class, with definition, arguments and rows
 """
 

@@ -153,8 +153,6 @@ class Grid:
         self, lon: ArrayLike | None, lat: ArrayLike | None, *, room: float = 0.5
     ) -> OneOrMany:
         """The nearest cell, edge or corner. `room`, 0 to 1, is how much edges and corners get."""
-        if not 0 <= room <= 1:
-            raise InputError(f"The room cannot be {room}.", "Give a share from 0 to 1.")
         return self._pick(partial(picking.part_at, room=room), lon, lat)
 
     def cell_from_axial(self, q: ArrayLike, r: ArrayLike) -> OneOrMany:

@@ -37,7 +37,7 @@ class Gnomonic(Projection):
         super().__init__(solid)
         # The face goes last, so that picking faces leaves each matrix entry contiguous.
         self._to_points = self._face_vertices.transpose(2, 1, 0).copy()
-        self._to_weights: Floats = np.linalg.inv(self._face_vertices).transpose(2, 1, 0).copy()
+        self._to_weights = np.linalg.inv(self._face_vertices).transpose(2, 1, 0).astype(float, "C")
 
     def flatten(self, face: Ints, points: Vectors) -> Floats:
         weights = _apply(self._to_weights, face, points)

@@ -1,0 +1,91 @@
+"""`hexdb plot`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hexdb.cli.console import open_database, say
+from hexdb.cli.options import Database
+from hexdb.cli.places import MapName, read_place
+from hexdb.cli.route import Profile, Scenarios
+from hexdb.errors import InputError
+
+
+def plot(
+    map_name: MapName,
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="A .png, .jpg, .pdf or .svg file.")],
+    view: Annotated[
+        str | None, typer.Option(help="world, globe or region. By default, the whole map.")
+    ] = None,
+    center: Annotated[
+        str | None, typer.Option(metavar="LON,LAT", help="The middle of a world or globe view.")
+    ] = None,
+    region: Annotated[
+        str | None, typer.Option(metavar="FILE|W,S,E,N", help="Show just this area.")
+    ] = None,
+    layer: Annotated[str | None, typer.Option(help="Color by this layer, not by terrain.")] = None,
+    colormap: Annotated[str | None, typer.Option(help="A Matplotlib colormap, for it.")] = None,
+    limits: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="LOW HIGH", help="The ends of the layer's scale."),
+    ] = None,
+    routes: Annotated[
+        list[str] | None,
+        typer.Option("--route", metavar="LON,LAT:LON,LAT", help="Draw a route. May be repeated."),
+    ] = None,
+    sources: Annotated[
+        list[str] | None,
+        typer.Option("--reach", metavar="LON,LAT", help="Draw bands from here. May be repeated."),
+    ] = None,
+    costs: Annotated[
+        list[float] | None,
+        typer.Option("--limit", metavar="COST", help="Where a band ends. May be repeated."),
+    ] = None,
+    profile: Profile = "distance",
+    smooth: Annotated[bool, typer.Option("--smooth", help="Routes run at any angle.")] = False,
+    scenarios: Scenarios = None,
+    marks: Annotated[bool, typer.Option(help="Draw walls, doors and blocked cells.")] = True,
+    title: Annotated[str | None, typer.Option(help="A title above the map.")] = None,
+    width_px: Annotated[int, typer.Option(help="The width of the map itself.")] = 1600,
+    database: Database = None,
+) -> None:
+    """Draw a map: shaded relief or a layer, with routes, reach bands and walls."""
+    from hexdb.view.plot import plot
+
+    if bool(sources) != bool(costs):
+        raise InputError("--reach and --limit go together.", "Try --reach 4,52 --limit 500000.")
+    middle = None if center is None else read_place(center, None).coords[0]
+    stops = [[read_place(place, None) for place in route.split(":")] for route in routes or []]
+    if any(len(places) < 2 for places in stops):
+        raise InputError("A route needs two places.", "Write --route 3.9,52.05:103.9,1.2.")
+
+    stored = open_database(database).map(map_name)
+    found = [
+        stored.route(first, last, via=via, profile=profile, smooth=smooth, scenarios=scenarios)
+        for first, *via, last in stops
+    ]
+    cells = []
+    for source in sources or []:
+        cell = stored.snap(read_place(source, None), profile=profile, scenarios=scenarios)
+        if cell is None:
+            raise InputError(f"No cell that {profile} can use is near {source}.", "Move it.")
+        cells.append(cell)
+    bands = stored.reach_bands(cells, costs, profile=profile, scenarios=scenarios) if costs else []
+    plot(
+        stored,
+        out,
+        view=view,  # type: ignore[arg-type]
+        center=middle,  # type: ignore[arg-type]
+        region=region,
+        layer=layer,
+        colormap=colormap,
+        limits=limits,
+        routes=found[0] if len(found) == 1 else found,
+        bands=bands,
+        marks=marks,
+        scenarios=scenarios,
+        title=title,
+        width_px=width_px,
+    )
+    say(f"Drew {out}")

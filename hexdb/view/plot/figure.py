@@ -1,0 +1,279 @@
+"""A whole picture: cells, overlays, legend and color bar."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import shapely
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Polygon
+
+from hexdb.db.arguments import Names, as_names
+from hexdb.db.marks import MarkQueries
+from hexdb.db.results import Band, Route
+from hexdb.errors import InputError
+from hexdb.grid import Grid
+from hexdb.grid.arguments import choice, whole_number
+from hexdb.grid.arrays import Floats, Ints, distinct
+from hexdb.view import values
+from hexdb.view.plot import cameras, colors
+from hexdb.view.plot.cameras import Camera, View
+from hexdb.view.plot.overlays import INK, Page
+
+DPI = 160
+_OUTLINED_PX = 11
+"""Cells get outlines from this size up."""
+_MOST_PX = 6000
+
+
+class _Picture(Figure):
+    """Shows itself in a notebook, though pyplot does not know of it."""
+
+    def _repr_png_(self) -> bytes:
+        from io import BytesIO
+
+        self.savefig(buffer := BytesIO(), format="png", bbox_inches="tight")
+        return buffer.getvalue()
+
+
+def plot(
+    stored: MarkQueries,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    view: View | None = None,
+    center: tuple[float, float] | None = None,
+    region: Any = None,
+    layer: str | None = None,
+    colormap: str | None = None,
+    limits: tuple[float, float] | None = None,
+    routes: Route | Sequence[Route] | Mapping[str, Route] = (),
+    bands: Sequence[Band] = (),
+    marks: bool = True,
+    scenarios: Names = None,
+    title: str | None = None,
+    width_px: int = 1600,
+    axes: Axes | None = None,
+) -> Figure:
+    """Draw the map, save it if a `path` is given (PNG, PDF, SVG …), and return the figure.
+
+    `view` is "world", "globe" (both about `center`) or "region"; by default the whole map shows.
+    Cells are colored by terrain, or by `layer` between `limits`. Over them go `bands` from
+    `reach_bands`, the walls, doors and blocked cells that count in `scenarios`, and `routes`,
+    named by their keys if they come as a dict. With `axes`, it draws into your own figure.
+    """
+    if path is not None:
+        _check_path(Path(path))
+    if whole_number("width", width_px, least=100) > _MOST_PX:
+        raise InputError(f"{width_px} pixels is too wide.", f"The most is {_MOST_PX}.")
+    field = None if layer is None else values.field(stored, layer)
+    camera = _camera(stored, view, center, region)
+    columns = round(width_px / max(1, 1.25 * camera.aspect))
+    if axes is None:
+        axes = _new_axes(columns, camera.aspect)
+    page = Page(axes, camera, stored.grid)
+
+    x, y = camera.pixels(columns)
+    cells = stored.grid.cell_at(x, y)
+    cell_px = stored.grid.spacing * columns / camera.width
+    shown, scale = _draw_cells(page, stored, cells, cell_px, field, colormap, limits, bands)
+    if cell_px >= _OUTLINED_PX:
+        page.outlines(shown)
+    if field is not None and field.kind != "cell":
+        scale = _draw_parts(page, stored, shown, cell_px, field, colormap, limits)
+    if not stored.grid.is_plane:
+        page.graticule(x, y)
+    if marks:
+        counted = {None, *(as_names(scenarios) or ())}
+        found = stored.marks(kind=["wall", "door", "blocked"])
+        page.marks([mark for mark in found if mark.scenario in counted])
+    page.routes(_named(routes))
+    _finish(page, scale, title)
+
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    if path is not None:
+        save(figure, path)
+    return figure
+
+
+def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+    figure.savefig(path, bbox_inches="tight", pad_inches=0.08)
+
+
+def _check_path(path: Path) -> None:
+    formats = FigureCanvasAgg.get_supported_filetypes()
+    if path.suffix[1:].lower() not in formats:
+        raise InputError(f"{path} names no picture format.", "End it in .png, .jpg, .pdf or .svg.")
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}.", "Make it, or write elsewhere.")
+
+
+def _camera(
+    stored: MarkQueries, view: View | None, center: tuple[float, float] | None, region: Any
+) -> Camera:
+    grid = stored.grid
+    if view is None:
+        view = "region" if center is None else "globe"
+    choice("view", view, get_args(View))
+    if view == "region":
+        if center is not None:
+            raise InputError("A regional view has no center.", "Give it a region instead.")
+        return _regional_camera(stored, region)
+    if grid.radius_m is None:
+        raise InputError(f"A plane map has no {view} view.", "Leave the view and center out.")
+    if region is not None:
+        raise InputError(f"The {view} view takes no region.", "Turn it with a center instead.")
+    if center is None:
+        return (
+            cameras.world(grid.radius_m, 0)
+            if view == "world"
+            else cameras.globe(grid.radius_m, 10, 25)
+        )
+    grid.cell_at(*center)  # refuses what is no place
+    if view == "world":
+        return cameras.world(grid.radius_m, center[0])
+    return cameras.globe(grid.radius_m, *center)
+
+
+def _regional_camera(stored: MarkQueries, region: Any) -> Camera:
+    grid = stored.grid
+    if region is not None:
+        from hexdb.terrain.regions import read_region
+
+        area = read_region(region, grid.crs)
+        dense = shapely.segmentize(area, area.length / 400) if area.length else area
+        return cameras.around(grid, *shapely.get_coordinates(dense).T)
+    border = values.border_cells(stored)
+    if grid.radius_m is not None:
+        # A rim alone does not say on which side of it the map lies.
+        coarse = Grid(4)
+        samples = grid.cell_at(*coarse.center(coarse.cells()))
+        border = np.append(border, samples[values.read(stored, "cell", [], samples)[0]])
+    return cameras.around(grid, *grid.center(border))
+
+
+def _new_axes(columns: int, aspect: float) -> Axes:
+    figure = _Picture(figsize=(columns / DPI, columns * aspect / DPI), dpi=DPI)
+    return figure.add_axes((0, 0, 1, 1))
+
+
+def _draw_cells(
+    page: Page,
+    stored: MarkQueries,
+    cells: Ints,
+    cell_px: float,
+    field: values.Field | None,
+    colormap: str | None,
+    limits: tuple[float, float] | None,
+    bands: Sequence[Band],
+) -> tuple[Ints, colors.Scale | colors.Classes | None]:
+    """Paint the pixels' cells. Returns the stored ones, and the scale of their colors."""
+    cells, pixels = np.unique(cells, return_inverse=True)
+    layers = [field.name] if field and field.kind == "cell" else []
+    is_stored, found = values.read(stored, "cell", ["elevation_m", "land_fraction", *layers], cells)
+    scale: colors.Scale | colors.Classes | None
+    if field and layers:
+        scale = colors.scale_of(field, found[2], colormap, limits)
+        painted = scale.paint(found[2])
+    else:
+        painted, scale = colors.terrain(found[0], found[1])
+    if bands:
+        _tint_bands(page, painted, stored.grid.center(cells), bands)
+    painted[~is_stored] = 1, 1, 1, 0
+
+    image = painted[pixels]
+    if not layers:  # a layer's colors must read true against its scale
+        colors.shade(image, found[0][pixels], cell_px)
+    drawn = page.axes.imshow(
+        image, extent=page.camera.bounds, origin="lower", interpolation="antialiased"
+    )
+    if (rim := page.camera.rim()) is not None:
+        outline = Polygon(rim, fill=False, edgecolor=INK, linewidth=0.7, clip_on=False, zorder=3)
+        drawn.set_clip_path(page.axes.add_patch(outline))
+    return cells[is_stored], scale
+
+
+def _tint_bands(
+    page: Page, painted: Floats, centers: tuple[Floats, Floats], bands: Sequence[Band]
+) -> None:
+    for band, color in zip(
+        bands, colormaps["plasma_r"](np.linspace(0.05, 0.8, len(bands))), strict=True
+    ):
+        shapely.prepare(band.geom)
+        inside = shapely.intersects_xy(band.geom, *centers)
+        painted[inside] = 0.2 * painted[inside] + 0.8 * color
+        page.legend.append((Patch(color=color), f"Cost up to {band.max_cost:,.10g}"))
+
+
+def _draw_parts(
+    page: Page,
+    stored: MarkQueries,
+    cells: Ints,
+    cell_px: float,
+    field: values.Field,
+    colormap: str | None,
+    limits: tuple[float, float] | None,
+) -> colors.Scale | colors.Classes:
+    around = stored.grid.cell_edges if field.kind == "edge" else stored.grid.cell_corners
+    parts = distinct(around(cells))
+    [found] = values.read(stored, field.kind, [field.name], parts)[1]
+    scale = colors.scale_of(field, found, colormap, limits)
+    known = np.isfinite(found)
+    size_pt = float(np.clip(0.35 * cell_px * 72 / DPI, 1.5, 6))
+    page.parts(parts[known], scale.paint(found[known]), field.kind, size_pt)
+    return scale
+
+
+def _named(routes: Route | Sequence[Route] | Mapping[str, Route]) -> Mapping[str, Route]:
+    if isinstance(routes, Mapping):
+        return routes
+    if isinstance(routes, Route):
+        return {"Route": routes}
+    return {f"Route {number}": route for number, route in enumerate(routes, 1)}
+
+
+def _finish(page: Page, scale: colors.Scale | colors.Classes | None, title: str | None) -> None:
+    axes, camera = page.axes, page.camera
+    axes.set(xlim=camera.bounds[:2], ylim=camera.bounds[2:], aspect="equal")
+    axes.tick_params(labelsize=8)
+    if camera.view != "region":
+        axes.set_axis_off()
+    elif page.grid.crs is not None:
+        page.scale_bar()
+    if page.grid.is_plane:
+        axes.ticklabel_format(style="plain", useOffset=False)
+    # Users' text is never read as mathematics, whatever dollar signs it has.
+    if title:
+        axes.set_title(title, fontsize=12, parse_math=False)
+    if isinstance(scale, colors.Classes):
+        page.legend += [
+            (Patch(color=c), name) for c, name in zip(scale.colors, scale.names, strict=True)
+        ]
+    elif scale is not None:
+        place = axes.inset_axes((1.025, 0.2, 0.018, 0.6))
+        bar = axes.figure.colorbar(
+            ScalarMappable(scale.norm, scale.colormap), place, label=scale.label
+        )
+        bar.ax.tick_params(labelsize=8)
+    if page.legend:
+        handles, labels = zip(*page.legend, strict=True)
+        columns = 2 if max(map(len, labels)) > 24 else 5
+        below = -0.06 if camera.view == "region" else -0.01
+        legend = axes.legend(
+            handles,
+            labels,
+            title=scale.label if isinstance(scale, colors.Classes) else None,
+            loc="upper center",
+            bbox_to_anchor=(0.5, below),
+            ncols=columns,
+            frameon=False,
+            fontsize=9,
+        )
+        for text in legend.get_texts():
+            text.set_parse_math(False)

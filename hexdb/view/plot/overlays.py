@@ -1,0 +1,149 @@
+"""What is drawn over the cells."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import shapely
+from matplotlib import patheffects
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+
+from hexdb.db.results import MarkRow, Route
+from hexdb.grid import Grid
+from hexdb.grid.arrays import Floats, Ints, distinct
+from hexdb.view.plot.cameras import Camera
+
+INK = "#1d2630"
+ROUTE_COLORS = ["#d7263d", "#f49d1a", "#7b2fbe", "#111111", "#00875a", "#e75fb3"]
+_HALO = [patheffects.withStroke(linewidth=3.2, foreground="white", alpha=0.75)]
+_NO_LINES = np.empty(0, object)
+
+
+class Page:
+    """Axes seen through a camera. `legend` gathers what has a name."""
+
+    def __init__(self, axes: Axes, camera: Camera, grid: Grid) -> None:
+        self.axes, self.camera, self.grid = axes, camera, grid
+        self.legend: list[tuple[Artist, str]] = []
+
+    def lines(self, geometries: Any, label: str | None = None, **style: Any) -> None:
+        points = self.camera.lines(np.append(_NO_LINES, geometries))
+        if len(points):
+            (line,) = self.axes.plot(*points.T, solid_capstyle="round", **style)
+            if label:
+                self.legend.append((line, label))
+
+    def dots(self, x: Any, y: Any, label: str | None = None, **style: Any) -> None:
+        if len(x):
+            dots = self.axes.scatter(*self.camera.project(x, y), **{"zorder": 5} | style)
+            if label:
+                self.legend.append((dots, label))
+
+    def outlines(self, cells: Ints) -> None:
+        sides = self.grid.boundary(distinct(self.grid.cell_edges(cells)))
+        self.lines(sides, color=INK, alpha=0.3, linewidth=0.35)
+
+    def parts(self, parts: Ints, colors: Floats, kind: str, size_pt: float) -> None:
+        """Edges or corners, each in its own color."""
+        if kind == "corner":
+            self.dots(*self.grid.center(parts), c=colors, s=size_pt**2, linewidths=0, zorder=3)
+            return
+        ends = np.stack(self.camera.project(*self.grid.center(self.grid.edge_corners(parts))), -1)
+        stays = np.abs(ends[:, 0, 0] - ends[:, 1, 0]) < self.camera.width / 2
+        lines = LineCollection(ends[stays], colors=colors[stays], linewidths=size_pt / 2)
+        self.axes.add_collection(lines, autolim=False)
+
+    def marks(self, marks: Sequence[MarkRow]) -> None:
+        """Walls along sides, doors across them, and blocked cells. Later marks win, as in routing."""
+        latest = {mark.part: mark.kind for mark in marks}
+        walls, doors, blocked = (
+            np.array([part for part in latest if latest[part] == kind], np.int64)
+            for kind in ("wall", "door", "blocked")
+        )
+        self.lines(self.grid.boundary(walls), "Wall", color=INK, linewidth=1.6, zorder=4)
+        self.dots(*self.grid.center(blocked), "Blocked", c=INK, marker="x", s=12, linewidths=0.8)
+        self.dots(
+            *self.grid.center(doors),
+            "Door",
+            c="#ffe14d",
+            marker="D",
+            s=16,
+            edgecolors=INK,
+            zorder=7,
+        )
+
+    def routes(self, routes: Mapping[str, Route]) -> None:
+        for (name, route), color in zip(routes.items(), cycle(ROUTE_COLORS), strict=False):
+            if route.geom is None:
+                self.legend.append((self.axes.plot([], [], " ")[0], f"{name}: {route.status}"))
+                continue
+            label = f"{name}: {length(route.length_m or 0)}"
+            self.lines(route.geom, label, color=color, linewidth=1.8, path_effects=_HALO, zorder=5)
+            ends = shapely.get_coordinates(route.geom)[[0, -1]]
+            self.dots(*ends.T, c="white", s=22, edgecolors=INK, zorder=6)
+
+    def graticule(self, lon: Floats, lat: Floats) -> None:
+        """Meridians and parallels over the pixels' range, named on the frame of a region."""
+        meridians, parallels = np.arange(-180.0, 180, 30), np.arange(-60.0, 61, 30)
+        west, east, south, north = -180.0, 180.0, -90.0, 90.0
+        if self.camera.view == "region":
+            middle = lon[len(lon) // 2, lon.shape[1] // 2]
+            lon = middle + (lon - middle + 180) % 360 - 180
+            west, east, south, north = (
+                np.nanmin(lon),
+                np.nanmax(lon),
+                np.nanmin(lat),
+                np.nanmax(lat),
+            )
+            locator = MaxNLocator(6, steps=[1, 2, 3, 5, 10])
+            meridians = np.array(locator.tick_values(west, east))
+            parallels = np.array(locator.tick_values(south, north))
+            left, right, bottom, top = self.camera.bounds
+            self.axes.set_xticks(
+                *_ticks(lon[0], (meridians + 180) % 360 - 180, meridians, left, right, "EW")
+            )
+            self.axes.set_yticks(*_ticks(lat[:, 0], parallels, parallels, bottom, top, "NS"))
+        along, up = np.linspace(west, east, 60), np.linspace(south, north, 60)
+        lines = [np.column_stack([np.full(60, meridian), up]) for meridian in meridians]
+        lines += [np.column_stack([along, np.full(60, at)]) for at in parallels if abs(at) < 90]
+        self.lines(shapely.linestrings(lines), color=INK, alpha=0.18, linewidth=0.4)
+
+    def scale_bar(self) -> None:
+        meters_per_unit = self.grid.spacing_m / self.grid.spacing
+        meters = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(
+            0, self.camera.width * meters_per_unit
+        )[1]
+        bar = AnchoredSizeBar(
+            self.axes.transData,
+            meters / meters_per_unit,
+            length(meters),
+            "lower right",
+            0.4,
+            0.6,
+            3,
+        )
+        bar.patch.set(alpha=0.8, linewidth=0)
+        self.axes.add_artist(bar)
+
+
+def length(meters: float) -> str:
+    if meters < 1000:
+        return f"{meters:.3g} m"
+    return f"{meters / 1000:.3g} km" if meters < 1e5 else f"{meters / 1000:,.0f} km"
+
+
+def _ticks(
+    along_frame: Floats, shown: Floats, wanted: Floats, start: float, end: float, signs: str
+) -> tuple[list[float], list[str]]:
+    """Where a side of the frame, given as its pixels' degrees, passes the values wanted."""
+    is_beyond = along_frame[:, None] > wanted
+    is_smooth = np.abs(np.diff(along_frame)) < 90
+    pixel, which = np.nonzero(np.diff(is_beyond, axis=0) & is_smooth[:, None])
+    places = start + (pixel + 1) * (end - start) / len(along_frame)
+    degrees = shown[which].round(8).tolist()
+    return places.tolist(), [f"{abs(d):.10g}°{signs[d < 0] * (d % 180 != 0)}" for d in degrees]
