@@ -1,0 +1,169 @@
+"""A load from end to end."""
+
+import time
+import warnings
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from hexdb.db.link import Link
+from hexdb.db.names import check_name
+from hexdb.errors import ConflictError, DatabaseError, HexdbWarning
+from hexdb.grid import Grid
+from hexdb.load import litter, publish, staging
+from hexdb.load.blocks import BlockWriter
+from hexdb.load.plan import MAX_CELLS, Plan, make_plan
+from hexdb.load.progress import Progress, counting, reporting
+from hexdb.load.session import Session, waiting_at_most, working_on
+from hexdb.load.srids import find_srid
+from hexdb.load.staging import Build, Method
+from hexdb.load.workers import Crew
+from hexdb.terrain.sampling import Terrain
+
+PATIENCE_S = 300.0
+"""How long a finished load waits for a lock before it gives up."""
+
+Action = Literal["created", "unchanged", "updated", "replaced"]
+
+
+@dataclass(frozen=True)
+class LoadReport:
+    """What a load did."""
+
+    name: str
+    action: Action
+    """`updated` is new terrain on the same parts; `replaced` is another grid or region."""
+    cells: int
+    parts_changed: int | None
+    """For `updated`: the cells, edges and corners whose terrain differs."""
+    spacing_m: float
+    seconds: float
+
+
+def load_map(
+    link: Link,
+    name: str,
+    grid: Grid | Mapping[str, Any] | None = None,
+    *,
+    elevation: Any = None,
+    water: Any = None,
+    sea_level: float = 0.0,
+    crs: Any = None,
+    z_scale: float | None = None,
+    variable: str | int | None = None,
+    region: Any = None,
+    replace: bool = False,
+    workers: int | None = None,
+    scheduler: Any = None,
+    max_cells: int = MAX_CELLS,
+    progress: Progress | bool | None = True,
+) -> LoadReport:
+    """Store a grid with its terrain as a map, whole or not at all. See docs/loading.md.
+
+    It commits on connections of its own. Without `grid`, the spacing is chosen from the pixels.
+    """
+    started = time.monotonic()
+    check_name("map", name)
+    crew = Crew(workers, scheduler)
+    terrain = Terrain(
+        elevation, water=water, sea_level=sea_level, crs=crs, z_scale=z_scale, variable=variable
+    )
+    plan = make_plan(grid, terrain, region, max_cells)
+
+    with working_on(link, name) as session:
+        litter.sweep(session)
+        layout = plan.layout() | {"srid": find_srid(session, plan.grid.crs)}
+        record = {"name": name} | layout | plan.details()
+        stored = _stored(session, name)
+        action = _choose_action(session, stored, record, layout, replace=replace)
+        changed = None
+        if action != "unchanged":
+            crew = crew.fitted(session, is_small=plan.is_small)
+            with reporting(progress) as tell:
+                changed = _store(link, session, plan, record, stored, action, crew, tell)
+        cells = _stored(session, name).cell_count
+    seconds = round(time.monotonic() - started, 3)
+    return LoadReport(name, action, cells, changed, plan.grid.spacing_m, seconds)
+
+
+def _stored(session: Session, name: str) -> Any:
+    return session.execute("SELECT * FROM hexdb.maps WHERE name = %s", (name,)).fetchone()
+
+
+def _choose_action(
+    session: Session,
+    stored: Any,
+    record: publish.Record,
+    layout: publish.Record,
+    *,
+    replace: bool,
+) -> Action:
+    if stored is None:
+        return "created"
+    same_layout = all(getattr(stored, column) == wanted for column, wanted in layout.items())
+    if replace:
+        if same_layout:
+            return "updated"
+        publish.refuse_if_in_use(session, stored.name)
+        return "replaced"
+    if same_layout and stored.terrain == record["terrain"]:
+        return "unchanged"
+    difference = "other terrain" if same_layout else "another grid or region"
+    raise ConflictError(
+        f"The map '{stored.name}' exists, with {difference}.",
+        "Add --replace (replace=True in Python), or choose another name.",
+    )
+
+
+def _store(
+    link: Link,
+    session: Session,
+    plan: Plan,
+    record: publish.Record,
+    stored: Any,
+    action: Action,
+    crew: Crew,
+    progress: Progress,
+) -> int | None:
+    name = record["name"]
+    with waiting_at_most(session, PATIENCE_S, name):
+        partition = stored.partition if stored else litter.reusable_partition(session, name)
+    method: Method = "update" if action == "updated" else "refill" if partition else "attach"
+
+    with staging.building(session, name, record["srid"], method) as build:
+        blocks = plan.selection.blocks()
+        writer = BlockWriter(link, build, plan.grid, plan.selection, plan.terrain)
+        with closing(crew.write(writer, blocks)) as steps:
+            for _ in counting(steps, "write", len(blocks), progress):
+                pass
+        record = record | {"cell_count": _verify(session, build, len(blocks))}
+        if method == "attach":
+            staging.index(link, session, build, crew.index_threads, progress)
+        progress("publish", 0, 1)
+        with waiting_at_most(session, PATIENCE_S, name):
+            changed = publish.publish(session, build, record, partition or build.number)
+    if partition:
+        publish.tidy(session, partition)
+    progress("publish", 1, 1)
+    return changed
+
+
+def _verify(session: Session, build: Build, blocks: int) -> int:
+    """Count the cells, and refuse a build that is incomplete."""
+    written, cells, with_elevation = session.execute(
+        "SELECT count(*), sum(cells) AS cells, sum(cells_with_elevation) AS with_elevation"
+        f" FROM {build.ledger}"
+    ).fetchall()[0]
+    if written != blocks:
+        raise DatabaseError(
+            f"Only {written:,} of {blocks:,} blocks reached the database. Nothing was changed.",
+            "Check that every worker reaches the same server by this URL.",
+        )
+    if not with_elevation:
+        warnings.warn(
+            f"No cell of '{build.name}' has a height: the elevation has no data in its region.",
+            HexdbWarning,
+            stacklevel=4,
+        )
+    return cells

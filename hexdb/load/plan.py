@@ -1,0 +1,115 @@
+"""What a load is to store, settled and checked before the database is touched."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hexdb.db.info import BYTES_PER_CELL, format_bytes
+from hexdb.errors import InputError
+from hexdb.grid import Grid
+from hexdb.grid.regions import Board, Selection, select
+from hexdb.load.session import log
+from hexdb.terrain.regions import read_region
+from hexdb.terrain.sampling import Terrain
+
+MAX_CELLS = 200_000_000
+GLOBE_FREQUENCY = 128
+
+# Below this much work, starting processes costs more time than they save.
+_SMALL_LOAD_CELLS = 250_000
+_PIXELS_PER_CELL_OF_WORK = 60
+
+
+@dataclass(frozen=True)
+class Plan:
+    grid: Grid
+    selection: Selection
+    terrain: Terrain
+
+    @property
+    def is_small(self) -> bool:
+        pixel_m = self.terrain.pixel_m
+        pixels = (self.grid.spacing_m / pixel_m) ** 2 if pixel_m else 0
+        return self.selection.estimate * (1 + pixels / _PIXELS_PER_CELL_OF_WORK) < _SMALL_LOAD_CELLS
+
+    def layout(self) -> dict[str, Any]:
+        """The columns of `hexdb.maps` that, with the SRID, say which parts are stored and where."""
+        grid = self.grid
+        origin_x, origin_y = grid.origin or (None, None)
+        return {
+            "shape": grid.shape,
+            "frequency": grid.frequency,
+            "projection": grid.projection,
+            "radius_m": grid.radius_m,
+            "side": grid.side,
+            "origin_x": origin_x,
+            "origin_y": origin_y,
+            "region": _as_stored(self.selection.describe()),
+        }
+
+    def details(self) -> dict[str, Any]:
+        """The other columns that are known before the load."""
+        grid = self.grid
+        return {
+            "crs": grid.crs,
+            "spacing_m": grid.spacing_m,
+            "meters_per_unit": getattr(grid.surface, "meters_per_unit", None),
+            "terrain": _as_stored(self.terrain.describe()),
+        }
+
+
+def make_plan(
+    grid: Grid | Mapping[str, Any] | None, terrain: Terrain, region: Any, max_cells: int
+) -> Plan:
+    """`grid` may be the arguments of one, with or without a size."""
+    if grid is None or isinstance(grid, Mapping):
+        grid = _choose_grid(grid or {}, terrain, has_region=region is not None)
+    elif not isinstance(grid, Grid):
+        raise InputError(
+            f"A map needs a grid, not {grid!r}.", "Give one such as hexdb.Grid(frequency=128)."
+        )
+    terrain.check(grid)
+    selection = select(grid, _region(region, grid, terrain))
+    if selection.estimate > max_cells:
+        raise InputError(
+            f"This map would have about {selection.estimate:,.0f} cells, and take about "
+            f"{format_bytes(selection.estimate * BYTES_PER_CELL)}: "
+            f"more than the limit of {max_cells:,} cells.",
+            "Give a wider spacing or a smaller region, or raise --max-cells (max_cells= in Python).",
+        )
+    return Plan(grid, selection, terrain)
+
+
+def _choose_grid(options: Mapping[str, Any], terrain: Terrain, *, has_region: bool) -> Grid:
+    options = {name: value for name, value in options.items() if value is not None}
+    if options.keys() & {"frequency", "spacing_m", "side"}:
+        return Grid(**options)
+    is_plane = options.get("shape") == "plane"
+    if is_plane and "crs" not in options:
+        return Grid(**options, side=1)
+    if not (is_plane or has_region or terrain.footprint() is not None):
+        log.info("No spacing was given: using frequency %d.", GLOBE_FREQUENCY)
+        return Grid(**options, frequency=GLOBE_FREQUENCY)
+    if terrain.pixel_m is None:
+        raise InputError(
+            "With no elevation raster, there is no pixel size to choose a spacing by.",
+            "Give --spacing, such as 500m (a Grid with spacing_m= in Python).",
+        )
+    spacing_m = float(f"{terrain.pixel_m:.2g}")
+    log.info("No spacing was given: using %s m, about the size of a pixel.", f"{spacing_m:,.10g}")
+    return Grid(**options, spacing_m=spacing_m)
+
+
+def _region(region: Any, grid: Grid, terrain: Terrain) -> Any:
+    if region is None:
+        return terrain.footprint(grid.crs)
+    if isinstance(region, Board):
+        return region
+    options = terrain.describe()
+    return read_region(region, grid.crs, source_crs=options["crs"], variable=options["variable"])
+
+
+def _as_stored(description: Any) -> Any:
+    """As it comes back from jsonb, so that the two compare equal."""
+    return json.loads(json.dumps(description))

@@ -1,0 +1,138 @@
+"""Making a finished build the map, in one transaction.
+
+Partitions are never swapped: older snapshots would see no rows, and readers of other maps would
+wait. ATTACH takes no lock that readers mind, and all else is ordinary DML.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import psycopg
+from psycopg.types.json import Jsonb
+
+from hexdb.errors import ConflictError
+from hexdb.load.session import PARTS, Session, column, value
+from hexdb.load.staging import TERRAIN_COLUMNS, Build, spatial_indexes
+
+Record = dict[str, Any]
+"""Columns of `hexdb.maps`."""
+
+_INDEXES_OF_OTHER_SRID = r"""
+SELECT name FROM unnest(%s::text[]) name JOIN pg_index ON indexrelid = to_regclass(name)
+WHERE indexprs IS NOT NULL AND (NOT indisvalid OR %s <>
+    coalesce(substring(pg_get_expr(indexprs, indrelid) FROM ',(\d+)\)')::integer, 0))
+"""
+
+
+def refuse_if_in_use(session: Session, name: str) -> None:
+    """Under another grid the same IDs mean other places, and another region lacks some."""
+    if dependents := column(session, "SELECT hexdb._dependents(%s)", name):
+        raise ConflictError(
+            f"The map '{name}' has another grid or region, and these depend on it: "
+            f"{', '.join(dependents)}.",
+            "Give the same grid and region, or load under another name, or drop those first.",
+        )
+
+
+def publish(session: Session, build: Build, record: Record, partition: int) -> int | None:
+    """For new terrain on stored parts, return how many of them it changed."""
+    changed = None
+    if build.method == "refill":
+        _drop_indexes_of_other_srid(session, partition, build.srid)
+    with session.transaction():
+        if build.method == "attach":
+            _attach(session, build)
+        elif build.method == "update":
+            changed = _update(session, build, partition)
+        else:
+            _refill(session, build, partition)
+        grants = _drop_views_of_other_srid(session, build)
+        _write_record(session, record | {"partition": partition, "build": build.number})
+        session.execute("SELECT hexdb._create_views(%s)", (build.name,))
+        for statement in grants:
+            session.execute(statement)
+        for statement in _missing_indexes(session, partition, build.srid):
+            session.execute(statement)
+        session.execute("SELECT hexdb._attach_graph(%s)", (build.name,))
+    return changed
+
+
+def tidy(session: Session, partition: int) -> None:
+    """Free the rows that were replaced, and bring BRIN up to date. Autovacuum would, in time."""
+    tables = ", ".join(f"hexdb.{parts}_{partition}" for parts in PARTS)
+    with suppress(psycopg.Error):  # the map is stored, whatever happens now
+        session.execute(f"VACUUM (ANALYZE, SKIP_LOCKED, TRUNCATE false) {tables}")
+
+
+def _attach(session: Session, build: Build) -> None:
+    for parts in PARTS:
+        table = build.table(parts)
+        session.execute(
+            f"ALTER TABLE hexdb.{parts} ATTACH PARTITION {table} FOR VALUES IN ('{build.name}')"
+        )
+        session.execute(f"ALTER TABLE {table} DROP CONSTRAINT one_map, RESET (autovacuum_enabled)")
+
+
+def _update(session: Session, build: Build, partition: int) -> int:
+    changed = 0
+    for parts, columns in TERRAIN_COLUMNS.items():
+        old, new = (", ".join(f"{row}.{name}" for name in columns) for row in ("stored", "staged"))
+        session.execute(f"ANALYZE {build.table(parts)} (id)")
+        changed += session.execute(
+            f"UPDATE hexdb.{parts}_{partition} stored SET ({', '.join(columns)}) = ROW({new})"
+            f" FROM {build.table(parts)} staged"
+            f" WHERE staged.id = stored.id AND ROW({old}) IS DISTINCT FROM ROW({new})"
+        ).rowcount
+    return changed
+
+
+def _refill(session: Session, build: Build, partition: int) -> None:
+    # Whoever adds a mark, a layer or a profile shares this row's lock.
+    if value(session, "SELECT true FROM hexdb.maps WHERE name = %s FOR UPDATE", build.name):
+        refuse_if_in_use(session, build.name)
+    session.execute("SELECT hexdb._delete_parts(%s)", (partition,))
+    for parts in PARTS:
+        session.execute(f"INSERT INTO hexdb.{parts}_{partition} TABLE {build.table(parts)}")
+
+
+def _write_record(session: Session, record: Record) -> None:
+    names = ", ".join(record)
+    values = [Jsonb(item) if isinstance(item, dict) else item for item in record.values()]
+    slots = ", ".join(["%s"] * len(values))
+    updated = session.execute(
+        f"UPDATE hexdb.maps SET ({names}, loaded_at) = ({slots}, now()) WHERE name = %s",
+        [*values, record["name"]],
+    )
+    if not updated.rowcount:
+        session.execute(f"INSERT INTO hexdb.maps ({names}) VALUES ({slots})", values)
+
+
+def _missing_indexes(session: Session, partition: int, srid: int) -> list[str]:
+    return [
+        statement
+        for name, statement in spatial_indexes(session, partition, srid).items()
+        if not value(session, "SELECT to_regclass(%s)", f"hexdb.{name}")
+    ]
+
+
+def _drop_indexes_of_other_srid(session: Session, partition: int, srid: int) -> None:
+    """They would refuse the new rows. Dropping them in the transaction would hold up readers."""
+    names = [f"hexdb.{name}" for name in spatial_indexes(session, partition, srid)]
+    for name in column(session, _INDEXES_OF_OTHER_SRID, names, srid):
+        session.execute(f"DROP INDEX CONCURRENTLY {name}")
+
+
+def _drop_views_of_other_srid(session: Session, build: Build) -> list[str]:
+    """A view's column cannot change its type. Returns the grants that the new views need."""
+    stored_srid = value(session, "SELECT srid FROM hexdb.maps WHERE name = %s", build.name)
+    if stored_srid in (None, build.srid):
+        return []
+    grants = column(
+        session,
+        "SELECT unnest(hexdb._view_grants("
+        "hexdb._view(%s, kind), hexdb._view_columns(kind) || 'geom'::text))"
+        " FROM unnest('{cell, edge, corner}'::text[]) kind",
+        build.name,
+    )
+    session.execute("SELECT hexdb._drop_views(%s)", (build.name,))
+    return grants

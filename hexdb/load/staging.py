@@ -1,0 +1,147 @@
+"""A build: the tables that one load fills, out of readers' sight."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import psycopg
+
+from hexdb.db.link import Link
+from hexdb.load.litter import discard
+from hexdb.load.progress import Progress, counting
+from hexdb.load.session import PARTS, Session, configure, connect, try_lock, value
+
+Method = Literal["attach", "update", "refill"]
+"""How a build becomes the map: its tables are attached as new partitions, or its terrain updates
+the stored rows, or its rows take the place of those in the stored partitions."""
+
+TERRAIN_COLUMNS = {
+    "cells": ("elevation_m", "elevation_min_m", "elevation_max_m", "land_fraction"),
+    "edges": ("by_land", "by_water"),
+    "corners": ("elevation_m",),
+}
+
+# PostgreSQL 17 builds BRIN in parallel, as on a restore, and crashes if PostGIS cannot merge boxes.
+_IS_BRIN_SAFE = """
+SELECT current_setting('server_version_num')::integer < 170000 OR EXISTS (
+    SELECT FROM pg_opclass JOIN pg_amproc ON amprocfamily = opcfamily
+    WHERE opcname = 'brin_geometry_inclusion_ops_2d' AND amprocnum = 11)
+"""
+
+
+@dataclass(frozen=True)
+class Build:
+    name: str
+    number: int
+    srid: int
+    method: Method
+
+    def table(self, parts: str) -> str:
+        return f"hexdb.{parts}_{self.number}"
+
+    @property
+    def ledger(self) -> str:
+        """A row for each block that is written."""
+        return self.table("blocks")
+
+
+@contextmanager
+def building(session: Session, name: str, srid: int, method: Method) -> Iterator[Build]:
+    """Make a build's tables, and afterward remove those that did not become the map."""
+    build = Build(name, value(session, "SELECT nextval('hexdb.builds')"), srid, method)
+    try_lock(session, build.number)  # a new number is always free
+    try:
+        with session.transaction():
+            _create_tables(session, build)
+        yield build
+    finally:
+        with suppress(psycopg.Error):  # if the server is gone, the next run sweeps up
+            discard(session, build.number)
+
+
+def _create_tables(session: Session, build: Build) -> None:
+    session.execute(
+        f"CREATE TABLE {build.ledger}"
+        " (block bigint PRIMARY KEY, cells integer, cells_with_elevation integer)"
+    )
+    for parts in PARTS:
+        table, options = build.table(parts), "WITH (autovacuum_enabled = false)"
+        if build.method == "attach":
+            # The check spares ATTACH a scan. A valid name is safe as a literal.
+            session.execute(
+                f"CREATE TABLE {table} (LIKE hexdb.{parts} INCLUDING CONSTRAINTS INCLUDING STORAGE,"
+                f" CONSTRAINT one_map CHECK (map = '{build.name}')) {options}"
+            )
+        else:
+            columns = (
+                ", ".join(("id", *TERRAIN_COLUMNS[parts])) if build.method == "update" else "*"
+            )
+            session.execute(
+                f"CREATE UNLOGGED TABLE {table} {options}"
+                f" AS SELECT {columns} FROM hexdb.{parts} WHERE false WITH NO DATA"
+            )
+
+
+def spatial_indexes(session: Session, partition: int, srid: int) -> dict[str, str]:
+    """The statement that makes each index, by name. Those named `view` depend on the SRID.
+
+    Edges and corners lie on disk in compact patches, so BRIN finds them in a hundredth of the
+    space that GiST would take.
+    """
+    definitions = {}
+    is_brin_safe = value(session, _IS_BRIN_SAFE)
+    for parts in PARTS:
+        in_view = value(session, "SELECT hexdb._view_geometry_sql(%s, %s)", parts[:-1], srid)
+        if parts == "cells" or not is_brin_safe:
+            definitions[parts, "geom"] = "gist (geom)"
+            definitions[parts, "view"] = f"gist (({in_view}))"
+        else:
+            definitions[parts, "view"] = f"brin (geom, ({in_view})) WITH (pages_per_range = 8)"
+    return {
+        (name := f"{parts}_{partition}_{role}"): (
+            f"CREATE INDEX IF NOT EXISTS {name} ON hexdb.{parts}_{partition} USING {definition}"
+        )
+        for (parts, role), definition in definitions.items()
+    }
+
+
+def index(link: Link, session: Session, build: Build, threads: int, progress: Progress) -> None:
+    """Index and analyze the tables that are to be attached."""
+    tables = [build.table(parts) for parts in PARTS]
+    statements = list(spatial_indexes(session, build.number, build.srid).values())
+    statements += [
+        f"CREATE UNIQUE INDEX {parts}_{build.number}_pkey ON {build.table(parts)} (map, id)"
+        for parts in PARTS
+    ]
+    _run_together(link, statements, threads, progress)
+    configure(session, default_statistics_target="10")  # parts are spread evenly
+    for parts, table in zip(PARTS, tables, strict=True):
+        session.execute(
+            f"ALTER TABLE {table} ADD PRIMARY KEY USING INDEX {parts}_{build.number}_pkey"
+        )
+        session.execute(f"ANALYZE {table}")
+    session.execute("RESET default_statistics_target")
+
+
+def _run_together(link: Link, statements: list[str], threads: int, progress: Progress) -> None:
+    sessions: list[Session] = []
+
+    def run(statement: str) -> None:
+        with closing(connect(link)) as session:
+            sessions.append(session)
+            configure(session, synchronous_commit="off")
+            session.execute(statement)
+
+    with ThreadPoolExecutor(threads) as pool:
+        futures = [pool.submit(run, statement) for statement in statements]
+        try:
+            for future in counting(as_completed(futures), "index", len(futures), progress):
+                future.result()
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for session in sessions:
+                with suppress(psycopg.Error):
+                    session.cancel_safe()
+            raise
