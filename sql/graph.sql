@@ -133,7 +133,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
                                             pg_catalog.cardinality(b.edges),
                                             pg_catalog.cardinality(b.costs)])
         AND 0 <= ALL (b.neighbors) AND pg_catalog.cardinality(b.ids) >= ALL (b.neighbors)
-        AND 0 <= ALL (b.costs)) IS TRUE
+        AND 0 <= ALL (b.edges) AND 8 * pg_catalog.cardinality(b.ids) + 7 >= ALL (b.edges)
+        AND 0 < ALL (b.ids) AND 'Infinity' > ALL (b.xyz) AND 0 <= ALL (b.costs)) IS TRUE
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._refuse_block(map text, block bigint) RETURNS void

@@ -203,3 +203,13 @@ END $$;
 
 COMMENT ON FUNCTION hexdb.drop_profile IS
 'Remove a profile of your own, with its costs. It is refused while marks name that profile.';
+
+CREATE OR REPLACE FUNCTION hexdb._list_profiles(map text)
+RETURNS TABLE (name text, cost text, passable text, is_built_in boolean, is_stale boolean)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT p.name, p.cost, p.passable, p.is_built_in,
+           EXISTS (SELECT FROM hexdb.stale_profiles s WHERE (s.map, s.profile) = (p.map, p.name))
+    FROM hexdb.profiles p
+    WHERE p.map = (hexdb._map(_list_profiles.map)).name
+    ORDER BY NOT p.is_built_in, p.name
+$$;

@@ -1,0 +1,73 @@
+"""`hexdb profile …`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from hexdb.cli.console import open_database
+from hexdb.cli.options import Database
+
+app = typer.Typer(help="Define ways of traveling.", no_args_is_help=True)
+
+MapName = Annotated[str, typer.Argument(metavar="MAP", help="The map's name.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The profile's name.")]
+
+
+@app.command()
+def create(
+    map_name: MapName,
+    name: Name,
+    cost: Annotated[
+        str, typer.Option(metavar="SQL", help="A step's cost, from edge, from_cell and to_cell.")
+    ] = "edge.distance_m",
+    passable: Annotated[str, typer.Option(metavar="SQL", help="Whether a step is open.")] = "true",
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Redefine the profile if it exists.")
+    ] = False,
+    database: Database = None,
+) -> None:
+    """Define a profile, and compute its costs."""
+    with open_database(database, writing=True) as db:
+        db.map(map_name).create_profile(name, cost, passable=passable, replace=replace)
+    typer.echo(f"Created profile {name} on {map_name}.")
+
+
+@app.command("list")
+def list_profiles(
+    map_name: MapName,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    database: Database = None,
+) -> None:
+    """Show a map's profiles."""
+    with open_database(database) as db:
+        profiles = db.map(map_name).profiles()
+    if as_json:
+        typer.echo(json.dumps([profile._asdict() for profile in profiles]))
+        return
+    for profile in profiles:
+        notes = " (built in)" * profile.is_built_in + " (out of date)" * profile.is_stale
+        typer.echo(f"{profile.name}{notes}")
+        typer.echo(f"  cost:     {profile.cost}\n  passable: {profile.passable}")
+
+
+@app.command()
+def refresh(
+    map_name: MapName,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="By default, all that are out of date.")
+    ] = None,
+    database: Database = None,
+) -> None:
+    """Compute costs again, after you changed what a profile reads."""
+    with open_database(database, writing=True) as db:
+        names = db.map(map_name).refresh_profile(name)
+    typer.echo(f"Refreshed {', '.join(names)}." if names else "No profile is out of date.")
+
+
+@app.command()
+def drop(map_name: MapName, name: Name, database: Database = None) -> None:
+    """Remove a profile of your own."""
+    with open_database(database, writing=True) as db:
+        db.map(map_name).drop_profile(name)
+    typer.echo(f"Dropped profile {name} from {map_name}.")

@@ -1,0 +1,37 @@
+"""Ways of traveling: what a step costs, and where it cannot go."""
+
+from typing import NamedTuple
+
+from hexdb.db.stored import StoredMap
+
+
+class ProfileRow(NamedTuple):
+    name: str
+    cost: str
+    passable: str
+    is_built_in: bool
+    is_stale: bool
+    """Whether what it reads has changed, so that searches refuse it until it is refreshed."""
+
+
+class ProfileQueries(StoredMap):
+    def profiles(self) -> list[ProfileRow]:
+        """The built-in profiles, then your own."""
+        return list(map(ProfileRow._make, self._rows("_list_profiles")))
+
+    def create_profile(
+        self, name: str, cost: str | float, *, passable: str = "true", replace: bool = False
+    ) -> None:
+        """Define a profile by SQL expressions over `edge`, `from_cell` and `to_cell`.
+
+        Layers are columns of these, as in `to_cell.landcover`. A NULL closes the step.
+        """
+        self._value("create_profile", name, str(cost), str(passable), replace=replace)
+
+    def refresh_profile(self, name: str | None = None) -> list[str]:
+        """Compute a profile's costs again, or those of all that are stale. Returns their names."""
+        return self._column("refresh_profile", name)
+
+    def drop_profile(self, name: str) -> None:
+        """Remove a profile of your own. It is refused while marks name that profile."""
+        self._value("drop_profile", name)
