@@ -25,7 +25,7 @@ root_of(int32 *parents, int32 node)
 
 /* A listed block's state is its stretch of `parents`. */
 static int32
-node_of(Graph *graph, const int32 *parents, const Block *block, int64 cell)
+node_of(Graph *graph, const int32 *parents, const GraphBlock *block, int64 cell)
 {
 	if (block->state == NULL)
 		graph_refuse_block(graph, block->id);
@@ -33,13 +33,13 @@ node_of(Graph *graph, const int32 *parents, const Block *block, int64 cell)
 }
 
 static void
-join_steps(Graph *graph, int32 *parents, const Block *block)
+join_steps(Graph *graph, int32 *parents, const GraphBlock *block)
 {
 	for (int step = 0; step < CELL_SIDES * block->size; step++)
 	{
 		int			far_place = block_neighbor(block, step);
 		int64		far_cell;
-		const Block *far_block;
+		const GraphBlock *far_block;
 		int32		near,
 					far;
 
@@ -85,7 +85,7 @@ hexdb_components(PG_FUNCTION_ARGS)
 		graph_find(graph, ids[slot])->state = parents + slot * BLOCK_CELLS;
 	for (int slot = 0; slot < count; slot++)
 	{
-		Block	   *block = graph_block(graph, ids[slot]);
+		GraphBlock *block = graph_block(graph, ids[slot]);
 
 		join_steps(graph, parents, block);
 		graph_release(block);

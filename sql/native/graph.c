@@ -18,7 +18,7 @@
 typedef struct BlockEntry
 {
 	int64		id;
-	Block	   *block;
+	GraphBlock *block;
 	char		status;
 } BlockEntry;
 
@@ -145,7 +145,7 @@ graph_open(HeapTupleHeader record)
 	return graph;
 }
 
-Block *
+GraphBlock *
 graph_find(Graph *graph, int64 id)
 {
 	bool		is_known;
@@ -153,16 +153,16 @@ graph_find(Graph *graph, int64 id)
 
 	if (!is_known)
 	{
-		entry->block = MemoryContextAllocZero(graph->memory, sizeof(Block));
+		entry->block = MemoryContextAllocZero(graph->memory, sizeof(GraphBlock));
 		entry->block->id = id;
 	}
 	return entry->block;
 }
 
-Block *
+GraphBlock *
 graph_block(Graph *graph, int64 id)
 {
-	Block	   *block = graph_find(graph, id);
+	GraphBlock *block = graph_find(graph, id);
 
 	if (!block->is_read)
 		graph_read(graph, block);
@@ -202,7 +202,7 @@ array_column(const char *name, Oid array_type)
 }
 
 static void
-copy_list(Graph *graph, Block *block, void *to, ArrayType *array, Oid type, int count, Size width)
+copy_list(Graph *graph, GraphBlock *block, void *to, ArrayType *array, Oid type, int count, Size width)
 {
 	if (array == NULL || list_length_of(array, type) != count ||
 		ARR_SIZE(array) < ARR_DATA_OFFSET(array) + count * width)
@@ -211,7 +211,7 @@ copy_list(Graph *graph, Block *block, void *to, ArrayType *array, Oid type, int 
 }
 
 static void
-copy_costs(Graph *graph, Block *block)
+copy_costs(Graph *graph, GraphBlock *block)
 {
 	ArrayType  *costs = array_column("costs", FLOAT8ARRAYOID);
 	int			steps = CELL_SIDES * block->size;
@@ -225,7 +225,7 @@ copy_costs(Graph *graph, Block *block)
 
 /* Fill the block from SPI's row. Its arrays share one allocation, which starts at `ids`. */
 static void
-copy_block(Graph *graph, Block *block)
+copy_block(Graph *graph, GraphBlock *block)
 {
 	ArrayType  *ids = array_column("ids", INT8ARRAYOID);
 	int			count = ids ? list_length_of(ids, INT8OID) : -1;
@@ -257,7 +257,7 @@ copy_block(Graph *graph, Block *block)
 }
 
 static bool
-is_sound(const Block *block)
+is_sound(const GraphBlock *block)
 {
 	int			count = block->id_count;
 	bool		is_wrong = false;
@@ -282,9 +282,9 @@ is_sound(const Block *block)
 
 /* Whether a mark lies in this block or in one that its halo reaches into. */
 static bool
-is_near_marks(Graph *graph, const Block *block)
+is_near_marks(Graph *graph, const GraphBlock *block)
 {
-	Block	   *near = NULL;
+	GraphBlock *near = NULL;
 
 	for (int place = 0; place < block->id_count; place++)
 	{
@@ -303,7 +303,7 @@ is_near_marks(Graph *graph, const Block *block)
 }
 
 void
-graph_read(Graph *graph, Block *block)
+graph_read(Graph *graph, GraphBlock *block)
 {
 	CHECK_FOR_INTERRUPTS();
 	SPI_connect();
@@ -321,7 +321,7 @@ graph_read(Graph *graph, Block *block)
 }
 
 void
-graph_release(Block *block)
+graph_release(GraphBlock *block)
 {
 	if (block->ids)
 		pfree(block->ids);
@@ -331,7 +331,7 @@ graph_release(Block *block)
 }
 
 int
-block_place(const Block *block, int64 cell)
+block_place(const GraphBlock *block, int64 cell)
 {
 	int			low = 0;
 	int			high = block->size;

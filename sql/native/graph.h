@@ -17,7 +17,7 @@
 #define CELL_SIDES 6
 #define NO_PLACE (-1)
 
-typedef struct Block
+typedef struct GraphBlock
 {
 	int64		id;
 	void	   *state;			/* the caller's own; NULL at first */
@@ -33,7 +33,7 @@ typedef struct Block
 	double	   *costs;			/* with marks laid over; a step is open if cost < INFINITY */
 	int16	   *neighbors;		/* as stored: use block_neighbor() */
 	int16	   *edges;			/* as stored: use block_edge() */
-} Block;
+} GraphBlock;
 
 typedef struct Graph
 {
@@ -56,20 +56,20 @@ typedef struct Graph
 /* `record` must be a hexdb._graph. */
 extern Graph *graph_open(HeapTupleHeader record);
 
-/* The one Block for an ID. graph_find() does not read it; graph_block() does if need be. */
-extern Block *graph_find(Graph *graph, int64 id);
-extern Block *graph_block(Graph *graph, int64 id);
-extern void graph_read(Graph *graph, Block *block);
+/* The one GraphBlock for an ID. graph_find() does not read it; graph_block() does if need be. */
+extern GraphBlock *graph_find(Graph *graph, int64 id);
+extern GraphBlock *graph_block(Graph *graph, int64 id);
+extern void graph_read(Graph *graph, GraphBlock *block);
 
-/* Free a block's arrays. The Block stays, and can be read again. */
-extern void graph_release(Block *block);
+/* Free a block's arrays. The GraphBlock stays, and can be read again. */
+extern void graph_release(GraphBlock *block);
 
 /* These raise the errors of their namesakes in SQL. */
 extern void graph_refuse_cell(Graph *graph, int64 cell);
 extern void graph_refuse_block(Graph *graph, int64 id);
 
 /* The place of one of the block's own cells, or NO_PLACE. */
-extern int	block_place(const Block *block, int64 cell);
+extern int	block_place(const GraphBlock *block, int64 cell);
 
 /* The elements of a bigint[] argument, which may hold no NULL. */
 extern const int64 *graph_id_list(ArrayType *array, int *count);
@@ -95,20 +95,20 @@ cell_from_code(int64 block, int code)
 
 /* The place that step (CELL_SIDES * place + side) enters, or NO_PLACE. */
 static inline int
-block_neighbor(const Block *block, int step)
+block_neighbor(const GraphBlock *block, int step)
 {
 	return block->neighbors[step] - 1;
 }
 
 /* The edge that a step crosses. The step must enter a place. */
 static inline int64
-block_edge(const Block *block, int step)
+block_edge(const GraphBlock *block, int step)
 {
 	return block->ids[(block->edges[step] >> 3) - 1] | (block->edges[step] & 7);
 }
 
 static inline const double *
-block_point(const Block *block, int place)
+block_point(const GraphBlock *block, int place)
 {
 	return &block->xyz[3 * place];
 }

@@ -16,23 +16,23 @@
 #define NO_NODE (-1)
 #define MIN_BLOCKS_HELD 128
 
-typedef struct Node
+typedef struct Visit
 {
 	double		cost;
 	int32		parent;
 	int16		step;			/* in the parent's block */
 	bool		is_settled;
 	bool		is_target;
-} Node;
+} Visit;
 
 /* What the search knows of one block's cells. A node is slot * BLOCK_CELLS + cell_code(). */
 typedef struct Slot
 {
-	Block	   *block;
+	GraphBlock *block;
 	int32		first_node;
 	int			waiting;		/* how many of its cells are reached but not settled */
 	int32	   *origins;		/* by code, once settled; NULL if there is one source */
-	Node		nodes[BLOCK_CELLS];
+	Visit		nodes[BLOCK_CELLS];
 } Slot;
 
 typedef struct Search
@@ -65,7 +65,7 @@ slot_of(const Search *search, int32 node)
 	return search->slots[(uint32) node / BLOCK_CELLS];
 }
 
-static inline Node *
+static inline Visit *
 node_at(const Search *search, int32 node)
 {
 	return &slot_of(search, node)->nodes[(uint32) node % BLOCK_CELLS];
@@ -80,7 +80,7 @@ node_cell(const Search *search, int32 node)
 static Slot *
 slot_for(Search *search, int64 cell)
 {
-	Block	   *block = graph_find(search->graph, cell_block(cell));
+	GraphBlock *block = graph_find(search->graph, cell_block(cell));
 	Slot	   *slot = block->state;
 
 	if (slot)
@@ -101,12 +101,12 @@ slot_for(Search *search, int64 cell)
 	slot->waiting = 0;
 	slot->origins = search->source_count > 1 ? palloc(BLOCK_CELLS * sizeof(int32)) : NULL;
 	for (int code = 0; code < BLOCK_CELLS; code++)
-		slot->nodes[code] = (Node) {.cost = INFINITY, .parent = NO_NODE};
+		slot->nodes[code] = (Visit) {.cost = INFINITY, .parent = NO_NODE};
 	search->slots[search->slot_count++] = slot;
 	return slot;
 }
 
-static inline const Block *
+static inline const GraphBlock *
 read_block(Search *search, Slot *slot)
 {
 	if (!slot->block->is_read)
@@ -136,7 +136,7 @@ release_passed_blocks(Search *search)
 
 /* The cost from one of a block's own cells to a neighbor; infinite if there is no such step. */
 static double
-step_cost(const Block *block, int64 cell, int64 neighbor)
+step_cost(const GraphBlock *block, int64 cell, int64 neighbor)
 {
 	int			place = block_place(block, cell);
 
@@ -154,7 +154,7 @@ step_cost(const Block *block, int64 cell, int64 neighbor)
 static void
 relax_steps(Search *search, Slot *slot, int32 node, int place)
 {
-	const Block *block = slot->block;
+	const GraphBlock *block = slot->block;
 	double		cost = node_at(search, node)->cost;
 
 	for (int step = CELL_SIDES * place; step < CELL_SIDES * (place + 1); step++)
@@ -162,7 +162,7 @@ relax_steps(Search *search, Slot *slot, int32 node, int place)
 		int			far_place = block_neighbor(block, step);
 		int64		far_cell;
 		Slot	   *far_slot;
-		Node	   *far;
+		Visit	   *far;
 		double		key;
 
 		if (far_place == NO_PLACE || !(block->costs[step] < INFINITY || search->is_backward))
@@ -225,7 +225,7 @@ trace_back(Search *search, int32 last, Datum *row)
 
 	for (int n = 0; n < count - 1; n++)
 	{
-		const Block *block = read_block(search, slot_of(search, nodes[n]));
+		const GraphBlock *block = read_block(search, slot_of(search, nodes[n]));
 		int			step = node_at(search, nodes[n + 1])->step;
 		int			place = step / CELL_SIDES;
 		int			far_place = place < block->size ? block_neighbor(block, step) : NO_PLACE;
@@ -250,7 +250,7 @@ trace_back(Search *search, int32 last, Datum *row)
 static void
 add_row(Search *search, ReturnSetInfo *result, int32 node, bool with_path)
 {
-	const Node *found = node_at(search, node);
+	const Visit *found = node_at(search, node);
 	const int32 *origins = slot_of(search, node)->origins;
 	Datum		row[COLUMN_COUNT] = {0};
 	bool		is_null[COLUMN_COUNT] = {0};
@@ -287,7 +287,7 @@ add_sources(Search *search, ArrayType *array)
 	for (int i = 0; i < search->source_count; i++)
 	{
 		Slot	   *slot = slot_of_stored(search, sources[i]);
-		Node	   *node = &slot->nodes[cell_code(sources[i])];
+		Visit	   *node = &slot->nodes[cell_code(sources[i])];
 
 		slot->waiting += node->cost == INFINITY;
 		node->cost = 0;
@@ -305,7 +305,7 @@ add_targets(Search *search, ArrayType *array)
 	for (int i = 0; i < count; i++)
 	{
 		Slot	   *slot = slot_of_stored(search, targets[i]);
-		Node	   *node = &slot->nodes[cell_code(targets[i])];
+		Visit	   *node = &slot->nodes[cell_code(targets[i])];
 
 		search->targets_left += !node->is_target;
 		node->is_target = true;
@@ -327,7 +327,7 @@ settle_cells(Search *search, ReturnSetInfo *result, int32 max_cells, bool has_ta
 		int32		node = heap_pop(&search->heap);
 		int			code = (uint32) node % BLOCK_CELLS;
 		Slot	   *slot = slot_of(search, node);
-		Node	   *found = &slot->nodes[code];
+		Visit	   *found = &slot->nodes[code];
 		int			place;
 
 		if (found->is_settled)
