@@ -302,21 +302,21 @@ RETURNS SETOF hexdb.disk_cell
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 20 SET search_path FROM CURRENT AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
-    center CONSTANT bigint := _check_id(grid, cell, 'cell');
+    middle CONSTANT bigint := _check_id(grid, cell, 'cell');
     most_k CONSTANT integer := _check_radius(grid, k);
     least_k CONSTANT integer := CASE WHEN filled THEN 0 ELSE most_k END;
     region_size CONSTANT bigint :=
         (SELECT m.cell_count FROM maps m WHERE m.name = map AND m.region IS NOT NULL);
 BEGIN
     IF region_size IS NULL THEN
-        RETURN QUERY SELECT * FROM _rings(grid, center, least_k, most_k);
+        RETURN QUERY SELECT * FROM _rings(grid, middle, least_k, most_k);
     ELSIF _rings_size(grid, least_k, most_k) <= 2 * region_size THEN
         RETURN QUERY
-            SELECT * FROM _rings(grid, center, least_k, most_k) r WHERE _is_stored(map, r.cell);
+            SELECT * FROM _rings(grid, middle, least_k, most_k) r WHERE _is_stored(map, r.cell);
     ELSE  -- the map is smaller than the range, so measure to each of its cells
         RETURN QUERY
             SELECT c.id, way.steps
-            FROM cells c, _straightest(grid, _decode(grid, center), _decode(grid, c.id)) way
+            FROM cells c, _straightest(grid, _decode(grid, middle), _decode(grid, c.id)) way
             WHERE c.map = _stored_rings.map AND way.steps BETWEEN least_k AND most_k
             ORDER BY 2, 1;
     END IF;

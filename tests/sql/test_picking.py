@@ -19,7 +19,7 @@ def assert_same_picks(sql, stored, x, y):
     picks = sql(
         """
         SELECT hexdb.edge_at(map, x, y), hexdb.corner_at(map, x, y),
-            hexdb.part_at(map, x, y), hexdb.part_at(map, x, y, room => 0.2)
+            hexdb.part_at(map, x, y), hexdb.part_at(map, x, y, room => 0.2) AS tight
         FROM CAST(%s AS text) map, unnest(%s::float8[], %s::float8[]) p (x, y)""",
         stored.name,
         x.tolist(),
@@ -60,7 +60,7 @@ def test_geometry_is_transformed_and_nowhere_is_null(sql, load, function):
     [(plain, projected, *nowhere)] = sql(f"""
         SELECT {pick}('{globe}', 8.54, 47.37) AS plain,
             {pick}('{globe}', ST_Transform(ST_Point(8.54, 47.37, 4326), 3857)) AS projected,
-            {pick}('{globe}', NULL, 0) AS no_longitude,
+            {pick}('{globe}', NULL::float8, 0) AS no_longitude,
             {pick}('{globe}', 'POINT EMPTY'::geometry) AS empty,
             {pick}('{board}', 0, 6.1) AS outside""")
     assert plain == projected == getattr(GLOBES[0], function)(8.54, 47.37)
