@@ -16,11 +16,10 @@ from hexdb.errors import (
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from hexdb import func, orm
+    from hexdb import func, orm, sixfold
     from hexdb.api import Database, Map, connect
     from hexdb.db.results import Route
-    from hexdb.grid import Grid
-    from hexdb.grid.regions import Board, hexagon, parallelogram, rectangle
+    from hexdb.grid import Board, Grid, hexagon, parallelogram, rectangle
 else:
     # Each name loads its module on first use, so a Grid needs no database library.
     _HOMES = {
@@ -28,11 +27,11 @@ else:
         "Map": "hexdb.api",
         "connect": "hexdb.api",
         "Route": "hexdb.db.results",
-        "Board": "hexdb.grid.regions",
+        "Board": "hexdb.grid",
         "Grid": "hexdb.grid",
-        "hexagon": "hexdb.grid.regions",
-        "parallelogram": "hexdb.grid.regions",
-        "rectangle": "hexdb.grid.regions",
+        "hexagon": "hexdb.grid",
+        "parallelogram": "hexdb.grid",
+        "rectangle": "hexdb.grid",
     }
 
     def __getattr__(name):
@@ -65,4 +64,5 @@ __all__ = [
     "orm",
     "parallelogram",
     "rectangle",
+    "sixfold",
 ]

@@ -1,19 +1,35 @@
 """What `hexdb.connect()` and `db.map()` return. The work is done in the folders they join."""
 
+import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from hexdb.db import install
+from hexdb.db.info import describe_map
 from hexdb.db.link import Link, Target
 from hexdb.db.marks import MarkQueries
 from hexdb.db.names import check_name
+from hexdb.db.profiles import ProfileQueries
 from hexdb.db.routing import RoutingQueries
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from hexdb.grid import Grid
 
 
-class Map(RoutingQueries, MarkQueries):
+class Map(RoutingQueries, MarkQueries, ProfileQueries):
     """A stored map. Its methods are the SQL functions of the same names."""
+
+    def info(self) -> dict[str, Any]:
+        """The map's grid, sources, size, layers and profiles, as `hexdb info` shows them."""
+        return describe_map(self.link, self.name)
+
+    def plot(self, path: str | os.PathLike[str] | None = None, **options: Any) -> "Figure":
+        """Draw the map, and save the picture if a path is given. See docs/plotting.md."""
+        from hexdb.view.plot import plot
+
+        return plot(self, path, **options)
 
 
 class Database:
@@ -47,8 +63,15 @@ class Database:
         install.require(self.link)
         return Map(self.link, name)
 
-    def load(self, name: str, grid: "Grid", **options: Any) -> Map:
-        """Store a grid with its terrain as a map, installing hexdb first if need be."""
+    def load(
+        self, name: str, grid: "Grid | Mapping[str, Any] | None" = None, **options: Any
+    ) -> Map:
+        """Store a grid with its terrain as a map, installing hexdb first if need be.
+
+        The options are `elevation`, `water`, `sea_level`, `crs`, `z_scale`, `variable`, `region`,
+        `replace`, `workers`, `scheduler`, `max_cells` and `progress`: see docs/loading.md.
+        A load commits on connections of its own, whatever this database was opened with.
+        """
         from hexdb.load import load_map
 
         check_name("map", name)
@@ -58,12 +81,14 @@ class Database:
         load_map(committing, name, grid, **options)
         return Map(self.link, name)
 
-    def drop(self, name: str, **options: Any) -> None:
-        """Delete a map with its layers, marks and profiles."""
+    def drop(self, name: str, *, missing_ok: bool = False) -> None:
+        """Delete a map with its layers, marks and profiles. Like a load, this commits."""
         from hexdb.load import drop_map
 
+        if missing_ok and name not in self.maps():
+            return
         install.require(self.link)
-        drop_map(self.link, name, **options)
+        drop_map(self.link, name, missing_ok=missing_ok)
 
     def close(self) -> None:
         """Close the connections that hexdb opened."""

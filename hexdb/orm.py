@@ -99,6 +99,7 @@ class Map(Base):
     frequency: Mapped[int | None] = mapped_column(Integer)
     projection: Mapped[str | None]
     srid: Mapped[int] = mapped_column(Integer)
+    crs: Mapped[str | None]
     radius_m: Mapped[float | None]
     side: Mapped[float | None]
     origin_x: Mapped[float | None]

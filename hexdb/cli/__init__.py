@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from hexdb import __version__
-from hexdb.cli import init, marks, route, server
+from hexdb.cli import demo, init, marks, plot, profiles, route, server
 from hexdb.cli.console import say
 from hexdb.cli.places import NEGATIVE_NUMBERS
 from hexdb.errors import HexdbError
@@ -23,9 +23,12 @@ app = typer.Typer(
 )
 PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
+app.command()(demo.demo)
 app.command()(init.init)
 app.command(context_settings=NEGATIVE_NUMBERS)(route.route)
 app.command(context_settings=NEGATIVE_NUMBERS)(route.reach)
+app.command()(plot.plot)
+app.add_typer(profiles.app, name="profile")
 app.add_typer(marks.app, name="marks")
 app.command(context_settings=PASSING_ON | {"help_option_names": ["--help"]})(server.psql)
 app.add_typer(server.app, name="server")

@@ -36,9 +36,8 @@ class StoredMap:
 
         record = self._record
         if record.shape == "plane":
-            crs = f"EPSG:{record.srid}" if record.srid else None
             origin = record.origin_x, record.origin_y
-            return Grid(shape="plane", side=record.side, crs=crs, origin=origin)
+            return Grid(shape="plane", side=record.side, crs=record.crs, origin=origin)
         return Grid(
             frequency=record.frequency,
             shape=record.shape,

@@ -1,0 +1,73 @@
+"""How `hexdb.func` turns a Python call into an SQL expression."""
+
+from collections.abc import Iterable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import shapely
+from sqlalchemy import ClauseElement, Function, TableValuedAlias, Text, column, literal, null
+from sqlalchemy.dialects.postgresql import ARRAY, array
+from sqlalchemy.types import NullType, TypeEngine
+
+T = TypeVar("T")
+SqlType = type[TypeEngine[Any]] | TypeEngine[Any]
+
+
+class Scalar(Generic[T]):
+    """An SQL function that gives one value a row. Keywords become `name => value`."""
+
+    def __init__(self, name: str, type_: SqlType) -> None:
+        self.name, self.type = name, type_
+
+    def __repr__(self) -> str:
+        return f"<SQL function hexdb.{self.name}>"
+
+    def __call__(self, *args: object, **named: object) -> Function[T]:
+        options = (column(name).op("=>")(_argument(value)) for name, value in named.items())
+        return Function(
+            self.name, *map(_argument, args), *options, packagenames=("hexdb",), type_=self.type
+        )
+
+
+class Rows:
+    """An SQL function that gives rows. A call is a table, with its columns in `.c`."""
+
+    def __init__(self, name: str, /, **columns: SqlType) -> None:
+        self.name, self.columns = name, columns
+        self._function = Scalar[Any](name, NullType)
+
+    def __repr__(self) -> str:
+        return repr(self._function)
+
+    def __call__(self, *args: object, **named: object) -> TableValuedAlias:
+        columns = (column(name, type_) for name, type_ in self.columns.items())
+        return self._function(*args, **named).table_valued(*columns, joins_implicitly=True)
+
+
+def _argument(value: Any) -> Any:
+    """Geometry goes as text, which names nothing of PostGIS's and so needs no search path."""
+    if value is None:
+        return null()
+    if isinstance(value, np.ndarray | np.generic):
+        return _argument(value.tolist())
+    if isinstance(value, shapely.Geometry):
+        return literal(_as_text(value), NullType())
+    if isinstance(value, Iterable) and not isinstance(value, str) and not _is_sql(value):
+        return _array([item.item() if isinstance(item, np.generic) else item for item in value])
+    return value
+
+
+def _array(items: list[Any]) -> ClauseElement:
+    if any(map(_is_sql, items)):
+        return array(items)
+    if items and isinstance(items[0], shapely.Geometry):
+        return literal(list(map(_as_text, items)), ARRAY(Text))
+    return literal(items, NullType())  # the function tells PostgreSQL the type
+
+
+def _as_text(geometry: shapely.Geometry) -> str:
+    return shapely.to_wkb(geometry, hex=True, include_srid=True)
+
+
+def _is_sql(value: object) -> bool:
+    return isinstance(value, ClauseElement) or hasattr(value, "__clause_element__")
