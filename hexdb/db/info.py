@@ -11,8 +11,8 @@ BYTES_PER_CELL = 1_300
 
 # Routing data lies in shared tables, so a map's share is taken by its cells.
 _MAPS = """
-SELECT name, shape, frequency, projection, srid, radius_m, side, origin_x, origin_y, spacing_m,
-    cell_count, region IS NOT NULL AS is_regional, terrain, loaded_at,
+SELECT name, shape, frequency, projection, srid, crs, radius_m, side, origin_x, origin_y, spacing_m,
+    cell_count, region, terrain, loaded_at,
     (SELECT coalesce(sum(pg_total_relation_size(hexdb._partition(parts, partition))), 0)
      FROM unnest('{cells, edges, corners}'::text[]) parts)::bigint
     + ((pg_total_relation_size('hexdb.graph_blocks') + pg_total_relation_size('hexdb.cost_blocks'))
@@ -28,7 +28,7 @@ SELECT * FROM (
     SELECT count(*) FILTER (WHERE sides < 6) AS odd_cells,
         count(*) FILTER (WHERE is_border) AS border_cells,
         count(*) FILTER (WHERE elevation_m IS NULL) AS cells_without_elevation,
-        sum(area_m2) AS area_m2,
+        sum(area_m2) AS map_area_m2,
         min(elevation_min_m) AS elevation_min_m,
         sum(elevation_m * area_m2) / sum(area_m2) FILTER (WHERE elevation_m IS NOT NULL)
             AS elevation_mean_m,
@@ -63,6 +63,13 @@ def describe_map(link: Link, name: str) -> dict[str, Any]:
     _rows(link, "SELECT name FROM hexdb._map(:name)", name=name)  # raises for an unknown map
     (found,) = _rows(link, f"SELECT * FROM ({_MAPS}) maps WHERE name = :name", name=name)
     return found | _rows(link, _CONTENTS, name=name)[0]
+
+
+def dependents(link: Link, name: str) -> list[str]:
+    """What users have built on a map: layers, profiles, marks, foreign keys and views."""
+    return [
+        row["what"] for row in _rows(link, "SELECT hexdb._dependents(:name) AS what", name=name)
+    ]
 
 
 def format_bytes(count: float) -> str:

@@ -70,7 +70,11 @@ def make_plan(
             f"A map needs a grid, not {grid!r}.", "Give one such as hexdb.Grid(frequency=128)."
         )
     terrain.check(grid)
-    selection = select(grid, _region(region, grid, terrain))
+    if region is None:
+        selection = select(grid, terrain.footprint(grid.crs))
+    else:
+        given = terrain.describe()
+        selection = select_region(grid, region, source_crs=given["crs"], variable=given["variable"])
     if selection.estimate > max_cells:
         raise InputError(
             f"This map would have about {selection.estimate:,.0f} cells, and take about "
@@ -79,6 +83,12 @@ def make_plan(
             "Give a wider spacing or a smaller region, or raise --max-cells (max_cells= in Python).",
         )
     return Plan(grid, selection, terrain)
+
+
+def select_region(grid: Grid, region: Any, **reading: Any) -> Selection:
+    """The cells of a board, a box, a file or a geometry."""
+    is_board = isinstance(region, Board)
+    return select(grid, region if is_board else read_region(region, grid.crs, **reading))
 
 
 def _choose_grid(options: Mapping[str, Any], terrain: Terrain, *, has_region: bool) -> Grid:
@@ -99,15 +109,6 @@ def _choose_grid(options: Mapping[str, Any], terrain: Terrain, *, has_region: bo
     spacing_m = float(f"{terrain.pixel_m:.2g}")
     log.info("No spacing was given: using %s m, about the size of a pixel.", f"{spacing_m:,.10g}")
     return Grid(**options, spacing_m=spacing_m)
-
-
-def _region(region: Any, grid: Grid, terrain: Terrain) -> Any:
-    if region is None:
-        return terrain.footprint(grid.crs)
-    if isinstance(region, Board):
-        return region
-    options = terrain.describe()
-    return read_region(region, grid.crs, source_crs=options["crs"], variable=options["variable"])
 
 
 def _as_stored(description: Any) -> Any:

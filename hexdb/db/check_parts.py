@@ -1,0 +1,152 @@
+"""Comparing a map's stored rows, block by block, with what its grid says they must be."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import psycopg
+import shapely
+from numpy.typing import NDArray
+
+from hexdb.grid import Grid
+from hexdb.grid.arrays import Bools, Geometries, Ints
+from hexdb.grid.mesh import Mesh
+from hexdb.grid.regions import BLOCK_SHIFT, Selection
+
+Session = psycopg.Connection[Any]
+Columns = dict[str, NDArray[Any]]
+
+TOLERANCE = 1e-6
+"""A share of a length or an area; for geometry, of the spacing. Platforms round differently."""
+
+
+class _Listed(Selection):
+    """The cells that are stored: a region is known by nothing else."""
+
+    def __init__(self, grid: Grid, cells: Ints) -> None:
+        super().__init__(grid)
+        self._cells = cells
+
+    def blocks(self) -> Ints:
+        return np.unique(self._cells >> BLOCK_SHIFT)
+
+    def contains(self, cells: Ints) -> Bools:
+        return self._cells.take(np.searchsorted(self._cells, cells), mode="clip") == cells
+
+
+class _Findings:
+    """How many parts have each fault, and the first of them."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._examples: dict[str, int] = {}
+
+    def add(self, complaint: str, ids: Ints) -> None:
+        if len(ids):
+            self._counts[complaint] += len(ids)
+            self._examples.setdefault(complaint, int(ids[0]))
+
+    def __iter__(self) -> Iterator[str]:
+        for complaint, count in self._counts.items():
+            yield f"{complaint}: {count:,}, such as {self._examples[complaint]}."
+
+
+def compare_with_grid(session: Session, record: Any, grid: Grid) -> Iterator[str]:
+    """`record` is the map's row in `hexdb.maps`."""
+    stored_cells = _ids(session, "cells", record.name)
+    if len(stored_cells) != record.cell_count:
+        yield f"The map has {len(stored_cells):,} cells, but was loaded with {record.cell_count:,}."
+    selection = Selection(grid) if record.region is None else _Listed(grid, stored_cells)
+
+    findings = _Findings()
+    expected_ids: dict[str, list[Ints]] = {"cells": [], "edges": [], "corners": []}
+    for block in selection.blocks():
+        if not len(selection.cells(block)):
+            continue
+        for parts, expected in _expected(Mesh(selection, block), record.srid).items():
+            expected_ids[parts].append(expected["id"])
+            _compare(session, record, grid, parts, expected, findings)
+    for parts, ids in expected_ids.items():
+        known = np.concatenate([stored_cells[:0], *ids])
+        strays = np.setdiff1d(_ids(session, parts, record.name), known, assume_unique=True)
+        findings.add(f"{parts.capitalize()} do not belong to the map", strays)
+    yield from findings
+
+
+def _ids(session: Session, parts: str, name: str) -> Ints:
+    rows = session.execute(  # in groups, since one value holds at most 1 GB
+        f"SELECT string_agg(int8send(id), '') FROM hexdb.{parts}"
+        " WHERE map = %s GROUP BY mod(id, 509)",
+        (name,),
+        binary=True,
+    )
+    return np.sort(np.frombuffer(b"".join(row[0] for row in rows), ">i8").astype(np.int64))
+
+
+def _expected(mesh: Mesh, srid: int) -> dict[str, Columns]:
+    def shapes(packed: tuple[NDArray[np.uint8], Ints]) -> Geometries:
+        buffer, lengths = packed
+        data, ends = buffer.tobytes(), np.cumsum(lengths).tolist()
+        return shapely.from_wkb([data[a:b] for a, b in zip([0, *ends], ends, strict=False)])
+
+    return {
+        "cells": {
+            "id": mesh.cells,
+            "sides": mesh.sides,
+            "is_border": mesh.is_border,
+            "area_m2": mesh.area_m2,
+            "center": np.asarray(shapely.points(*mesh.center)),
+            "geom": shapes(mesh.cell_wkb(srid)),
+        },
+        "edges": {
+            "id": mesh.edges,
+            "cell_a": mesh.edge_cells[:, 0],
+            "cell_b": mesh.edge_cells[:, 1],
+            "corner_a": mesh.edge_corners[:, 0],
+            "corner_b": mesh.edge_corners[:, 1],
+            "distance_m": mesh.distance_m,
+            "geom": shapes(mesh.edge_wkb(srid)),
+        },
+        "corners": {"id": mesh.corners, "geom": np.asarray(shapely.points(*mesh.corner_xy))},
+    }
+
+
+def _compare(
+    session: Session, record: Any, grid: Grid, parts: str, expected: Columns, findings: _Findings
+) -> None:
+    # In binary, geometry arrives as EWKB.
+    rows = session.execute(
+        f"SELECT {', '.join(expected)} FROM hexdb.{parts}"
+        " WHERE map = %s AND id = ANY (%s::bigint[]) ORDER BY id",
+        (record.name, expected["id"].tolist()),
+        binary=True,
+    ).fetchall()
+    stored = dict(zip(expected, zip(*rows, strict=True), strict=False))
+    is_there = np.isin(expected["id"], stored.get("id", ()))
+    findings.add(f"{parts.capitalize()} are missing", expected["id"][~is_there])
+
+    for name, values in stored.items():
+        wanted = expected[name][is_there]
+        if wanted.dtype == object:
+            is_right = _same_shapes(shapely.from_wkb(values), wanted, grid, record.srid)
+        elif wanted.dtype.kind == "f":
+            is_right = np.isclose(values, wanted, rtol=TOLERANCE, atol=0)
+        else:
+            is_right = wanted == values
+        wrong = expected["id"][is_there][~is_right]
+        findings.add(f"{parts.capitalize()} have the wrong {name}", wrong)
+
+
+def _same_shapes(stored: Geometries, wanted: Geometries, grid: Grid, srid: int) -> Bools:
+    spacing = np.degrees(grid.spacing_m / grid.radius_m) if grid.radius_m else grid.spacing
+    is_same = shapely.equals_exact(stored, wanted, TOLERANCE * spacing)
+    # A side that is just at the limit may have got one vertex more on another platform.
+    doubtful = np.flatnonzero(~is_same)
+    a, b = stored[doubtful], wanted[doubtful]
+    is_same[doubtful] = (
+        (shapely.get_dimensions(a) == shapely.get_dimensions(b))
+        & shapely.is_valid(a)
+        & (shapely.hausdorff_distance(a, b) <= 0.002 * spacing)
+    )
+    return is_same & (shapely.get_srid(stored) == srid)
