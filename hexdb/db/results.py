@@ -37,16 +37,6 @@ class Route:
         }
 
 
-class PathStep(NamedTuple):
-    """A cell of a path, with the edge that leaves it and that step's cost."""
-
-    seq: int
-    cell: int
-    edge: int
-    cost: float
-    agg_cost: float
-
-
 class Reached(NamedTuple):
     """A cell, the cost from its nearest source, and the cell before it on the way."""
 

@@ -6,9 +6,10 @@ from typing import Any
 import shapely
 
 from hexdb.db.arguments import Ids, Names, Place, as_ids, as_names, as_point
-from hexdb.db.results import Band, Member, PathStep, PgrEdge, Reached, Route, Trip
+from hexdb.db.results import Band, Member, PgrEdge, Reached, Route, Trip
 from hexdb.db.stored import StoredMap
 from hexdb.errors import InputError
+from hexdb.grid.rows import PathStep
 
 
 class RoutingQueries(StoredMap):

@@ -1,0 +1,243 @@
+-- From a place to a cell that a profile can use.
+--
+-- A cell is as far away as its patch: its largest piece of water for a ship, of land for a walker.
+-- Cells are met ring by ring from the one that holds the place, never through a wall, so a pen
+-- is not a pond to step out of.
+
+-- Which patch a profile travels on: 'water', 'land', or NULL for the whole cell.
+CREATE OR REPLACE FUNCTION hexdb._medium(g hexdb._graph) RETURNS text
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (
+        SELECT CASE WHEN by_water = by_land THEN NULL WHEN by_water THEN 'water' ELSE 'land' END
+        FROM (SELECT 'edges.by_water' = ANY (p.inputs) AS by_water,
+                     'edges.by_land' = ANY (p.inputs) AS by_land
+              FROM profiles p WHERE (p.map, p.name) = (g.map, g.profile)) AS reads
+    );
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._snap_limit_m(grid hexdb.grid, max_snap_m float8) RETURNS float8
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF max_snap_m < 0 OR max_snap_m = 'NaN' THEN
+        RAISE 'max_snap_m cannot be %.', max_snap_m USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Give 0 or more meters, or NULL for three spacings.';
+    END IF;
+    RETURN coalesce(max_snap_m, 3 * _spacing_m(grid));
+END $$;
+
+-- The cells that can be reached from one, or that reach it, if they are fewer than nine. Else NULL.
+CREATE OR REPLACE FUNCTION hexdb._pond(g hexdb._graph, cell bigint, inward boolean) RETURNS bigint[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    enough CONSTANT integer := 9;
+BEGIN
+    RETURN (
+        SELECT array_agg(s.cell) FROM _search(g, ARRAY[_pond.cell], NULL, NULL, enough, inward) s
+        HAVING count(*) < enough
+    );
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._is_marked(g hexdb._graph, part bigint, VARIADIC kinds text[])
+RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NOT g.has_marks THEN
+        RETURN false;
+    END IF;
+    RETURN kinds && ARRAY(SELECT m.kind FROM _marks(g) m WHERE m.part = _is_marked.part);
+END $$;
+
+-- Where the profile would be in each cell, and how far that is from a point. A cell that lacks
+-- the patch, as one on a canal does, is taken by its center.
+CREATE OR REPLACE FUNCTION hexdb._berths(
+    g hexdb._graph, grid hexdb.grid, medium text, origin hexdb._vector, cells bigint[]
+) RETURNS TABLE (
+    cell bigint, point geometry, distance_m float8, has_patch boolean, is_whole boolean
+) LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    found_cell record;
+BEGIN
+    FOR found_cell IN
+        SELECT p.cell, _stored_center(g.map, p.cell) AS center,
+               CASE medium WHEN 'land' THEN ST_Point(p.land_x, p.land_y, grid.srid)
+                           WHEN 'water' THEN ST_Point(p.water_x, p.water_y, grid.srid) END AS patch,
+               p.land_x IS NULL OR p.water_x IS NULL OR medium IS NULL AS is_plain
+        FROM _patch_points(g, cells) p
+    LOOP
+        cell := found_cell.cell;
+        point := coalesce(found_cell.patch, found_cell.center);
+        distance_m := _distance_m(grid, origin, _vector_of(grid, point));
+        has_patch := found_cell.patch IS NOT NULL OR medium IS NULL;
+        is_whole := found_cell.is_plain;
+        RETURN NEXT;
+    END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._stored_center(map text, cell bigint) RETURNS geometry
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (SELECT c.center FROM cells c WHERE c.map = _stored_center.map AND c.id = cell);
+END $$;
+
+-- The cells on the map's rim that are nearest to a point outside it, if they may be within reach.
+CREATE OR REPLACE FUNCTION hexdb._rim_near(
+    map text, grid hexdb.grid, origin hexdb._vector, limit_m float8
+) RETURNS bigint[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    most_rings CONSTANT integer := 12;
+    rings CONSTANT float8 := 2 * limit_m / _spacing_m(grid) + 2;
+    bounds record;
+    nearest bigint[];
+BEGIN
+    IF rings > most_rings OR grid.shape = 'plane' THEN
+        SELECT * INTO bounds FROM _bounding_disk(map);
+        IF _distance_m(grid, origin, bounds.center) - bounds.radius_m > limit_m THEN
+            RETURN '{}';
+        END IF;
+    END IF;
+    FOR k IN 1 .. least(rings, most_rings) LOOP
+        nearest := _stored(map, ARRAY(
+            SELECT r.cell FROM _rings(grid, _part_under(grid, 'cell', origin), k - 1, k) r
+        ));
+        EXIT WHEN nearest <> '{}';
+    END LOOP;
+    IF nearest <> '{}' OR rings <= most_rings THEN
+        RETURN nearest;
+    END IF;
+    RETURN ARRAY(
+        SELECT c.id FROM cells c WHERE c.map = _rim_near.map AND c.is_border
+        ORDER BY _distance_m(grid, origin, _vector_of(grid, c.center)), c.id LIMIT 1
+    );
+END $$;
+
+-- Where a place joins the graph, to be left (`outward`), come to (`inward`), or both.
+--
+--   main    the nearest cell that is on no pond; failing that, the place's own if it is of any use
+--   nearby  a cell on a pond, if that is nearer still, with `pond`, the cells joined to it
+CREATE OR REPLACE FUNCTION hexdb._anchors(
+    g hexdb._graph, grid hexdb.grid, place geometry, limit_m float8,
+    outward boolean, inward boolean,
+    OUT main hexdb._anchor, OUT nearby hexdb._anchor, OUT pond bigint[]
+) LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    origin CONSTANT _vector := _vector_of(grid, place);
+    own CONSTANT bigint := cell_at(g.map, place);
+    medium CONSTANT text := _medium(g);
+    cell_reach_m CONSTANT float8 := _spacing_m(grid) * coalesce(_max_stretch(grid.shape), 1);
+    ring bigint[] := CASE WHEN own IS NULL THEN _rim_near(g.map, grid, origin, limit_m)
+                          ELSE ARRAY[own] END;
+    seen bigint[] := ring;
+    onward bigint[];
+    berth record;
+    joined bigint[];
+    bound_m float8 := limit_m;
+    nearby_m float8 := 'Infinity';
+    own_joined bigint[];
+    own_is_main boolean := false;
+    own_has_patch boolean := false;
+    at_home CONSTANT _anchor := ROW(own, 0, place);
+BEGIN
+    WHILE ring <> '{}' LOOP
+        onward := '{}';
+        FOR berth IN
+            SELECT * FROM _berths(g, grid, medium, origin, ring) b ORDER BY b.distance_m, b.cell
+        LOOP
+            IF berth.distance_m - cell_reach_m <= bound_m OR berth.cell = own THEN
+                onward := onward || berth.cell;
+            END IF;
+            CONTINUE WHEN berth.distance_m >= bound_m AND berth.cell IS DISTINCT FROM own;
+            joined := coalesce(
+                CASE WHEN outward THEN _pond(g, berth.cell, false) END,
+                CASE WHEN inward THEN _pond(g, berth.cell, true) END
+            );
+            IF berth.cell = own THEN
+                own_joined := joined;
+                own_is_main := joined IS NULL;
+                own_has_patch := berth.has_patch AND NOT _is_marked(g, own, 'blocked');
+                IF own_is_main THEN
+                    main := at_home;
+                    bound_m := least(bound_m, berth.distance_m);
+                    IF berth.is_whole THEN
+                        RETURN;
+                    END IF;
+                ELSIF own_has_patch OR cardinality(joined) > 1 THEN
+                    nearby := at_home;
+                    nearby_m := CASE WHEN berth.is_whole THEN 0 ELSE berth.distance_m END;
+                    pond := joined;
+                END IF;
+            ELSIF joined IS NULL THEN
+                main := ROW(berth.cell, berth.distance_m, berth.point);
+                bound_m := berth.distance_m;
+            ELSIF cardinality(joined) > 1 AND berth.distance_m < nearby_m
+                AND (berth.cell = ANY (pond)) IS NOT TRUE
+            THEN
+                nearby := ROW(berth.cell, berth.distance_m, berth.point);
+                nearby_m := berth.distance_m;
+                pond := joined;
+            END IF;
+        END LOOP;
+        ring := ARRAY(
+            SELECT s.neighbor FROM _steps_from(g, onward) s
+            WHERE NOT _is_barred(g, s.cell, s.edge, s.neighbor, s.cost)
+            EXCEPT SELECT unnest(seen)
+        );
+        seen := seen || ring;
+    END LOOP;
+
+    IF main.cell IS NULL THEN
+        IF cardinality(own_joined) > 1 OR own_has_patch AND (
+            cardinality(seen) = 1 OR medium IS NOT NULL
+        ) THEN
+            main := at_home;
+        END IF;
+        RETURN;
+    ELSIF own_is_main AND main.cell <> own THEN
+        -- The nearer patch may be the very same water, and then there is no need to move.
+        PERFORM FROM _steps_from(g, ARRAY[own]) s WHERE s.neighbor = main.cell AND s.cost IS NOT NULL;
+        IF FOUND THEN
+            main := at_home;
+        END IF;
+    END IF;
+    IF nearby_m >= bound_m THEN
+        nearby := NULL;
+        pond := NULL;
+    END IF;
+END $$;
+
+-- Whether a mark keeps a place from being moved over an edge. It may still leave a blocked area.
+CREATE OR REPLACE FUNCTION hexdb._is_barred(
+    g hexdb._graph, cell bigint, edge bigint, neighbor bigint, cost float8
+) RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT g.has_marks AND (hexdb._is_marked(g, edge, 'one_way') OR cost IS NULL AND (
+        hexdb._is_marked(g, edge, 'wall')
+        OR hexdb._is_marked(g, neighbor, 'blocked') AND NOT hexdb._is_marked(g, cell, 'blocked')
+    ))
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb.snap(
+    map text, geom geometry,
+    profile text DEFAULT 'distance', max_snap_m float8 DEFAULT NULL, scenarios text[] DEFAULT NULL
+) RETURNS bigint
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    g CONSTANT _graph := _open_graph(map, profile, scenarios);
+    grid CONSTANT grid := grid_of(map);
+    limit_m CONSTANT float8 := _snap_limit_m(grid, max_snap_m);
+    place CONSTANT geometry := _in_grid_point(grid, geom);
+BEGIN
+    IF place IS NULL THEN
+        RETURN NULL;
+    END IF;
+    RETURN (_anchors(g, grid, place, limit_m, true, true)).main.cell;
+END $$;
+COMMENT ON FUNCTION hexdb.snap IS
+    'The nearest cell that the profile can use, judged by where its water or land lies, or NULL if '
+    'none is within max_snap_m (by default three spacings). It passes over ponds and islets of '
+    'under nine cells, and never through a wall.';
