@@ -82,6 +82,38 @@ END
 $$;
 
 
+-- The times of a layer's slices, in order, with one probe of the index for each.
+CREATE OR REPLACE FUNCTION hexdb._slices(layer hexdb.layers) RETURNS timestamptz[]
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    WITH RECURSIVE filled (time) AS (
+        SELECT min(v.time) FROM hexdb.layer_values v WHERE (v.map, v.layer) = ($1.map, $1.name)
+        UNION ALL
+        SELECT (SELECT min(v.time) FROM hexdb.layer_values v
+                WHERE (v.map, v.layer) = ($1.map, $1.name) AND v.time > filled.time)
+        FROM filled WHERE filled.time IS NOT NULL
+    )
+    SELECT ARRAY(
+        SELECT filled.time FROM filled WHERE filled.time IS NOT NULL
+        UNION
+        (SELECT v.time FROM hexdb.layer_values v
+         WHERE (v.map, v.layer) = ($1.map, $1.name) AND v.time IS NULL ORDER BY v.time, v.part LIMIT 1)
+        UNION
+        SELECT (source ->> 'time')::timestamptz FROM jsonb_array_elements($1.sources) source
+        ORDER BY 1 NULLS FIRST)
+$$;
+
+
+-- One layer, or all if none is named.
+CREATE OR REPLACE FUNCTION hexdb._describe_layers(map text, layer text)
+RETURNS TABLE (name text, kind text, classes text[], times timestamptz[],
+               sources jsonb, options jsonb, updated_at timestamptz)
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT l.name, l.kind, l.classes, hexdb._slices(l), l.sources, l.options, l.updated_at
+    FROM hexdb.layers l WHERE l.map = $1 AND l.name = coalesce($2, l.name)
+    ORDER BY l.name COLLATE "C"
+$$;
+
+
 CREATE OR REPLACE FUNCTION hexdb._check_layer(name text, kind text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -122,18 +154,58 @@ COMMENT ON FUNCTION hexdb.create_layer(text, text, text) IS
 'Add an empty layer of cells, edges or corners to a map, to be filled by INSERT into layer_values.';
 
 
-CREATE OR REPLACE FUNCTION hexdb.drop_layer(map text, name text) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+CREATE OR REPLACE FUNCTION hexdb._check_layer_unused(map text, layer text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    users CONSTANT text := hexdb._view_users(hexdb._view(map, (hexdb._layer(map, name)).kind), name);
+    users CONSTANT text := concat_ws(', ',
+        (SELECT string_agg('profile ' || p.name, ', ' ORDER BY p.name) FROM hexdb.profiles p
+         WHERE p.map = _check_layer_unused.map AND 'layers.' || layer = ANY (p.inputs)),
+        hexdb._view_users(hexdb._view(map, (hexdb._layer(map, layer)).kind), layer));
 BEGIN
-    IF users IS NOT NULL THEN
-        RAISE EXCEPTION 'The layer % is in use by: %.', quote_literal(name), users
+    IF users <> '' THEN
+        RAISE EXCEPTION 'The layer % is in use by: %.', quote_literal(layer), users
         USING ERRCODE = 'dependent_objects_still_exist', HINT = 'Drop or change those first.';
     END IF;
+END
+$$;
+
+
+CREATE OR REPLACE FUNCTION hexdb.drop_layer(map text, name text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM hexdb._check_layer_unused(map, name);
     DELETE FROM hexdb.layers l WHERE l.map = drop_layer.map AND l.name = drop_layer.name;
     PERFORM hexdb._create_views(map);
 END
 $$;
 COMMENT ON FUNCTION hexdb.drop_layer(text, text) IS
 'Remove a layer, with all its slices. Refused while a profile or a view reads it.';
+
+
+-- Delete one slice's values, and its entry in the catalog.
+CREATE OR REPLACE FUNCTION hexdb._clear_slice(map text, layer text, slice timestamptz) RETURNS void
+LANGUAGE sql SET search_path FROM CURRENT AS $$
+    UPDATE hexdb.layers l SET (sources, latest_time) = (
+        SELECT coalesce(jsonb_agg(source), '[]'), max((source ->> 'time')::timestamptz)
+        FROM jsonb_array_elements(l.sources) source
+        WHERE (source ->> 'time')::timestamptz IS DISTINCT FROM $3)
+    WHERE l.map = $1 AND l.name = $2;
+    DELETE FROM hexdb.layer_values v WHERE v.map = $1 AND v.layer = $2 AND v.time = $3;
+    DELETE FROM hexdb.layer_values v
+    WHERE v.map = $1 AND v.layer = $2 AND v.time IS NULL AND $3 IS NULL;
+$$;
+
+
+CREATE OR REPLACE FUNCTION hexdb.drop_slice(map text, layer text, slice timestamptz) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF array_position(hexdb._slices(hexdb._layer(map, layer)), slice) IS NULL THEN
+        RAISE EXCEPTION 'The layer % has no slice at %.', quote_literal(layer), quote_nullable(slice)
+        USING ERRCODE = 'undefined_object', HINT = 'See its slices with hexdb layers.';
+    END IF;
+    PERFORM hexdb._clear_slice(map, layer, slice);
+    PERFORM hexdb._refresh_profiles(map, layer);
+END
+$$;
+COMMENT ON FUNCTION hexdb.drop_slice(text, text, timestamptz) IS
+'Remove a layer''s values at one time (NULL: the timeless ones), and refresh the profiles that read it.';

@@ -7,11 +7,11 @@ import numpy as np
 import shapely
 
 from hexdb.errors import HexdbWarning, InputError
-from hexdb.grid.arrays import Bools, Floats
+from hexdb.grid.arrays import Floats, Geometries
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
 from hexdb.terrain.numerals import find_mark, to_numbers
-from hexdb.terrain.shapes import Geometries, repair
-from hexdb.terrain.table import BadRow, Column, Role, Table
+from hexdb.terrain.shapes import repair
+from hexdb.terrain.table import Role, Sieve, Table
 
 _CRS_OPTION = "--crs (crs= in Python)"
 _SLACK_DEGREES = 1e-3  # published outlines overshoot the poles by rounding
@@ -23,8 +23,6 @@ class Places:
 
     bounds: Floats
     geometries: Geometries | None
-    is_good: Bools
-    bad: list[BadRow]
     crs: str | None = None
 
     def as_geometries(self) -> Geometries:
@@ -32,68 +30,63 @@ class Places:
             return np.asarray(shapely.points(self.bounds[:, :2]))
         return self.geometries
 
-    def reject(self, table: Table, rows: Bools, reason: str, shown: Column | None = None) -> None:
-        """Leave rows out, once each; {} in the reason stands for the row's item in `shown`."""
-        rows = rows & self.is_good
-        items = shown[rows].tolist() if shown is not None else [None] * rows.sum()
-        self.bad += [
-            BadRow(number, reason.replace("{}", repr(item)[:60]))
-            for number, item in zip(table.numbers[rows].tolist(), items, strict=True)
-        ]
-        self.is_good &= ~rows
-
 
 def locate(
-    table: Table, given_crs: str | None, map_crs: str | None, *, lat_first: bool = False
+    table: Table,
+    sieve: Sieve,
+    given_crs: str | None,
+    map_crs: str | None,
+    *,
+    lat_first: bool = False,
 ) -> Places:
     if "part" in table.columns:
         raise InputError(f"{table.name} holds no geometry.", "Give polygons, lines or points.")
-    places = _points(table) if "x" in table.columns else _shapes(table)
+    places = _points(table, sieve) if "x" in table.columns else _shapes(table, sieve)
     if lat_first:
         places.bounds = places.bounds[:, [1, 0, 3, 2]]
         if places.geometries is not None:
             places.geometries = shapely.transform(places.geometries, np.fliplr)
-    places.crs = _choose_crs(table, places, given_crs, map_crs)
+    places.crs = _choose_crs(table, sieve, places, given_crs, map_crs)
     if is_degrees(places.crs):
-        _check_degrees(table, places)
+        _check_degrees(table, sieve, places)
     if places.geometries is not None:
-        geometries = np.where(places.is_good, places.geometries, None)  # type: ignore[call-overload]
+        geometries = np.where(sieve.is_good, places.geometries, None)  # type: ignore[call-overload]
         places.geometries = repair(geometries, table.name)
-        places.reject(table, shapely.is_empty(places.geometries), "its polygon has no area")
+        sieve.reject(shapely.is_empty(places.geometries), "its polygon has no area")
     return places
 
 
-def _points(table: Table) -> Places:
+def _points(table: Table, sieve: Sieve) -> Places:
     mark = find_mark(table.columns["x"], table.columns["y"])
     if mark is None:  # no longitude has thousands, and 8,541 proves no mark
         has_commas = any("," in str(item) for item in table.columns["x"][:1000].tolist())
         mark = "," if has_commas and table.has_named_axes else "."
-    places = Places(np.empty((len(table.numbers), 4)), None, np.ones(len(table.numbers), bool), [])
+    places = Places(np.empty((len(table.numbers), 4)), None)
     axes: list[tuple[Role, str]] = [("x", "ew"), ("y", "ns")]
     for axis, (role, hemispheres) in enumerate(axes):
         column, heading = table.columns[role], table.headings[role]
         numbers, unreadable = to_numbers(column, mark, hemispheres)
-        places.reject(table, unreadable, f"its {heading}, {{}}, is not a number", column)
-        places.reject(table, np.isnan(numbers), f"it has no {heading}")
+        sieve.reject(unreadable, f"its {heading}, {{}}, is not a number", column)
+        sieve.reject(np.isnan(numbers), f"it has no {heading}")
         places.bounds[:, axis] = places.bounds[:, axis + 2] = numbers
     return places
 
 
-def _shapes(table: Table) -> Places:
-    places = Places(np.empty(0), None, np.ones(len(table.numbers), bool), [])
+def _shapes(table: Table, sieve: Sieve) -> Places:
+    places = Places(np.empty(0), None)
     geometries = table.geometries
     if geometries is None:
         column = table.columns["wkt"]
         geometries = np.fromiter(map(_parse_shape, column.tolist()), dtype=object)
         unreadable = shapely.is_missing(geometries) & column.astype(bool)
-        places.reject(table, unreadable, "{} is not WKT or WKB", column)
+        sieve.reject(unreadable, "{} is not WKT or WKB", column)
     geometries = shapely.force_2d(np.where(shapely.is_geometry(geometries), geometries, None))  # type: ignore[call-overload]
-    places.reject(table, shapely.get_num_coordinates(geometries) == 0, "it has no geometry")
+    sieve.reject(shapely.get_num_coordinates(geometries) == 0, "it has no geometry")
     points, owners = shapely.get_coordinates(geometries, return_index=True)
     undefined = np.isin(np.arange(len(geometries)), owners[~np.isfinite(points).all(axis=1)])
-    places.reject(table, undefined, "a coordinate of it is not a number")
+    sieve.reject(undefined, "a coordinate of it is not a number")
     places.bounds = shapely.bounds(geometries).reshape(-1, 4)
-    if (shapely.get_type_id(geometries[places.is_good]) != shapely.GeometryType.POINT).any():
+    if (shapely.get_type_id(geometries[sieve.is_good]) != shapely.GeometryType.POINT).any():
         places.geometries = geometries
     return places
 
@@ -106,7 +99,9 @@ def _parse_shape(item: object) -> shapely.Geometry | None:
     return item if isinstance(item, shapely.Geometry) else None
 
 
-def _choose_crs(table: Table, places: Places, given: str | None, map_crs: str | None) -> str | None:
+def _choose_crs(
+    table: Table, sieve: Sieve, places: Places, given: str | None, map_crs: str | None
+) -> str | None:
     if given == NO_CRS and map_crs not in (None, LONLAT):
         return map_crs
     if given == NO_CRS or map_crs is None:
@@ -126,9 +121,9 @@ def _choose_crs(table: Table, places: Places, given: str | None, map_crs: str | 
     is_in_degrees = table.has_named_axes or is_geojson  # by its headings, or by the standard
     if not is_in_degrees and map_crs != LONLAT and not is_file:
         return map_crs
-    too_large = np.abs(places.bounds[places.is_good]).max(axis=1) > 360
+    too_large = np.abs(places.bounds[sieve.is_good]).max(axis=1) > 360
     if too_large.sum() > len(too_large) / 2:
-        x, y = places.bounds[places.is_good][too_large][0, :2]
+        x, y = places.bounds[sieve.is_good][too_large][0, :2]
         if map_crs != LONLAT:
             _warn(f"{table.name} has no coordinate system; reading it in the map's own.")
             return map_crs
@@ -141,23 +136,21 @@ def _choose_crs(table: Table, places: Places, given: str | None, map_crs: str | 
     return LONLAT
 
 
-def _check_degrees(table: Table, places: Places) -> None:
+def _check_degrees(table: Table, sieve: Sieve, places: Places) -> None:
     west, south, east, north = places.bounds.T
     lon, lat = np.where(-west > east, west, east), np.where(-south > north, south, north)
-    beyond = places.is_good & (np.abs(lat) > 90 + _SLACK_DEGREES)
+    beyond = sieve.is_good & (np.abs(lat) > 90 + _SLACK_DEGREES)
     swappable = beyond & (np.abs(lat) <= 360)
     # Under the headings lon and lat, one such row among others is more likely a slip.
-    enough = min(max(2, places.is_good.sum() / 20), places.is_good.sum()) * table.has_named_axes
-    if swappable.sum() >= max(enough, 1) and (np.abs(lon[places.is_good]) <= 90).all():
+    enough = min(max(2, sieve.is_good.sum() / 20), sieve.is_good.sum()) * table.has_named_axes
+    if swappable.sum() >= max(enough, 1) and (np.abs(lon[sieve.is_good]) <= 90).all():
         raise InputError(
             f"{table.name} seems to have latitude before longitude: "
             f"{table.unit} {table.numbers[swappable][0]} has the latitude {lat[swappable][0]:g}.",
             "If all its coordinates are swapped, give --lat-first (lat_first=True in Python).",
         )
-    places.reject(table, beyond, "its latitude, {}, is beyond ±90 (is it the longitude?)", lat)
-    places.reject(
-        table, np.abs(lon) > 360 + _SLACK_DEGREES, "its longitude, {}, is beyond ±360", lon
-    )
+    sieve.reject(beyond, "its latitude, {}, is beyond ±90 (is it the longitude?)", lat)
+    sieve.reject(np.abs(lon) > 360 + _SLACK_DEGREES, "its longitude, {}, is beyond ±360", lon)
     places.bounds[:, 1::2] = places.bounds[:, 1::2].clip(-90, 90)
 
 

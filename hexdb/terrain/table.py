@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from hexdb.errors import InputError
-from hexdb.grid.arrays import Ints
+from hexdb.grid.arrays import Bools, Ints
 
 Column = NDArray[Any]
 Role = Literal["x", "y", "wkt", "part", "value"]
@@ -49,6 +50,29 @@ class Table:
     def has_named_axes(self) -> bool:
         """Whether the headings say which coordinate is the longitude."""
         return "x" in self.headings and bool(_words(self.headings["x"]) & set(_LONGITUDES))
+
+
+class Sieve:
+    """Which rows of a table are still good, and why the others are not."""
+
+    def __init__(self, table: Table) -> None:
+        self._numbers = table.numbers
+        self._bad = list(table.bad)
+        self.is_good = np.ones(len(table.numbers), dtype=bool)
+
+    @property
+    def bad(self) -> list[BadRow]:
+        return sorted(self._bad)
+
+    def reject(self, rows: Bools, reason: str, shown: Column | None = None) -> None:
+        """Leave rows out, once each; {} in the reason stands for the row's item in `shown`."""
+        rows = rows & self.is_good
+        items = [None] * rows.sum() if shown is None else shown[rows].tolist()
+        self._bad += [
+            BadRow(number, reason.replace("{}", repr(item)[:60]))
+            for number, item in zip(self._numbers[rows].tolist(), items, strict=True)
+        ]
+        self.is_good &= ~rows
 
 
 @dataclass(frozen=True)

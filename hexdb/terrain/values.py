@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hexdb.errors import HexdbWarning, InputError
-from hexdb.grid.arrays import Floats
+from hexdb.grid.arrays import Bools, Floats
 from hexdb.terrain.numerals import find_ambiguous, find_mark, is_text, to_numbers
 from hexdb.terrain.table import Table, fold
 
@@ -63,9 +63,9 @@ def holds_classes(table: Table, mark: str, *, is_likely: bool) -> bool:
     return True
 
 
-def to_classes(table: Table, known: list[str]) -> tuple[Floats, list[str]]:
+def to_classes(table: Table, is_good: Bools, known: list[str]) -> tuple[Floats, list[str]]:
     """Each row's place, from 1, in a list of classes that extends those known; NaN if blank."""
-    labels = [_label(item) for item in table.columns["value"].tolist()]
+    labels = [_label(item) for item in np.where(is_good, table.columns["value"].astype(object), "")]
     classes = [*known, *sorted(set(labels) - {"", *known})]
     alike: dict[str, str] = {}
     for label in classes:

@@ -12,14 +12,15 @@ import numpy as np
 import shapely
 
 from hexdb.errors import HexdbWarning, InputError
+from hexdb.grid.arrays import Geometries
 from hexdb.terrain import frames
 from hexdb.terrain.coordinates import LONLAT, is_degrees, is_same, parse_crs
 from hexdb.terrain.delimited import read_delimited
 from hexdb.terrain.geojson import from_mapping, read_geojson
 from hexdb.terrain.places import locate
-from hexdb.terrain.shapes import Geometries, reproject
+from hexdb.terrain.shapes import reproject
 from hexdb.terrain.sources import RASTER_SUFFIXES, Source
-from hexdb.terrain.table import Request, Table
+from hexdb.terrain.table import Request, Sieve, Table
 
 _DELIMITED = (".csv", ".tsv", ".txt", ".psv", ".csv.gz", ".tsv.gz", ".txt.gz")
 _JSON = (".geojson", ".json", ".geojsonl", ".geojsons", ".ndjson", ".jsonl", ".geojson.gz")
@@ -126,11 +127,12 @@ def _read_file(
 
 
 def read_features(given: Any, crs: Any = None) -> Features:
-    """The geometry in anything that `read_table` reads. `crs` serves a source that declares none."""
+    """The geometry in anything that `read_table` reads. `crs` serves if it declares none."""
     table = read_table(given, Request())
-    places = locate(table, parse_crs(crs), LONLAT)
-    bad = sorted(table.bad + places.bad)
-    if not places.is_good.any():
+    sieve = Sieve(table)
+    places = locate(table, sieve, parse_crs(crs), LONLAT)
+    bad = sieve.bad
+    if not sieve.is_good.any():
         cause = f"; {table.unit} {bad[0].number}: {bad[0].reason}" if bad else ""
         raise InputError(f"{table.name} holds no usable geometry{cause}.", "Check its contents.")
     if bad:
@@ -140,7 +142,7 @@ def read_features(given: Any, crs: Any = None) -> Features:
             HexdbWarning,
             stacklevel=2,
         )
-    geometries = places.as_geometries()[places.is_good]
+    geometries = places.as_geometries()[sieve.is_good]
     record = table.record
     if "size" not in record:  # in memory, only its content tells one source from the next
         digest = hashlib.sha256(b"".join(shapely.to_wkb(geometries)))

@@ -1,0 +1,195 @@
+"""`hexdb ingest`, `hexdb layers` and `hexdb drop-layer`."""
+
+import json
+from dataclasses import asdict
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hexdb.cli.console import open_database, say
+from hexdb.cli.options import Database
+
+if TYPE_CHECKING:
+    from hexdb.db.layers import Layer
+    from hexdb.load.layers import Ingested
+
+_SHOWN = 10
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+MapName = Annotated[str, typer.Argument(metavar="MAP", help="The map's name.")]
+LayerName = Annotated[str, typer.Argument(metavar="LAYER", help="The layer's name.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for a program to read.")]
+
+
+def ingest(
+    map_name: MapName,
+    layer: LayerName,
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...", help="Rasters, a vector file, or a table with coordinates."
+        ),
+    ],
+    stat: Annotated[
+        str | None,
+        _option(
+            "NAME",
+            "mean, min, max, sum, count, mode or fraction. By default the mean of numbers, "
+            "the mode of text, and the count of features that have no value.",
+        ),
+    ] = None,
+    field: Annotated[str | None, _option("NAME", "The column that holds the values.")] = None,
+    time: Annotated[
+        str | None,
+        typer.Option(
+            "--time",
+            metavar="TIME",
+            help="Store a slice in time, such as 2024-03-01; in UTC by default.",
+        ),
+    ] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option("--kind", metavar="KIND", help="cell (the default), edge or corner."),
+    ] = None,
+    crs: Annotated[
+        str | None, typer.Option("--crs", metavar="CRS", help="For a file that declares none.")
+    ] = None,
+    variable: Annotated[
+        str | None, _option("NAME", "A raster's variable or band, or a table of a GeoPackage.")
+    ] = None,
+    x_field: Annotated[str | None, _option("NAME", "The column of longitudes, or x.")] = None,
+    y_field: Annotated[str | None, _option("NAME", "The column of latitudes, or y.")] = None,
+    lat_first: Annotated[
+        bool, typer.Option("--lat-first", help="The file has its coordinates swapped.")
+    ] = False,
+    decimal: Annotated[str | None, _option("MARK", "The decimal mark: '.' or ','.")] = None,
+    encoding: Annotated[str | None, _option("NAME", "The text's encoding, such as cp1251.")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop the layer's other slices too.")
+    ] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail if any row is bad.")] = False,
+    allow_empty: Annotated[
+        bool, typer.Option("--allow-empty", help="Store the slice even if it has no value.")
+    ] = False,
+    as_json: AsJson = False,
+    database: Database = None,
+) -> None:
+    """Put a layer of values on a map. Run again, it replaces them."""
+    from hexdb.load import layers
+
+    with open_database(database, writing=True) as db:
+        report = layers.ingest(
+            db.map(map_name),
+            layer,
+            files,
+            stat=stat,
+            field=field,
+            time=time,
+            kind=kind,
+            crs=crs,
+            variable=variable,
+            x_field=x_field,
+            y_field=y_field,
+            lat_first=lat_first,
+            decimal=decimal,
+            encoding=encoding,
+            replace=replace,
+            strict=strict,
+            allow_empty=allow_empty,
+            progress=True,
+        )
+    typer.echo(json.dumps(report.as_json()) if as_json else "\n".join(_summary(report)))
+
+
+def _summary(report: "Ingested") -> list[str]:
+    lines = [
+        f"Read {report.source}" + (f": {report.read:,} {report.unit}(s)" if report.unit else "")
+    ]
+    if report.blank:
+        lines.append(f"  with no value: {report.blank:,}")
+    if report.outside:
+        lines.append(
+            f"  outside the map: {len(report.outside):,} ({report.unit} {_few(report.outside)})"
+        )
+    if report.bad:
+        lines.append(f"  bad, and left out: {len(report.bad):,}")
+        lines += [f"    {report.unit} {row.number}: {row.reason}" for row in report.bad[:_SHOWN]]
+    if len(report.bad) > _SHOWN:
+        lines.append("    --json lists them all")
+    what = f"{report.stat} of {report.field!r}" if report.field else report.stat
+    when = f" at {_moment(report.time)}" if report.time else ""
+    lines.append(
+        f"Stored {report.layer}{when} on {report.map}: the {what} in {report.stored:,} {report.kind}(s)"
+    )
+    if report.classes:
+        codes = [f"{code} = {label!r}" for code, label in enumerate(report.classes, 1)]
+        lines.append(f"  {len(codes):,} classes: {_few(codes)}")
+    elif report.stored:
+        total = f", {report.total:,.10g} in all" if report.stat in ("sum", "count") else ""
+        lines.append(f"  from {report.minimum:,.8g} to {report.maximum:,.8g}{total}")
+    if report.refreshed:
+        lines.append(f"Refreshed the profiles: {', '.join(report.refreshed)}")
+    return lines
+
+
+def _few(items: list[Any]) -> str:
+    return ", ".join(map(str, items[:_SHOWN])) + (", ..." if len(items) > _SHOWN else "")
+
+
+def _moment(time: datetime | None) -> str:
+    return time.isoformat().removesuffix("T00:00:00+00:00") if time else "timeless"
+
+
+def layers(
+    map_name: MapName,
+    layer: Annotated[
+        str | None, typer.Argument(metavar="[LAYER]", help="Show this one's slices and classes.")
+    ] = None,
+    as_json: AsJson = False,
+    database: Database = None,
+) -> None:
+    """List a map's layers."""
+    with open_database(database) as db:
+        stored = db.map(map_name)
+        found = stored.layers() if layer is None else [stored.layer(layer)]
+    if as_json:
+        typer.echo(json.dumps([asdict(item) for item in found], default=datetime.isoformat))
+    elif not found:
+        say(f"The map {map_name} has no layers. Add one with 'hexdb ingest'.")
+    else:
+        rows = [("layer", "kind", "stat", "slices", "latest", "source"), *map(_row, found)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for row in rows:
+            typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+        if layer is not None:
+            typer.echo(f"\nSlices: {', '.join(map(_moment, found[0].times)) or 'none'}")
+            for code, label in enumerate(found[0].classes or [], 1):
+                typer.echo(f"{code} = {label!r}")
+
+
+def _row(layer: "Layer") -> tuple[str, ...]:
+    source = layer.sources[-1]["files"][0]["source"] if layer.sources else ""
+    latest = _moment(layer.times[-1]) if layer.times else ""
+    stat = layer.options.get("stat", "")
+    return layer.name, layer.kind, stat, str(len(layer.times)), latest, source
+
+
+def drop_layer(
+    map_name: MapName,
+    layer: LayerName,
+    time: Annotated[
+        str | None, typer.Option("--time", metavar="TIME", help="Drop only the slice at this time.")
+    ] = None,
+    as_json: AsJson = False,
+    database: Database = None,
+) -> None:
+    """Remove a layer from a map."""
+    with open_database(database, writing=True) as db:
+        db.map(map_name).drop_layer(layer, time=time)
+    dropped = f"Dropped {layer}{f' at {time}' if time else ''} from {map_name}"
+    typer.echo(json.dumps({"map": map_name, "layer": layer, "time": time}) if as_json else dropped)

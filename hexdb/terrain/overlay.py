@@ -1,0 +1,213 @@
+"""Which features meet which parts of a grid, and by how much."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from hexdb.errors import InputError
+from hexdb.grid import Grid
+from hexdb.grid.arrays import Floats, Geometries, Ints
+from hexdb.grid.ids import Kind
+from hexdb.terrain.coordinates import LONLAT, convert, is_degrees, is_same
+from hexdb.terrain.groups import divide, positions, totals
+from hexdb.terrain.measures import areas, segments, subdivide, unwrap_lines
+from hexdb.terrain.shapes import reproject, simple_parts
+from hexdb.terrain.vectors import carry
+
+_SLIVER = 1e-9  # a share this small is rounding, where shapes only touch
+
+
+class Meetings(NamedTuple):
+    """One row for each piece of a feature that meets a part."""
+
+    place: Ints
+    """The part's position among those asked for."""
+    feature: Ints
+    dimension: Ints
+    weight: Floats
+    """One for a point, a length for a line, and for a polygon the share of the cell it covers."""
+    share: Floats
+    """How much of the feature this is."""
+
+    @classmethod
+    def of(
+        cls,
+        place: Ints,
+        feature: Ints,
+        dimension: int,
+        weight: Floats | float,
+        share: Floats | float,
+    ) -> "Meetings":
+        return cls(place, feature, *(np.full(len(place), x) for x in (dimension, weight, share)))
+
+    @classmethod
+    def join(cls, several: "list[Meetings]") -> "Meetings":
+        return cls(*map(np.concatenate, zip(*several, strict=True)))
+
+
+class Pins:
+    """Points, or anything else of which the part is known beforehand."""
+
+    def __init__(self, parts: Ints, features: Ints) -> None:
+        order = np.argsort(parts, kind="stable")
+        self.parts, self._features = parts[order], features[order]
+        self._pins_of_feature = np.bincount(features)
+
+    @classmethod
+    def at(cls, grid: Grid, kind: Kind, xy: Floats, crs: str | None, features: Ints) -> "Pins":
+        x, y = convert(xy[:, 0], xy[:, 1], crs, grid.crs)
+        known = ~np.isnan(x)
+        find = {"cell": grid.cell_at, "edge": grid.edge_at, "corner": grid.corner_at}[kind]
+        return cls(find(x[known], y[known]), features[known])
+
+    def meet(self, parts: Ints) -> Meetings:
+        near = slice(*np.searchsorted(self.parts, [parts[0], parts[-1] + 1]))
+        place = positions(parts, self.parts[near])
+        feature = self._features[near][place >= 0]
+        return Meetings.of(place[place >= 0], feature, 0, 1.0, 1 / self._pins_of_feature[feature])
+
+
+class Shapes:
+    """Lines and polygons, cut small and indexed.
+
+    They stay in degrees unless they come in a plane's own system: a world's outlines cannot be
+    carried into one UTM zone, but that zone's cells can be carried out. With `unite`, ground
+    under several polygons weighs only once.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        kind: Kind,
+        geometries: Geometries,
+        crs: str | None,
+        features: Ints,
+        *,
+        unite: bool,
+    ) -> None:
+        self._grid, self._kind, self._unite = grid, kind, unite
+        self._crs = grid.crs if is_same(crs, grid.crs) else LONLAT
+        self._in_degrees = is_degrees(self._crs)
+        if is_degrees(crs):
+            geometries = unwrap_lines(geometries)
+        parts, owners = simple_parts(carry(geometries, crs, self._crs))
+        dimensions = shapely.get_dimensions(parts)
+        is_main = dimensions == shapely.get_dimensions(geometries)[owners]
+        is_line, is_polygon = is_main & (dimensions == 1), is_main & (dimensions == 2)
+        if kind == "corner" and is_line.any():
+            raise InputError(
+                "Lines cannot give values to corners.",
+                "Give --kind (kind= in Python) the value cell or edge.",
+            )
+
+        lines, line, lengths = segments(parts[is_line], in_degrees=self._in_degrees)
+        polygons, polygon = subdivide(parts[is_polygon])
+        self._pieces = np.append(lines, polygons)
+        self._line_count = len(lines)
+        self._features = features[np.append(owners[is_line][line], owners[is_polygon][polygon])]
+        self._sizes = np.append(lengths, areas(polygons, in_degrees=self._in_degrees))
+        self._wholes = totals(self._features, self._sizes, 0)[self._features]
+        self._tree = shapely.STRtree(self._pieces)
+
+    def meet(self, parts: Ints) -> list[Meetings]:
+        """For a compact patch of parts."""
+        x, y = convert(*self._grid.center(parts), self._grid.crs, self._crs)
+        near = np.sort(self._tree.query(self._surroundings(x, y)))
+        lines, polygons = near[near < self._line_count], near[near >= self._line_count]
+        if not len(near):
+            return []
+        if self._kind == "cell":
+            cells = shapely.STRtree(self._boundaries(parts))
+            return [self._lines_in_cells(lines, cells), self._polygons_in_cells(polygons, cells)]
+        meetings = [self._touching(polygons, np.asarray(shapely.points(x, y)), 2)]
+        if len(lines):
+            meetings.append(self._touching(lines, self._boundaries(parts), 1))
+        return meetings
+
+    def _surroundings(self, x: Floats, y: Floats) -> shapely.Geometry:
+        """A box that holds the parts with these centers."""
+        if not self._in_degrees:
+            margin = self._grid.spacing
+            return shapely.box(
+                x.min() - margin, y.min() - margin, x.max() + margin, y.max() + margin
+            )
+        radius_m = 6.3e6 if self._grid.is_plane else self._grid.radius_m
+        margin = 3 * np.degrees(
+            self._grid.spacing_m / radius_m
+        )  # room for any projection's stretch
+        south, north = np.nanmin(y) - margin, np.nanmax(y) + margin
+        margin /= np.cos(np.radians(min(max(-south, north), 90)))
+        west, east = np.nanmin(x) - margin, np.nanmax(x) + margin
+        if west < -180 or east > 180:
+            west, east = -180, 180
+        return shapely.box(west, south, east, north)
+
+    def _boundaries(self, parts: Ints) -> Geometries:
+        own = self._grid.boundary(parts)
+        if self._crs == self._grid.crs:
+            return own
+        moved = shapely.transform(
+            own, lambda x, y: convert(x, y, self._grid.crs, LONLAT), interleaved=False
+        )
+        west, _, east, _ = shapely.bounds(moved).T
+        torn = east - west > 180
+        moved[torn] = [reproject(shape, self._grid.crs, LONLAT) for shape in own[torn]]
+        return moved
+
+    def _touching(self, pieces: Ints, targets: Geometries, dimension: int) -> Meetings:
+        piece, place = shapely.STRtree(targets).query(self._pieces[pieces], "intersects")
+        place, feature = np.unique([place, self._features[pieces[piece]]], axis=1)
+        return Meetings.of(place, feature, dimension, 1.0, 1.0)
+
+    def _lines_in_cells(self, pieces: Ints, tree: shapely.STRtree) -> Meetings:
+        piece, place = tree.query(self._pieces[pieces], "intersects")
+        piece, cells = pieces[piece], tree.geometries[place]
+        lines = self._pieces[piece]
+        shapely.prepare(cells)
+        cut = ~shapely.contains_properly(cells, lines)
+        inside = shapely.length(shapely.intersection(lines[cut], cells[cut]))
+        # What runs along a side is in two cells, and each gets half.
+        along = shapely.length(shapely.intersection(lines[cut], shapely.boundary(cells[cut])))
+        portions = np.ones(len(piece))
+        portions[cut] = (inside - along / 2) / shapely.length(lines[cut])
+        kept = portions > _SLIVER
+        piece, lengths = piece[kept], (portions * self._sizes[piece])[kept]
+        return Meetings.of(
+            place[kept], self._features[piece], 1, lengths, lengths / self._wholes[piece]
+        )
+
+    def _polygons_in_cells(self, pieces: Ints, tree: shapely.STRtree) -> Meetings:
+        near = self._pieces[pieces]
+        shapely.prepare(near)
+        piece, place = tree.query(near, "intersects")
+        piece, cells = pieces[piece], tree.geometries[place]
+        polygons = self._pieces[piece]
+        cut = ~shapely.contains_properly(polygons, cells)
+        shapely.destroy_prepared(near)
+        cell_areas = areas(cells, in_degrees=self._in_degrees)
+        shared = cell_areas.copy()
+        overlaps = shapely.intersection(polygons[cut], cells[cut])
+        shared[cut] = areas(overlaps, in_degrees=self._in_degrees)
+        kept = shared > _SLIVER * np.minimum(cell_areas, self._wholes[piece])
+        weights = shared / cell_areas
+        if self._unite:
+            covered = cells.copy()
+            covered[cut] = overlaps
+            weights *= self._once(place, covered, shared)
+        piece, shared = piece[kept], shared[kept]
+        return Meetings.of(
+            place[kept], self._features[piece], 2, weights[kept], shared / self._wholes[piece]
+        )
+
+    def _once(self, place: Ints, covered: Geometries, sizes: Floats) -> Floats:
+        """For each piece, the area of the union of its cell's pieces over the sum of their areas."""
+        crowded = np.flatnonzero(np.bincount(place)[place] > 1)
+        crowded = crowded[np.argsort(place[crowded], kind="stable")]
+        _, group = np.unique(place[crowded], return_inverse=True)
+        heaps = shapely.geometrycollections(covered[crowded], indices=group)
+        unions = shapely.union_all(np.reshape(heaps, (-1, 1)), axis=1)
+        summed = totals(group, sizes[crowded], len(unions))
+        factors = np.ones(len(place))
+        factors[crowded] = divide(areas(unions, in_degrees=self._in_degrees), summed)[group]
+        return factors

@@ -1,0 +1,1 @@
+"""Maps on their way out: plots, files for other programs, and the web page."""

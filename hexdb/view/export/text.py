@@ -1,0 +1,61 @@
+"""GeoJSON and CSV."""
+
+import csv
+import json
+import re
+from pathlib import Path
+
+from hexdb.view.export.stream import Column, Stream
+
+_DECIMALS = 12  # of a degree: a ten-thousandth of a millimeter
+# What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
+_NOT_KEPT_AS_TEXT = re.compile(r"[=+\-@\t\r]|[\d\s.,:/%+e-]*\d[\d\s.,:/%+-]*$|(true|false)$", re.I)
+
+
+def write_geojson(stream: Stream, path: Path) -> None:
+    """As RFC 7946 has it: degrees, and rings counterclockwise. A board keeps its own units."""
+    postgis, geometry = stream.postgis, stream.geometry_sql()
+    if stream.stored.srid not in (0, 4326):
+        geometry = f"{postgis}.ST_Transform({geometry}, 4326)"
+    sql = f"{postgis}.ST_AsGeoJSON({postgis}.ST_ForcePolygonCCW({geometry}), {_DECIMALS}, 0)"
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.write(f'{{"type":"FeatureCollection","name":"{stream.stored.name}_{stream.kind}s",')
+        file.write('"features":[')
+        separator = "\n"
+        for batch in stream.batches([*stream.columns(), Column("geometry", "string", sql)]):
+            shapes = batch.pop("geometry")
+            for shape, row in zip(shapes, zip(*batch.values(), strict=True), strict=True):
+                properties = encode(dict(zip(batch, row, strict=True)))
+                file.write(
+                    f'{separator}{{"type":"Feature","id":{row[0]},'
+                    f'"properties":{properties},"geometry":{shape}}}'
+                )
+                separator = ",\n"
+        file.write("\n]}\n")
+
+
+def write_csv(stream: Stream, path: Path, *, geometry: bool) -> None:
+    columns = stream.columns()
+    axes = ["center_x", "center_y"] if stream.stored.grid.is_plane else ["lon", "lat"]
+    labels = [column.name for column in columns if column.type == "string"]
+    if geometry:
+        columns.append(
+            Column("wkt", "string", f"{stream.postgis}.ST_AsText({stream.geometry_sql()})")
+        )
+    names = [columns[0].name, *axes, *(column.name for column in columns[1:])]
+    # Excel needs a byte-order mark to read UTF-8, but it trips other readers: only where it matters.
+    is_ascii = all(label.isascii() for layer in stream.layers for label in layer.classes or [])
+    with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(names)
+        for batch in stream.batches(columns):
+            batch |= {
+                axis: at.tolist() for axis, at in zip(axes, stream.centers(batch), strict=True)
+            }
+            batch |= {name: list(map(_as_text, batch[name])) for name in labels}
+            writer.writerows(zip(*(batch[name] for name in names), strict=True))
+
+
+def _as_text(label: str | None) -> str | None:
+    return f"'{label}" if label and _NOT_KEPT_AS_TEXT.match(label) else label
