@@ -124,7 +124,8 @@ def _summary(report: "Ingested") -> list[str]:
     what = f"{report.stat} of {report.field!r}" if report.field else report.stat
     when = f" at {_moment(report.time)}" if report.time else ""
     lines.append(
-        f"Stored {report.layer}{when} on {report.map}: the {what} in {report.stored:,} {report.kind}(s)"
+        f"Stored {report.layer}{when} on {report.map}: "
+        f"the {what} in {report.stored:,} {report.kind}(s)"
     )
     if report.classes:
         codes = [f"{code} = {label!r}" for code, label in enumerate(report.classes, 1)]

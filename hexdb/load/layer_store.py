@@ -29,7 +29,7 @@ WITH RECURSIVE blocks (block) AS (
             WHERE map = %(map)s AND id >= (block + 1) << {shift})
     FROM blocks WHERE block IS NOT NULL
 )
-SELECT block FROM blocks WHERE block IS NOT NULL
+SELECT block << {shift} FROM blocks WHERE block IS NOT NULL
 """
 
 _RECORD = """
@@ -107,7 +107,7 @@ class SliceStore:
         table = f"hexdb.{self._kind}s WHERE map = %(map)s"
         if near is None:
             blocks = self._run(_BLOCKS.format(kind=self._kind, shift=BLOCK_SHIFT)).scalars().all()
-            among = f"id >= %(of)s::bigint << {BLOCK_SHIFT} AND id < (%(of)s::bigint + 1) << {BLOCK_SHIFT}"
+            among = f"id >= %(of)s AND id < %(of)s::bigint + {1 << BLOCK_SHIFT}"
         else:
             near = np.unique(near)
             starts = range(0, len(near), _ROWS_PER_COPY)

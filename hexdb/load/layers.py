@@ -1,8 +1,9 @@
 """Putting a layer's values on a stored map, in one transaction."""
 
+import dataclasses
 import warnings
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
@@ -42,9 +43,9 @@ class Ingested:
     read: int | None = None
     blank: int = 0
     """The rows that had a place but no value."""
-    outside: list[int] = field(default_factory=list)
-    bad: list[BadRow] = field(default_factory=list)
-    refreshed: list[str] = field(default_factory=list)
+    outside: list[int] = dataclasses.field(default_factory=list)
+    bad: list[BadRow] = dataclasses.field(default_factory=list)
+    refreshed: list[str] = dataclasses.field(default_factory=list)
     """The profiles whose costs were computed anew."""
 
     def as_json(self) -> dict[str, Any]:
@@ -95,7 +96,7 @@ def ingest(
         _count_rows(report, opened)
         if strict and report.bad:
             raise InputError(
-                f"{opened.name} has {len(report.bad):,} bad {report.unit}(s); {_first_bad(report)}.",
+                f"{opened.name} has bad rows ({len(report.bad):,}); {_first_bad(report)}.",
                 "Mend them, or leave out --strict (strict= in Python) to go on without them.",
             )
         blocks = store.blocks(opened.known_parts, report_progress)

@@ -201,7 +201,7 @@ class Shapes:
         )
 
     def _once(self, place: Ints, covered: Geometries, sizes: Floats) -> Floats:
-        """For each piece, the area of the union of its cell's pieces over the sum of their areas."""
+        """For each piece: the area of its cell's pieces united, over the sum of their areas."""
         crowded = np.flatnonzero(np.bincount(place)[place] > 1)
         crowded = crowded[np.argsort(place[crowded], kind="stable")]
         _, group = np.unique(place[crowded], return_inverse=True)

@@ -81,7 +81,7 @@ class VectorLayer:
         return None if self._shapes else self._pins.parts
 
     def sample(self, parts: Ints) -> Floats:
-        """The value of each of a compact patch of parts, given in order; NaN if nothing meets it."""
+        """The values of a compact patch of parts, given in order; NaN where nothing meets one."""
         met = Meetings.join(
             [self._pins.meet(parts), *(self._shapes.meet(parts) if self._shapes else [])]
         )
@@ -105,9 +105,9 @@ class VectorLayer:
             self.sieve.reject(unreadable, f"its {heading}, {{}}, is not a finite number", column)
             return values
         if stat is not None and not names_expected:
+            holder = "The layer" if as_text else f"The column {heading!r} of {table.name}"
             raise InputError(
-                f"The {'layer' if as_text else f'column {heading!r} of {table.name}'} holds classes "
-                f"of text, which have no {stat}.",
+                f"{holder} holds classes of text, which have no {stat}.",
                 "Give --stat mode (stat= in Python) for each part's most common class"
                 + (
                     ", or --replace to start the layer anew."

@@ -25,7 +25,7 @@ def _record_batches(stream: Stream, columns: list[Column]) -> Iterator[Any]:
 
 
 def write_geoparquet(stream: Stream, path: Path) -> None:
-    """With a box for each row: as IDs follow a space-filling curve, readers skip most row groups."""
+    """With a box for each row. IDs follow a space-filling curve, so readers can skip row groups."""
     arrow, parquet = import_extra("pyarrow", "files"), import_extra("pyarrow.parquet", "files")
     columns = [*stream.columns(), stream.wkb()]
     box_field = arrow.field("bbox", arrow.struct([(name, arrow.float64()) for name in _BOX]))

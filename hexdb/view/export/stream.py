@@ -83,7 +83,7 @@ class Stream:
             columns.append(value)
             if layer.classes is not None:
                 name = unused(f"{layer.name}_label", [other.name for other in self.layers])
-                classes = f"SELECT classes FROM hexdb.layers WHERE map = %(map)s AND name = '{layer.name}'"
+                classes = f"SELECT (hexdb._layer(%(map)s, '{layer.name}')).classes"
                 columns.append(Column(name, "string", f"({classes})[({value.sql})::integer]"))
         return columns
 

@@ -44,7 +44,7 @@ def write_csv(stream: Stream, path: Path, *, geometry: bool) -> None:
             Column("wkt", "string", f"{stream.postgis}.ST_AsText({stream.geometry_sql()})")
         )
     names = [columns[0].name, *axes, *(column.name for column in columns[1:])]
-    # Excel needs a byte-order mark to read UTF-8, but it trips other readers: only where it matters.
+    # Excel needs a byte-order mark to read UTF-8, but other readers trip on it.
     is_ascii = all(label.isascii() for layer in stream.layers for label in layer.classes or [])
     with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
         writer = csv.writer(file)
