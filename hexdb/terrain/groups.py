@@ -44,6 +44,11 @@ def best(groups: Ints, scores: Floats, count: int) -> Ints:
     return np.where(first < len(groups), first, -1)
 
 
+def largest(groups: Ints, areas: Floats, count: int) -> Ints:
+    """As `best`, but areas that differ only by the rounding of their sums are equal."""
+    return best(groups, areas.astype(np.float32).astype(np.float64), count)
+
+
 def divide(dividends: Floats, divisors: Floats) -> Floats:
     """Quotients, NaN where the divisor is not positive."""
     return np.divide(dividends, divisors, out=np.full(dividends.shape, np.nan), where=divisors > 0)

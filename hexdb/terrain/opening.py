@@ -13,6 +13,7 @@ from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is
 from hexdb.terrain.sources import DAMAGED, Rasters, Source, find_rasters
 from hexdb.terrain.tiles import Tile, reading
 
+_TEXT_DRIVERS = ("AAIGrid", "GRASSASCIIGrid", "GSAG", "ISG")
 _CRS_OPTION = "--crs (crs= in Python)"
 
 
@@ -27,6 +28,9 @@ def _open_tile(source: Source, crs: str | None, variable: str | int | None) -> T
         if dataset.dtypes[band - 1].startswith("complex"):
             raise InputError(f"{source.name} holds complex numbers.", "Export one real band.")
         _check_length(source, dataset)
+        if dataset.driver in _TEXT_DRIVERS:
+            # Asked first for a row that a truncated file lacks, GDAL searches for hours.
+            dataset.read(band, window=((0, dataset.height), (0, 1)))
         tags = dataset.tags(band)
         tile = Tile(
             source=source,

@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
 from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import convert, in_space, lengths
-from hexdb.terrain.groups import best, changes, divide, positions, ranges, totals
+from hexdb.terrain.groups import best, changes, divide, largest, positions, ranges, totals
 from hexdb.terrain.scan import Chunk, Runs
 
 LAND, WATER, UNKNOWN = 0, 1, 2
@@ -140,15 +140,15 @@ class Patches:
         self._merge(open_row=None)
         block, count = self._block, self._count
         (slot,), ((_, x, y),), (contacts,) = self._slots, self._pieces, self._contacts
-        largest = np.full((len(block), 2), -1)
-        largest.flat[slot] = np.arange(count)
+        patch = np.full((len(block), 2), -1)
+        patch.flat[slot] = np.arange(count)
 
-        pairs = np.sort(largest[ends], axis=1)
+        pairs = np.sort(patch[ends], axis=1)
         touching = positions(contacts[0] * count + contacts[1], pairs[:, 0] * count + pairs[:, 1])
         is_open = (touching >= 0) & (pairs[:, 0] >= 0)
 
         x, y = (
-            np.append(axis, np.nan)[largest] for axis in convert(x, y, self._crs, block.grid.crs)
+            np.append(axis, np.nan)[patch] for axis in convert(x, y, self._crs, block.grid.crs)
         )
         if not block.grid.is_plane:
             x = (x + 180) % 360 - 180
@@ -162,9 +162,9 @@ class Patches:
 
 
 def _is_largest(slot: Ints, area: Floats, cells: int) -> Bools:
-    largest = best(slot, area, 2 * cells)
+    winners = largest(slot, area, 2 * cells)
     found = np.zeros(len(slot), dtype=bool)
-    found[largest[largest >= 0]] = True
+    found[winners[winners >= 0]] = True
     return found
 
 

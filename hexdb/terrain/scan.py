@@ -24,6 +24,7 @@ from hexdb.terrain.groups import changes, positions, ranges
 SQUARE_CHUNK = (512, 512)
 WIDE_CHUNK = (64, 4096)  # for files stored in rows, which would otherwise be decoded many times
 _AREA_PROBES = 17
+_LONGEST_RUN = 32  # where area changes along a row, since the samples of a run weigh the same
 _WGS84_ECCENTRICITY_SQUARED = 0.00669438
 
 
@@ -80,7 +81,10 @@ class Chunk:
         return _points(self.canvas, self.splits, columns, rows)
 
     def runs(self, kinds: NDArray[Any]) -> Runs:
-        cuts = np.flatnonzero(changes(self.cells) | changes(kinds))
+        starts_run = changes(self.cells) | changes(kinds)
+        if not self.canvas.period:
+            starts_run[:, self.columns % _LONGEST_RUN == 0] = True
+        cuts = np.flatnonzero(starts_run)
         cell = positions(self.block.cells, self.cells.ravel()[cuts])
         kept = np.flatnonzero(cell >= 0)
         starts, length = cuts[kept], np.diff(cuts, append=self.cells.size)[kept]

@@ -6,7 +6,7 @@ from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
 from hexdb.terrain.blocks import Block
 from hexdb.terrain.fields import Formula, Mosaic
-from hexdb.terrain.groups import best, changes, divide, totals
+from hexdb.terrain.groups import changes, divide, largest, totals
 from hexdb.terrain.scan import Runs
 
 # These bound the memory that a mode takes: so many classes a cell, and so many more in a block.
@@ -79,7 +79,7 @@ class Classes:
     @property
     def mode(self) -> Floats:
         """The class with the most area; of equals, the lowest."""
-        return np.append(self._value, np.nan)[best(self._cell, self._area, self._count)]
+        return np.append(self._value, np.nan)[largest(self._cell, self._area, self._count)]
 
 
 def summarize(field: Mosaic | Formula, block: Block, summary: Summary) -> Floats:

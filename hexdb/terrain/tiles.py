@@ -26,6 +26,7 @@ from hexdb.terrain.sources import DAMAGED, Source
 
 _GDAL_DEFAULTS = {
     "GDAL_CACHEMAX": 64 << 20,  # GDAL's own is a twentieth of the machine, for each process
+    "GDAL_ONE_BIG_READ": "NO",  # that shortcut reads the missing tail of a raw file as zeros
     "GDAL_HTTP_CONNECTTIMEOUT": 20,
     "GDAL_HTTP_LOW_SPEED_LIMIT": 1,  # give up on a server that sends nothing for a minute
     "GDAL_HTTP_LOW_SPEED_TIME": 60,
@@ -97,6 +98,8 @@ class Tile:
         x, y = self.canvas.to_world(*corners.astype(float))
         if is_degrees(self.crs):
             y = y.clip(-90, 90)
+        if self.width >= self.canvas.period > 0:
+            return reproject(shapely.box(-180, y.min(), 180, y.max()), self.crs, crs)
         return reproject(shapely.Polygon(np.column_stack([x, y])), self.crs, crs)
 
     def _traced_footprint(self) -> shapely.Geometry:
