@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from hexdb.db import install
+from hexdb.db.check import check_map
 from hexdb.db.info import describe_map
 from hexdb.db.link import Link, Target
 from hexdb.db.marks import MarkQueries
@@ -24,6 +25,10 @@ class Map(RoutingQueries, MarkQueries, ProfileQueries):
     def info(self) -> dict[str, Any]:
         """The map's grid, sources, size, layers and profiles, as `hexdb info` shows them."""
         return describe_map(self.link, self.name)
+
+    def check(self) -> list[str]:
+        """Verify what is stored, and name each thing that is wrong. A sound map gives []."""
+        return check_map(self.link, self.name)
 
     def plot(self, path: str | os.PathLike[str] | None = None, **options: Any) -> "Figure":
         """Draw the map, and save the picture if a path is given. See docs/plotting.md."""

@@ -24,7 +24,7 @@ SELECT relname, relkind <> 'c',
         FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped)
 FROM pg_class c
 WHERE relnamespace = 'hexdb'::regnamespace AND relkind IN ('r', 'p', 'c')
-  AND NOT relispartition AND relname !~ '^_'
+  AND NOT relispartition AND relname !~ '^_' AND relname <> 'schema_revision'
 ORDER BY c.oid
 """
 

@@ -56,11 +56,12 @@ def query(url, statement, *parameters):
 
 
 @contextmanager
-def scratch_database(*, managed=None):
-    """Yield the URL of a new database, which is dropped afterward."""
+def scratch_database(*, managed=None, template=None):
+    """Yield the URL of a new database, empty or a copy of `template`, and drop it afterward."""
     name = f"hexdb_test_{secrets.token_hex(6)}"
     url = changed(server_url(), database=name)
-    query(server_url(), f"CREATE DATABASE {name}")
+    source = f" TEMPLATE {make_url(template).database}" if template else ""
+    query(server_url(), f"CREATE DATABASE {name}{source}")
     try:
         query(server_url(), f"ALTER DATABASE {name} SET synchronous_commit = off")
         yield _hand_over(url, name) if managed or (managed is None and is_managed()) else url

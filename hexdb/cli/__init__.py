@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from hexdb import __version__
-from hexdb.cli import demo, init, marks, plot, profiles, route, server
+from hexdb.cli import demo, init, load, maps, marks, plot, profiles, route, server
 from hexdb.cli.console import say
 from hexdb.cli.places import NEGATIVE_NUMBERS
 from hexdb.errors import HexdbError
@@ -25,6 +25,10 @@ PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 app.command()(demo.demo)
 app.command()(init.init)
+app.command()(load.load)
+app.command()(maps.info)
+app.command()(maps.check)
+app.command()(maps.drop)
 app.command(context_settings=NEGATIVE_NUMBERS)(route.route)
 app.command(context_settings=NEGATIVE_NUMBERS)(route.reach)
 app.command()(plot.plot)

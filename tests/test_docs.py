@@ -1,0 +1,68 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import hexdb
+from scripts import reference
+from tests import examples
+from tests.databases import scratch_database
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def name_of(page):
+    return page.name
+
+
+@pytest.fixture(scope="module")
+def earth_url():
+    with scratch_database() as url:
+        with hexdb.connect(url) as db:
+            db.load("earth", hexdb.Grid(frequency=64), elevation="etopo5")
+        yield url
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if any(examples.examples(p))], ids=name_of)
+def test_the_examples_run(page, earth_url, tmp_path):
+    with scratch_database(template=earth_url) as url:
+        result = subprocess.run(
+            [sys.executable, "-P", examples.__file__, page],
+            env=os.environ | {"HEXDB_URL": url, "MPLBACKEND": "agg"},
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+    assert result.returncode == 0, result.stderr
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_pages_that_the_code_names_exist():
+    for source in *ROOT.glob("hexdb/**/*.py"), *ROOT.glob("sql/*.sql"):
+        for page in re.findall(r"docs/[\w-]+\.md", source.read_text(encoding="utf-8")):
+            assert (ROOT / page).exists(), f"{source} names {page}"
+
+
+def test_the_reference_and_the_list_of_signatures_are_current(url):
+    for path, text in reference.generate(url).items():
+        assert path.read_text(encoding="utf-8") == text, (
+            "Run 'make reference'. If a line of signatures.txt changes or goes, users' code breaks."
+        )
