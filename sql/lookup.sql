@@ -1,7 +1,7 @@
 -- Which cell holds a point.
 --
 -- Each public function only calls a kernel, and is inlined. hexdb_native adds kernels of the same
--- name that take double precision where these take hexdb._coordinate, and so are chosen first.
+-- name that take built-in types where these take domains, and so are the closer match.
 -- Nothing stored ever names a C function, and a dump restores with or without the extension.
 
 CREATE OR REPLACE FUNCTION hexdb._cell_at(
@@ -44,6 +44,22 @@ BEGIN
     RETURN CASE WHEN _is_stored(map, cell) THEN cell END;
 END $$;
 
+CREATE OR REPLACE FUNCTION hexdb._cell_at(grid hexdb._any_grid, ewkb hexdb._ewkb) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    point CONSTANT geometry := _in_grid_point(grid, ewkb::geometry);
+BEGIN
+    RETURN cell_at(grid::grid, ST_X(point), ST_Y(point));
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._cell_at(map text, ewkb hexdb._ewkb) RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    point CONSTANT geometry := _in_grid_point(grid_of(map), ewkb::geometry);
+BEGIN
+    RETURN cell_at(map, ST_X(point), ST_Y(point));
+END $$;
+
 CREATE OR REPLACE FUNCTION hexdb._polygon_at(map text, grid hexdb.grid, lon float8, lat float8)
 RETURNS bigint
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
@@ -60,6 +76,17 @@ BEGIN
     );
 END $$;
 
+-- For the C kernel: a bit for each stored cell of the 64 whose id >> 9 is this patch.
+CREATE OR REPLACE FUNCTION hexdb._stored_patch(map text, patch bigint) RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (
+        SELECT bit_or(1::bigint << ((c.id >> 3) & 63)::integer) FROM cells c
+        WHERE c.map = _stored_patch.map AND c.id >= patch << 9 AND c.id < (patch + 1) << 9
+    );
+END $$;
+
 CREATE OR REPLACE FUNCTION hexdb.cell_at(map text, lon float8, lat float8) RETURNS bigint
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$ SELECT hexdb._cell_at(map, lon, lat) $$;
 COMMENT ON FUNCTION hexdb.cell_at(text, float8, float8) IS
@@ -72,20 +99,12 @@ COMMENT ON FUNCTION hexdb.cell_at(hexdb.grid, float8, float8) IS
     'The cell of a grid at a longitude and latitude. It reads no table, so it may be indexed.';
 
 CREATE OR REPLACE FUNCTION hexdb.cell_at(map text, geom geometry) RETURNS bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    geom := _in_grid_point(grid_of(map), geom);
-    RETURN cell_at(map, ST_X(geom), ST_Y(geom));
-END $$;
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$ SELECT hexdb._cell_at(map, geom::bytea) $$;
 COMMENT ON FUNCTION hexdb.cell_at(text, geometry) IS
     'The cell at a point in any SRID. NULL outside the map, and for an empty point.';
 
 CREATE OR REPLACE FUNCTION hexdb.cell_at(grid hexdb.grid, geom geometry) RETURNS bigint
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    geom := _in_grid_point(grid, geom);
-    RETURN cell_at(grid, ST_X(geom), ST_Y(geom));
-END $$;
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$ SELECT hexdb._cell_at(grid, geom::bytea) $$;
 COMMENT ON FUNCTION hexdb.cell_at(hexdb.grid, geometry) IS
     'The cell of a grid at a point in any SRID. It needs no map, so it may be indexed.';
 

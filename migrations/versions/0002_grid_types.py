@@ -35,8 +35,10 @@ STATEMENTS = (
     "CREATE TYPE hexdb._position AS (diamond integer, x integer, y integer)",
     "CREATE TYPE hexdb._spot AS (diamond integer, x double precision, y double precision)",
     "CREATE TYPE hexdb._vector AS (x double precision, y double precision, z double precision)",
-    # Kernels take this where hexdb_native's take double precision, which is the closer match.
+    # PL/pgSQL kernels take these, so that hexdb_native's match closer: see sql/lookup.sql.
     "CREATE DOMAIN hexdb._coordinate AS double precision",
+    "CREATE DOMAIN hexdb._ewkb AS bytea",
+    "CREATE DOMAIN hexdb._any_grid AS hexdb.grid",
 )
 
 

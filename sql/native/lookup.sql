@@ -1,0 +1,13 @@
+-- Overloads of the kernels in sql/lookup.sql.
+
+CREATE FUNCTION hexdb._cell_at(map text, x float8, y float8) RETURNS bigint
+AS 'MODULE_PATHNAME', 'hexdb_map_cell_at' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 20;
+
+CREATE FUNCTION hexdb._cell_at(map text, ewkb bytea) RETURNS bigint
+AS 'MODULE_PATHNAME', 'hexdb_map_cell_at' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 20;
+
+CREATE FUNCTION hexdb._cell_at(grid record, x float8, y float8) RETURNS bigint
+AS 'MODULE_PATHNAME', 'hexdb_grid_cell_at' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20;
+
+CREATE FUNCTION hexdb._cell_at(grid record, ewkb bytea) RETURNS bigint
+AS 'MODULE_PATHNAME', 'hexdb_grid_cell_at' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20;
