@@ -260,8 +260,8 @@ BEGIN
     RAISE USING
         ERRCODE = 'invalid_parameter_value',
         MESSAGE = CASE
-            WHEN is_part THEN format('%s names %s, not %s.', id, _a(_kind(id)), _a(kind))
-            ELSE format('%s names no part of this grid.', id)
+            WHEN is_part THEN format('ID %s is %s, not %s.', id, _a(_kind(id)), _a(kind))
+            ELSE format('ID %s names no part of this grid.', id)
         END,
         HINT = format('The nearest %s is %s.', coalesce(kind, 'ID'), nearest);
 END $$;

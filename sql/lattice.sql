@@ -12,15 +12,16 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT ceil(ln(frequency - 0.25::float8) / ln(2::float8))::integer
 $$;
 
--- 24 bits, moved to the even places of 48.
+-- Up to 25 bits, moved to the even places.
 CREATE OR REPLACE FUNCTION hexdb._spread(bits integer) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT (hexdb._spread_bytes())[bits & 255]
         | ((hexdb._spread_bytes())[(bits >> 8) & 255]::bigint << 16)
-        | ((hexdb._spread_bytes())[bits >> 16]::bigint << 32)
+        | ((hexdb._spread_bytes())[(bits >> 16) & 255]::bigint << 32)
+        | ((bits >> 24)::bigint << 48)
 $$;
 
--- The even bits of 48, moved together.
+-- The even bits of 50, moved together.
 CREATE OR REPLACE FUNCTION hexdb._squeeze(bits bigint) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT (hexdb._squeezed_bytes())[bits & 255]
@@ -29,6 +30,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         | ((hexdb._squeezed_bytes())[(bits >> 24) & 255] << 12)
         | ((hexdb._squeezed_bytes())[(bits >> 32) & 255] << 16)
         | ((hexdb._squeezed_bytes())[(bits >> 40) & 255] << 20)
+        | (((bits >> 48) & 1)::integer << 24)
 $$;
 
 -- The cell that owns a solid's rhombus.

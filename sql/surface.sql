@@ -61,11 +61,11 @@ BEGIN
         RAISE '(%, %) is not a place.', x, y USING
             ERRCODE = 'invalid_parameter_value', HINT = 'Give finite numbers, or NULL for none.';
     ELSIF grid.shape <> 'plane' AND abs(y) > 90 THEN
-        RAISE 'Latitude % is not between -90 and 90.', y USING
+        RAISE 'Latitude % is outside -90 to 90.', y USING
             ERRCODE = 'invalid_parameter_value',
             HINT = CASE
                 WHEN abs(y) > 360 THEN 'If these are not degrees, pass a geometry with its SRID.'
-                ELSE 'Longitude comes first: are the two swapped?'
+                ELSE 'Longitude comes first: is the pair swapped?'
             END;
     END IF;
 END $$;
@@ -94,36 +94,45 @@ BEGIN
     RETURN ROW(cos(x) * out / length, sin(x) * out / length, up / length)::_vector;
 END $$;
 
+-- A unit vector this near a pole or the antimeridian was meant to be on it.
+CREATE OR REPLACE FUNCTION hexdb._snap_to_zero(value float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT CASE WHEN abs(value) < 2e-14 THEN 0 ELSE value END $$;
+
+-- Longitudes are above -180 and at most 180; that of a pole is 0.
+CREATE OR REPLACE FUNCTION hexdb._to_coordinates(grid hexdb.grid, point hexdb._vector) RETURNS point
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    x CONSTANT float8 := _snap_to_zero(point.x);
+    y CONSTANT float8 := _snap_to_zero(point.y);
+    z float8 := _snap_to_zero(point.z);
+BEGIN
+    IF grid.shape = 'plane' THEN
+        RETURN point(point.x, point.y);
+    ELSIF grid.radius_m = _earth_radius_m() THEN
+        z := z * _from_authalic(z * z);
+    END IF;
+    RETURN point(degrees(atan2(y, x)), degrees(atan2(z, sqrt(x * x + y * y))));
+END $$;
+
 CREATE OR REPLACE FUNCTION hexdb._to_geometry(grid hexdb.grid, point hexdb._vector)
 RETURNS geometry
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    up float8 := point.z;
 BEGIN
-    IF grid.shape = 'plane' THEN
-        RETURN ST_Point(point.x, point.y, grid.srid);
-    ELSIF grid.radius_m = _earth_radius_m() THEN
-        up := up * _from_authalic(up * up);
-    END IF;
-    RETURN ST_Point(
-        degrees(atan2(point.y, point.x)),
-        degrees(atan2(up, sqrt(point.x * point.x + point.y * point.y))),
-        grid.srid
-    );
+    RETURN ST_SetSRID(_to_coordinates(grid, point)::geometry, grid.srid);
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._locate(grid hexdb.grid, point hexdb._vector) RETURNS hexdb._spot
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    q float8;
-    r float8;
+    difference float8;
+    total float8;
 BEGIN
     IF grid.shape <> 'plane' THEN
         RETURN _flatten(grid, point);
     END IF;
-    q := (point.x - grid.origin_x) / (1.5 * grid.side);
-    r := (point.y - grid.origin_y) / (sqrt(3) * grid.side) - q / 2;
-    RETURN ROW(0, 6 * (q + r), 6 * r)::_spot;
+    difference := 4 * (point.x - grid.origin_x) / grid.side;
+    total := 12 * (point.y - grid.origin_y) / (grid.side * sqrt(3));
+    RETURN ROW(0, (total + difference) / 2, (total - difference) / 2)::_spot;
 END $$;
 
 -- The point at a position, which may lie just over a seam.
@@ -162,4 +171,20 @@ BEGIN
     END IF;
     RETURN 2 * grid.radius_m
         * atan2(chord, sqrt((p.x + q.x) ^ 2 + (p.y + q.y) ^ 2 + (p.z + q.z) ^ 2));
+END $$;
+
+-- Degrees clockwise from north at p, rounded so that due north is never 359.999...
+CREATE OR REPLACE FUNCTION hexdb._bearing(grid hexdb.grid, p hexdb._vector, q hexdb._vector)
+RETURNS float8
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    d CONSTANT _vector := _plus(q, p, -1);
+    across CONSTANT float8 := p.x * p.x + p.y * p.y;
+    azimuth CONSTANT float8 := CASE
+        WHEN grid.shape = 'plane' THEN atan2(d.x, d.y)
+        WHEN _snap_to_zero(sqrt(across)) = 0 THEN pi() * (p.z > 0)::integer
+        ELSE atan2(p.x * d.y - p.y * d.x, across * d.z - p.z * (p.x * d.x + p.y * d.y))
+    END;
+BEGIN
+    RETURN ((degrees(azimuth) + 360) * 1e9)::bigint % 360000000000 / 1e9::float8;
 END $$;

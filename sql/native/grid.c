@@ -300,10 +300,10 @@ locate_on_solid(const Grid *grid, double lon, double lat)
 static Spot
 locate_on_plane(const Grid *grid, double x, double y)
 {
-    double q = (x - grid->origin_x) / (1.5 * grid->side);
-    double r = (y - grid->origin_y) / (sqrt(3) * grid->side) - q / 2;
+    double difference = 4 * (x - grid->origin_x) / grid->side;
+    double total = 12 * (y - grid->origin_y) / (grid->side * sqrt(3));
 
-    return (Spot) {0, q + r, r};
+    return (Spot) {0, (total + difference) / 12, (total - difference) / 12};
 }
 
 int64

@@ -1,0 +1,143 @@
+"""Building hexdb_native: the same three files that its Makefile makes.
+
+This calls the compiler itself, because make may be missing, and fails on a folder with a space.
+"""
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+from hexdb.db.install import ROOT
+from hexdb.db.server.system import last_words
+from hexdb.errors import DatabaseError
+
+NAME = "hexdb_native"
+SOURCE = ROOT / "sql" / "native"
+
+# What PostgreSQL's headers assume, and no fused multiply-adds: they would round unlike PL/pgSQL.
+_FLAGS = ("-O2", "-fPIC", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-D_GNU_SOURCE")
+_LINKING = (
+    ("-bundle", "-undefined", "dynamic_lookup")
+    if sys.platform == "darwin"
+    else ("-shared", "-Wl,-Bsymbolic", "-lm")
+)
+
+
+@dataclass(frozen=True)
+class Installation:
+    """The folders of one PostgreSQL."""
+
+    headers: Path
+    other_headers: Path
+    libraries: Path
+    extensions: Path
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, str]) -> Self:
+        """From what the program pg_config, or the view of that name, shows."""
+        folders = (Path(settings[name]) for name in ("INCLUDEDIR-SERVER", "INCLUDEDIR", "PKGLIBDIR"))
+        headers, other_headers, libraries = folders
+        return cls(headers, other_headers, libraries, Path(settings["SHAREDIR"], "extension"))
+
+    @classmethod
+    def from_program(cls, pg_config: Path) -> Self:
+        try:
+            lines = subprocess.check_output([pg_config], text=True).splitlines()
+            return cls.from_settings({k: v for k, _, v in (line.partition(" = ") for line in lines)})
+        except (OSError, KeyError, subprocess.CalledProcessError):
+            raise DatabaseError(
+                f"{pg_config} is not PostgreSQL's pg_config.",
+                "Give a path such as /usr/lib/postgresql/17/bin/pg_config.",
+            ) from None
+
+    @property
+    def library(self) -> Path:
+        suffix = ".dylib" if (self.libraries / "plpgsql.dylib").exists() else ".so"
+        return self.libraries / f"{NAME}_{version()}{suffix}"
+
+    @property
+    def script(self) -> Path:
+        return self.extensions / f"{NAME}--{version()}.sql"
+
+    @property
+    def control(self) -> Path:
+        return self.extensions / f"{NAME}.control"
+
+
+@cache
+def version() -> str:
+    """A checksum of the source, so that the kernels always match the SQL they came with."""
+    source = b"".join(path.read_bytes() for path in _sources(".c", ".h", ".sql"))
+    return hashlib.sha256(source).hexdigest()[:12]
+
+
+def install_files(target: Installation, *, flags: Sequence[str] = ()) -> None:
+    """Put this version beside any others. Each file appears whole, so callers need no lock."""
+    if not (target.headers / "postgres.h").exists():
+        raise DatabaseError(
+            f"PostgreSQL's headers are not in {target.headers}.",
+            "Run this on the server's own machine, with its development package installed "
+            "(postgresql-server-dev-N on Debian, postgresqlN-devel on Red Hat).",
+        )
+    script = "".join(path.read_text("utf-8") for path in _sources(".sql"))
+    script = script.replace("MODULE_PATHNAME", f"$libdir/{target.library.stem}")
+    control = (SOURCE / f"{NAME}.control.in").read_text("utf-8").replace("@VERSION@", version())
+    try:
+        if not target.library.exists():
+            _write(target.library, _compile(target, flags), 0o755)
+        _write(target.script, script.encode(), 0o644)
+        _write(target.control, control.encode(), 0o644)
+    except PermissionError as error:
+        raise DatabaseError(
+            f"This user may not write to {Path(error.filename).parent}.",
+            "Run 'hexdb native install' with sudo.",
+        ) from error
+
+
+def _sources(*suffixes: str) -> list[Path]:
+    return sorted(path for path in SOURCE.iterdir() if path.suffix in suffixes)
+
+
+def _compiler() -> list[str]:
+    for candidate in filter(None, (os.environ.get("CC", "").strip(), "cc", "gcc", "clang")):
+        if shutil.which((command := shlex.split(candidate))[0]):
+            return command
+    raise DatabaseError(
+        "There is no C compiler.",
+        "Install one (apt install gcc, dnf install gcc, or xcode-select --install), "
+        "then run 'hexdb native install'.",
+    )
+
+
+def _compile(target: Installation, flags: Sequence[str]) -> bytes:
+    folders = ["-I", target.headers, "-idirafter", target.other_headers]
+    folders += ["-idirafter", SOURCE / "compat"]
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, target.library.name)
+        command = [*_compiler(), *_FLAGS, *flags, *folders, *_sources(".c"), *_LINKING, "-o", output]
+        result = subprocess.run(list(map(str, command)), capture_output=True, errors="replace")
+        if result.returncode != 0:
+            raise DatabaseError(
+                f"{NAME} did not compile ({last_words(result.stderr)}).",
+                "Set $CC to a working gcc or clang, then run 'hexdb native install'.",
+            )
+        return output.read_bytes()
+
+
+def _write(path: Path, content: bytes, mode: int) -> None:
+    if path.exists() and path.read_bytes() == content:
+        return
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{NAME}") as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(content)
+        draft.chmod(mode)
+        draft.replace(path)

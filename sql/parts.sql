@@ -1,0 +1,174 @@
+-- What any part is, where it lies, and what lies around a cell.
+
+CREATE OR REPLACE FUNCTION hexdb.part_kind(id bigint) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF id < 8 OR _kind(id) IS NULL THEN
+        RAISE 'ID % names no part of any grid.', id USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'An ID is at least 8, and its low three bits are 0 to 5.';
+    END IF;
+    RETURN _kind(id);
+END $$;
+COMMENT ON FUNCTION hexdb.part_kind IS 'Whether an ID is that of a cell, an edge or a corner.';
+
+CREATE OR REPLACE FUNCTION hexdb.center(grid hexdb.grid, id bigint) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN _to_geometry(grid, _part_point(_check_computable(grid), _check_id(grid, id)));
+END $$;
+COMMENT ON FUNCTION hexdb.center(hexdb.grid, bigint) IS
+    'The center of a cell, the middle of an edge, or a corner, computed from the grid alone.';
+
+CREATE OR REPLACE FUNCTION hexdb.center(map text, id bigint) RETURNS geometry
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    grid grid;
+    point geometry;
+BEGIN
+    IF _kind(id) = 'cell' THEN
+        SELECT c.center INTO point FROM cells c WHERE c.map = center.map AND c.id = center.id;
+    ELSIF _kind(id) = 'corner' THEN
+        RETURN boundary(map, id);
+    END IF;
+    IF point IS NULL THEN
+        grid := grid_of(map);
+        IF _is_stored(map, _check_id(grid, id)) THEN
+            point := _to_geometry(grid, _part_point(grid, id));
+        END IF;
+    END IF;
+    RETURN point;
+END $$;
+COMMENT ON FUNCTION hexdb.center(text, bigint) IS
+    'The center of a cell, the middle of an edge, or a corner, as a point. NULL outside the map.';
+
+CREATE OR REPLACE FUNCTION hexdb.boundary(grid hexdb.grid, id bigint) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM _check_id(_check_computable(grid), id);
+    RETURN ST_SetSRID(
+        CASE _kind(id)
+            WHEN 'cell' THEN _cell_polygon(grid, id)
+            WHEN 'edge' THEN _path_line(_edge_path(grid, id, false))
+            ELSE center(grid, id)
+        END,
+        grid.srid
+    );
+END $$;
+COMMENT ON FUNCTION hexdb.boundary(hexdb.grid, bigint) IS
+    'The geometry that a map of this grid would store for a part, computed from the grid alone.';
+
+CREATE OR REPLACE FUNCTION hexdb.boundary(map text, id bigint) RETURNS geometry
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    shape geometry;
+BEGIN
+    CASE _kind(id)
+        WHEN 'cell' THEN
+            SELECT c.geom INTO shape FROM cells c WHERE c.map = boundary.map AND c.id = boundary.id;
+        WHEN 'edge' THEN
+            SELECT e.geom INTO shape FROM edges e WHERE e.map = boundary.map AND e.id = boundary.id;
+        ELSE
+            SELECT c.geom INTO shape FROM corners c WHERE c.map = boundary.map AND c.id = boundary.id;
+    END CASE;
+    IF shape IS NULL THEN
+        PERFORM _check_id(grid_of(map), id);
+    END IF;
+    RETURN shape;
+END $$;
+COMMENT ON FUNCTION hexdb.boundary(text, bigint) IS
+    'A cell''s polygon, an edge drawn as a wall from corner to corner, or a corner''s point. '
+    'It is cut at 180 degrees and closed over the poles. NULL outside the map.';
+
+CREATE OR REPLACE FUNCTION hexdb.pipe(map text, edge bigint) RETURNS geometry
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+BEGIN
+    IF NOT _is_stored(map, _check_id(grid, edge, 'edge')) THEN
+        RETURN NULL;
+    END IF;
+    RETURN ST_SetSRID(_path_line(_edge_path(grid, edge, true)), grid.srid);
+END $$;
+COMMENT ON FUNCTION hexdb.pipe IS
+    'An edge drawn as a pipe: the line from its first cell''s center, through its middle, to its '
+    'second''s. NULL outside the map.';
+
+CREATE OR REPLACE FUNCTION hexdb.sides(grid hexdb.grid, cell bigint) RETURNS integer
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN _sides(_check_computable(grid), _check_id(grid, cell, 'cell'));
+END $$;
+COMMENT ON FUNCTION hexdb.sides(hexdb.grid, bigint) IS 'How many sides a cell of a grid has.';
+
+CREATE OR REPLACE FUNCTION hexdb.sides(map text, cell bigint) RETURNS integer
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+BEGIN
+    RETURN CASE WHEN _is_stored(map, _check_id(grid, cell, 'cell')) THEN _sides(grid, cell) END;
+END $$;
+COMMENT ON FUNCTION hexdb.sides(text, bigint) IS
+    'How many sides a cell has: 6, but for the odd cells at the solid''s vertices. NULL outside '
+    'the map.';
+
+COMMENT ON TYPE hexdb.neighbor IS 'A cell next to another, and the way there.';
+COMMENT ON COLUMN hexdb.neighbor.cell IS 'The neighboring cell.';
+COMMENT ON COLUMN hexdb.neighbor.edge IS 'The edge that the two share.';
+COMMENT ON COLUMN hexdb.neighbor.bearing IS 'Degrees clockwise from north; on a plane, from +y.';
+COMMENT ON COLUMN hexdb.neighbor.compass IS 'The nearest of N, NE, E, SE, S, SW, W and NW.';
+COMMENT ON COLUMN hexdb.neighbor.distance_m IS 'The distance between the two centers.';
+
+CREATE OR REPLACE FUNCTION hexdb._neighbor(
+    grid hexdb.grid, cell bigint, edge bigint, here hexdb._vector, there hexdb._vector
+) RETURNS hexdb.neighbor
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    bearing CONSTANT float8 := _bearing(grid, here, there);
+    compass CONSTANT text := ('{N, NE, E, SE, S, SW, W, NW, N}'::text[])[floor(bearing / 45 + 1.5)];
+BEGIN
+    RETURN ROW(cell, edge, bearing, compass, _distance_m(grid, here, there))::neighbor;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb.neighbors(grid hexdb.grid, cell bigint)
+RETURNS SETOF hexdb.neighbor
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 6 SET search_path FROM CURRENT AS $$
+DECLARE
+    cells CONSTANT bigint[] := _cell_cells(_check_computable(grid), _check_id(grid, cell, 'cell'));
+    edges CONSTANT bigint[] := _cell_edges(grid, cell);
+    here CONSTANT _vector := _part_point(grid, cell);
+BEGIN
+    FOR k IN 1 .. cardinality(cells) LOOP
+        RETURN NEXT _neighbor(grid, cells[k], edges[k], here, _part_point(grid, cells[k]));
+    END LOOP;
+END $$;
+COMMENT ON FUNCTION hexdb.neighbors(hexdb.grid, bigint) IS
+    'The neighbors of a cell of a grid, computed from the grid alone.';
+
+CREATE OR REPLACE FUNCTION hexdb.neighbors(map text, cell bigint) RETURNS SETOF hexdb.neighbor
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 6
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+    around CONSTANT bigint[] := _cell_cells(grid, _check_id(grid, cell, 'cell'));
+    between_them CONSTANT bigint[] := _cell_edges(grid, cell);
+    ids bigint[];
+    points _vector[];
+    here _vector;
+    place integer;
+BEGIN
+    -- Reading the centers is quicker than computing them, and leaves out those not stored.
+    SELECT array_agg(c.id), array_agg(_from_coordinates(grid, ST_X(c.center), ST_Y(c.center)))
+    INTO ids, points FROM cells c WHERE c.map = neighbors.map AND c.id = ANY (around || cell);
+    here := coalesce(points[array_position(ids, cell)], _part_point(grid, cell));
+    FOR k IN 1 .. cardinality(around) LOOP
+        place := array_position(ids, around[k]);
+        IF place IS NOT NULL THEN
+            RETURN NEXT _neighbor(grid, around[k], between_them[k], here, points[place]);
+        END IF;
+    END LOOP;
+END $$;
+COMMENT ON FUNCTION hexdb.neighbors(text, bigint) IS
+    'The cells of the map that touch a cell, counterclockwise from a fixed first.';

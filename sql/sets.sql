@@ -1,0 +1,134 @@
+-- From geometry to sets of cells and back, and from cells to edges and back. Rows come by ID.
+
+CREATE OR REPLACE FUNCTION hexdb._diagonal(geom geometry) RETURNS float8
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN sqrt((ST_XMax(geom) - ST_XMin(geom)) ^ 2 + (ST_YMax(geom) - ST_YMin(geom)) ^ 2);
+END $$;
+
+-- A valid copy of a user's geometry, in the grid's coordinates and within 180 degrees.
+CREATE OR REPLACE FUNCTION hexdb._clean_geometry(grid hexdb.grid, geom geometry) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    reason text;
+BEGIN
+    geom := ST_CurveToLine(ST_Force2D(geom));
+    reason := ST_IsValidReason(geom);
+    IF reason LIKE 'Invalid Coordinate%' THEN
+        RAISE 'The geometry has a coordinate that is not a finite number.' USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Drop that point.';
+    ELSIF ST_SRID(geom) NOT IN (0, grid.srid) AND _diagonal(geom) > 0 THEN
+        geom := ST_Segmentize(geom, _diagonal(geom) / 256);  -- its straight lines will bend
+    END IF;
+    geom := _in_grid_srid(grid, geom);
+    PERFORM _check_coordinates(grid, ST_XMin(geom), ST_YMin(geom)),
+            _check_coordinates(grid, ST_XMax(geom), ST_YMax(geom));
+
+    reason := ST_IsValidReason(geom);
+    IF reason <> 'Valid Geometry' THEN
+        RAISE WARNING 'Repaired an invalid geometry: %.', reason;
+        geom := ST_MakeValid(geom, 'method=structure');
+    END IF;
+
+    IF grid.shape = 'plane' OR greatest(-ST_XMin(geom), ST_XMax(geom)) <= 180 IS NOT FALSE THEN
+        RETURN geom;
+    ELSIF greatest(-ST_XMin(geom), ST_XMax(geom)) > 720 THEN
+        RAISE 'The geometry reaches from longitude % to %.', ST_XMin(geom), ST_XMax(geom) USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'If these are not degrees, set its SRID.';
+    END IF;
+    RETURN (
+        SELECT ST_Union(ST_Intersection(
+            ST_Translate(part.geom, turn, 0), ST_MakeEnvelope(-180, -90, 180, 90, grid.srid)
+        ))
+        FROM ST_Dump(_clean_geometry.geom) AS part, generate_series(-720, 720, 360) AS turn
+    );
+END $$;
+
+-- A geometry in small pieces, so that a long sliver does not visit all of its bounding box.
+CREATE OR REPLACE FUNCTION hexdb._small_pieces(grid hexdb.grid, geom geometry)
+RETURNS SETOF geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 10 SET search_path FROM CURRENT AS $$
+DECLARE
+    spacing CONSTANT float8 := coalesce(sqrt(3) * grid.side, degrees(_spacing_m(grid) / grid.radius_m));
+    step CONSTANT float8 := greatest(spacing, _diagonal(geom) / 2048);
+BEGIN
+    RETURN QUERY
+    SELECT ST_Subdivide(ST_Segmentize(part.geom, step), 32) FROM ST_Dump(_small_pieces.geom) AS part;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb.cover(map text, geom geometry, mode text DEFAULT 'center')
+RETURNS SETOF bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+    shape CONSTANT geometry := _clean_geometry(grid, geom);
+BEGIN
+    PERFORM _check_choice('mode', mode, 'center', 'overlap', 'within');
+    RETURN QUERY
+    SELECT DISTINCT c.id
+    FROM _small_pieces(grid, shape) AS piece
+    JOIN cells c ON c.map = cover.map AND c.geom && piece
+    WHERE CASE
+        WHEN ST_Intersects(piece, c.center)
+        THEN mode <> 'within' OR ST_Covers(piece, c.geom) OR ST_Covers(shape, c.geom)
+        ELSE mode = 'overlap' AND ST_Intersects(piece, c.geom)
+    END
+    ORDER BY c.id;
+END $$;
+COMMENT ON FUNCTION hexdb.cover IS
+    'The cells whose center is in a geometry (mode center), that touch it (overlap: the one for '
+    'points and lines), or that lie wholly in it (within). Lines are straight in the geometry''s '
+    'own SRID, and longitudes may run past 180. An invalid polygon is repaired, with a warning.';
+
+CREATE OR REPLACE FUNCTION hexdb.outline(map text, cells bigint[]) RETURNS geometry
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+    ids CONSTANT bigint[] := _check_ids(grid, cells, 'cell');
+    area CONSTANT geometry := (
+        SELECT ST_Union(c.geom) FROM hexdb.cells c WHERE c.map = outline.map AND c.id = ANY (ids)
+    );
+BEGIN
+    RETURN coalesce(
+        ST_ForcePolygonCCW(ST_Multi(area)), ST_GeomFromText('MULTIPOLYGON EMPTY', grid.srid)
+    );
+END $$;
+COMMENT ON FUNCTION hexdb.outline IS
+    'The area of cells as one multipolygon, cut at 180 degrees and closed over the poles.';
+
+CREATE OR REPLACE FUNCTION hexdb.edges_of(map text, cells bigint[], rule text DEFAULT 'either')
+RETURNS SETOF bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+    ids CONSTANT bigint[] := _stored(map, _check_ids(grid, cells, 'cell'));
+BEGIN
+    PERFORM _check_choice('rule', rule, 'either', 'both', 'one');
+    RETURN QUERY
+    SELECT edge
+    FROM (SELECT DISTINCT unnest(ids)) AS given (cell), unnest(_cell_edges(grid, given.cell)) AS edge
+    GROUP BY edge
+    HAVING CASE rule WHEN 'both' THEN count(*) = 2 WHEN 'one' THEN count(*) = 1 ELSE true END
+    ORDER BY edge;
+END $$;
+COMMENT ON FUNCTION hexdb.edges_of IS
+    'The edges with either of their cells in a set, with both (its inside), or with exactly one '
+    '(its rim).';
+
+CREATE OR REPLACE FUNCTION hexdb.cells_of(map text, edges bigint[], rule text DEFAULT 'any')
+RETURNS SETOF bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+    ids CONSTANT bigint[] := _check_ids(grid, edges, 'edge');
+BEGIN
+    PERFORM _check_choice('rule', rule, 'any', 'all');
+    RETURN QUERY SELECT unnest(_stored(map, ARRAY(
+        SELECT cell
+        FROM (SELECT DISTINCT unnest(ids)) AS given (edge), unnest(_edge_cells(grid, given.edge)) AS cell
+        GROUP BY cell
+        HAVING rule = 'any' OR count(*) = _sides(grid, cell)
+        ORDER BY cell
+    )));
+END $$;
+COMMENT ON FUNCTION hexdb.cells_of IS 'The cells with any of their edges in a set, or with all.';
