@@ -44,7 +44,9 @@ class Installation:
     @classmethod
     def from_settings(cls, settings: Mapping[str, str]) -> Self:
         """From what the program pg_config, or the view of that name, shows."""
-        folders = (Path(settings[name]) for name in ("INCLUDEDIR-SERVER", "INCLUDEDIR", "PKGLIBDIR"))
+        folders = (
+            Path(settings[name]) for name in ("INCLUDEDIR-SERVER", "INCLUDEDIR", "PKGLIBDIR")
+        )
         headers, other_headers, libraries = folders
         return cls(headers, other_headers, libraries, Path(settings["SHAREDIR"], "extension"))
 
@@ -52,7 +54,9 @@ class Installation:
     def from_program(cls, pg_config: Path) -> Self:
         try:
             lines = subprocess.check_output([pg_config], text=True).splitlines()
-            return cls.from_settings({k: v for k, _, v in (line.partition(" = ") for line in lines)})
+            return cls.from_settings(
+                {k: v for k, _, v in (line.partition(" = ") for line in lines)}
+            )
         except (OSError, KeyError, subprocess.CalledProcessError):
             raise DatabaseError(
                 f"{pg_config} is not PostgreSQL's pg_config.",
@@ -123,7 +127,16 @@ def _compile(target: Installation, flags: Sequence[str]) -> bytes:
     folders += ["-idirafter", SOURCE / "compat"]
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, target.library.name)
-        command = [*_compiler(), *_FLAGS, *flags, *folders, *_sources(".c"), *_LINKING, "-o", output]
+        command = [
+            *_compiler(),
+            *_FLAGS,
+            *flags,
+            *folders,
+            *_sources(".c"),
+            *_LINKING,
+            "-o",
+            output,
+        ]
         result = subprocess.run(list(map(str, command)), capture_output=True, errors="replace")
         if result.returncode != 0:
             raise DatabaseError(

@@ -5,15 +5,16 @@ The extension owns no data, and nothing depends on it, so it is dropped and made
 
 import logging
 import os
+import sys
 from functools import cache
-from pathlib import Path
 
 from sqlalchemy import Connection
 
 from hexdb.db import compiler
 from hexdb.db.compiler import NAME, Installation
 from hexdb.db.link import Link
-from hexdb.db.server.programs import is_fetched
+from hexdb.db.server.home import Home
+from hexdb.db.server.system import Account
 from hexdb.errors import DatabaseError
 
 logger = logging.getLogger("hexdb")
@@ -30,7 +31,7 @@ BEGIN
         JOIN pg_catalog.pg_class c ON d.classid = c.tableoid AND d.objid = c.oid
         JOIN pg_catalog.pg_proc p ON d.refclassid = p.tableoid AND d.refobjid = p.oid
         WHERE c.relkind = 'i' AND c.relpersistence <> 't' AND p.proname = 'cell_at'
-            AND p.pronamespace = 'hexdb'::regnamespace AND pg_catalog.pg_has_role(c.relowner, 'USAGE')
+            AND p.pronamespace = 'hexdb'::regnamespace
     LOOP
         EXECUTE 'ALTER INDEX ' || index || ' RESET (no_such_option)';
     END LOOP;
@@ -93,29 +94,27 @@ def disable(link: Link) -> None:
 
 
 def refresh(link: Link) -> None:
-    """After installing the schema: drop another release's kernels, and add these if we can.
+    """With each install of the schema: drop another release's kernels, and add these if we can.
 
     hexdb builds them unasked only into a PostgreSQL that it fetched itself.
     """
     with link.transaction() as connection:
         enabled = _enabled_version(connection)
-        is_superuser = _is_superuser(connection)
-        target = _installation(connection) if is_superuser else None
-        is_available = _is_available(connection)
-    is_ours = target is not None and is_fetched(_prefix(target))
-    is_wanted = os.environ.get("HEXDB_NATIVE") != "0" and (is_ours or enabled is not None)
-    if enabled == compiler.version() and not is_superuser:
+        target = _installation(connection) if _is_superuser(connection) else None
+    is_stale = enabled not in (None, compiler.version())
+    if target is None:
+        if is_stale:
+            raise DatabaseError(
+                f"{link.label} has {NAME} of another release, which only a superuser can replace.",
+                "As one, run 'hexdb native install' or 'hexdb native disable'; then try again.",
+            )
         return
-    if enabled and not is_superuser:
-        raise DatabaseError(
-            f"{link.label} has {NAME} from another release, and only a superuser can replace it.",
-            "As one, run 'hexdb native install' or 'hexdb native disable'; then try again.",
-        )
-    if enabled and not (is_wanted and enabled == compiler.version()):
+    if is_stale:
         disable(link)
-    if is_wanted:
+    is_ours = _was_fetched(target)
+    if os.environ.get("HEXDB_NATIVE") != "0" and (is_ours or is_stale):
         try:
-            if target and is_ours and not is_available:
+            if is_ours:
                 compiler.install_files(target)
             enable(link)
         except DatabaseError as error:
@@ -127,8 +126,10 @@ def _say_once(message: str) -> None:
     logger.warning(message)
 
 
-def _prefix(target: Installation) -> Path:
-    return target.libraries.parent
+def _was_fetched(target: Installation) -> bool:
+    if sys.platform == "win32":
+        return False
+    return target.libraries.is_relative_to(Home(None, Account.for_server()).programs())
 
 
 def _take_turn(connection: Connection) -> None:
@@ -142,7 +143,10 @@ def _enabled_version(connection: Connection) -> str | None:
 
 
 def _is_available(connection: Connection) -> bool:
-    query = "SELECT true FROM pg_catalog.pg_available_extension_versions WHERE (name, version) = (%s, %s)"
+    query = (
+        "SELECT true FROM pg_catalog.pg_available_extension_versions"
+        " WHERE name = %s AND version = %s"
+    )
     return bool(connection.exec_driver_sql(query, (NAME, compiler.version())).scalar())
 
 
