@@ -96,7 +96,7 @@ def demo(
         connection.exec_driver_sql(f"SET LOCAL search_path = {db.link.postgis.schema}")
         played = {scene.route: _play(connection, scene, name) for scene in SCENES}
         routes = {label: _route(row) for label, row in played.items() if label}
-        plot(connect(connection).map(name), out, routes=routes)
+        plot(connect(connection).map(name), out, routes=routes, view="world", center=(-20, 0))
         connection.rollback()
     say(f"\nDrew {out}. Next, try 'hexdb serve' or 'hexdb psql'.")
 

@@ -115,7 +115,7 @@ class Page:
 
     def scale_bar(self) -> None:
         meters_per_unit = self.grid.spacing_m / self.grid.spacing
-        meters = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(
+        meters = MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(
             0, self.camera.width * meters_per_unit
         )[1]
         bar = AnchoredSizeBar(
