@@ -54,7 +54,9 @@ SCENES = [
     ),
     Scene(
         "Ice closes the Arctic, as a wall along 66°N:",
-        "SELECT count(*) AS edges FROM hexdb.add_wall('{map}', 'LINESTRING(-180 66, 180 66)', 'ship')",
+        """
+        SELECT count(*) AS edges
+        FROM hexdb.add_wall('{map}', 'LINESTRING(-180 66, 180 66)', 'ship')""",
     ),
     Scene("Now it must sail round South America:", VOYAGE, "With a wall of ice at 66°N"),
     Scene(

@@ -147,7 +147,7 @@ def _regional_camera(stored: MarkQueries, region: Any) -> Camera:
         from hexdb.terrain.regions import read_region
 
         area = read_region(region, grid.crs)
-        dense = shapely.segmentize(area, area.length / 400) if area.length else area
+        dense = shapely.segmentize(area, shapely.length(area) / 400 or 1)
         return cameras.around(grid, *shapely.get_coordinates(dense).T)
     border = values.border_cells(stored)
     if grid.radius_m is not None:

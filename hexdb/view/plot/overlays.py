@@ -11,7 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
-from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar  # type: ignore[import-untyped]
 
 from hexdb.db.results import MarkRow, Route
 from hexdb.grid import Grid
@@ -40,7 +40,8 @@ class Page:
 
     def dots(self, x: Any, y: Any, label: str | None = None, **style: Any) -> None:
         if len(x):
-            dots = self.axes.scatter(*self.camera.project(x, y), **{"zorder": 5} | style)
+            style.setdefault("zorder", 5)
+            dots = self.axes.scatter(*self.camera.project(x, y), **style)
             if label:
                 self.legend.append((dots, label))
 
@@ -55,11 +56,11 @@ class Page:
             return
         ends = np.stack(self.camera.project(*self.grid.center(self.grid.edge_corners(parts))), -1)
         stays = np.abs(ends[:, 0, 0] - ends[:, 1, 0]) < self.camera.width / 2
-        lines = LineCollection(ends[stays], colors=colors[stays], linewidths=size_pt / 2)
+        lines = LineCollection(list(ends[stays]), colors=colors[stays], linewidths=size_pt / 2)
         self.axes.add_collection(lines, autolim=False)
 
     def marks(self, marks: Sequence[MarkRow]) -> None:
-        """Walls along sides, doors across them, and blocked cells. Later marks win, as in routing."""
+        """Walls along sides, doors across them, and blocked cells. Of two marks, the later wins."""
         latest = {mark.part: mark.kind for mark in marks}
         walls, doors, blocked = (
             np.array([part for part in latest if latest[part] == kind], np.int64)
