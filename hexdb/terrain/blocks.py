@@ -35,7 +35,7 @@ class Block:
     @cached_property
     def corners(self) -> tuple[Ints, Ints]:
         """The corners' IDs, and for each cell the positions of its six; an odd cell repeats one."""
-        ids = self.grid.cell_corners(self.cells)
+        ids = self.grid.lattice.cell_corners(self.cells)
         ids = np.where(ids == 0, ids[:, :1], ids)
         ordered = distinct(ids)
         return ordered, np.searchsorted(ordered, ids)
@@ -74,6 +74,15 @@ class Block:
         on_ground = np.sqrt(3) * np.fmin.reduce(self._reach, initial=self.grid.spacing_m)
         halvings = np.floor(np.log2(on_ground / self.grid.spacing_m) + 0.3)
         return self.grid.spacing_m * 2 ** float(np.clip(halvings, -4, 0))
+
+    def holds(self, which: Ints, x: Floats, y: Floats) -> Bools:
+        """Whether points lie in the cells at these positions."""
+        found = lengths(self.in_space(x, y) - self._centers[which]) <= 2 * self._reach[which]
+        if not self.grid.is_plane:
+            found &= np.abs(y) <= 90
+        cells = np.broadcast_to(self.cells[which], found.shape)
+        found[found] = self.grid.cell_at(x[found], y[found]) == cells[found]
+        return found
 
     def boxes(self, canvas: Canvas) -> Floats:
         """Rows of (left, top, right, bottom), in pixels, that together cover the cells."""

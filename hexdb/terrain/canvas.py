@@ -71,6 +71,14 @@ class Canvas:
             x = (x - west) % 360 + west
         return self.from_world(x, y)
 
+    def to_nearby_pixels(self, x: Floats, y: Floats, crs: str | None) -> tuple[Floats, Floats]:
+        """As `to_pixels`, but a point just west of the canvas gets a negative column."""
+        columns, rows = self.to_pixels(x, y, crs)
+        if self.period:
+            turn = 360 / self.transform[0]
+            columns = np.where(columns > (self.bounds[2] + turn) / 2, columns - turn, columns)
+        return columns, rows
+
     def from_world(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         a, b, c, d, e, f = self.transform
         if b == d == 0:
@@ -154,6 +162,15 @@ class Canvas:
     @cached_property
     def _tree(self) -> shapely.STRtree:
         return shapely.STRtree(shapely.box(*self.extents.T))
+
+    def clamp(self, pixels: Floats) -> Floats:
+        """The nearest points just inside the extents. Columns and rows are the first axis."""
+        flat = pixels.reshape(2, -1).T
+        extents = np.tile(self.extents[0], (len(flat), 1))
+        if len(self.extents) > 1:
+            points = shapely.points(np.nan_to_num(flat))
+            extents = self.extents[self._tree.query_nearest(points, all_matches=False)[1]]
+        return flat.clip(extents[:, :2] + 1e-5, extents[:, 2:] - 1e-5).T.reshape(pixels.shape)
 
     def clip(self, boxes: Floats) -> Floats:
         """The parts of boxes of pixels that lie in the extents."""

@@ -4,6 +4,7 @@ import hashlib
 import math
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -143,6 +144,17 @@ class Mosaic:
             return evaluate(chunk, lambda x, y: self.at(x, y, chunk.canvas.crs, smooth=False))
         return self._sheet.values(chunk)
 
+    def trim(self, chunk: Chunk, values: Floats) -> Chunk:
+        """The chunk without its samples that lie on no tile: they are not nodata, but nowhere."""
+        if self._sheet and len(self.tiles) == 1:
+            return chunk
+        row, column = np.nonzero(np.isnan(values) & (chunk.cells != 0))
+        x, y = chunk.points(chunk.columns[column], chunk.rows[row])
+        is_off = ~np.any([sheet.covers(x, y, chunk.canvas.crs) for sheet in self.sheets], axis=0)
+        cells = chunk.cells.copy()
+        cells[row[is_off], column[is_off]] = 0
+        return replace(chunk, cells=cells)
+
     def at(self, x: Floats, y: Floats, crs: str | None, *, smooth: bool = True) -> Floats:
         values = np.full(x.shape, np.nan)
         for sheet in self.sheets:
@@ -165,6 +177,9 @@ class Formula:
         values = self._call(*spread_points(1000))
         digest = hashlib.sha256(values.astype(np.float32).tobytes()).hexdigest()[:16]
         return [{"function": self._name, "digest": digest}]
+
+    def trim(self, chunk: Chunk, values: Floats) -> Chunk:
+        return chunk
 
     def outsizes(self, block: Block) -> Bools:
         return np.zeros(len(block), dtype=bool)

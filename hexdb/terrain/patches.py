@@ -22,8 +22,8 @@ from hexdb.terrain.scan import Chunk, Runs
 LAND, WATER, UNKNOWN = 0, 1, 2
 Kinds = NDArray[np.int8]
 
+_SPECK = 1e-9  # of a cell
 _BAND_ROWS = 1024  # pieces are merged after each such band, so that a huge cell takes little memory
-_ENOUGH = 0.15  # of a cell, sampled, to call it all of one kind: a raster's corner leaves a quarter
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,12 @@ class Patches:
         for seam, side, ticks, line in borders:
             self._seams[seam][side].append(_traces(ticks, number_of_run[line]))
 
+    def assume(self, kinds: Kinds) -> None:
+        """Give the cells that no sample of land or water fell in a speck of these kinds."""
+        areas = self._area.reshape(-1, 3)
+        unseen = np.flatnonzero(~areas[:, :UNKNOWN].any(axis=1) & (kinds != UNKNOWN))
+        areas[unseen, kinds[unseen]] = _SPECK * self._block.areas[unseen]
+
     def _merge(self, open_row: int | None) -> None:
         """Join pieces into patches. Keep the largest, and those that may grow past `open_row`."""
         slot = np.concatenate(self._slots)
@@ -147,16 +153,14 @@ class Patches:
         touching = positions(contacts[0] * count + contacts[1], pairs[:, 0] * count + pairs[:, 1])
         is_open = (touching >= 0) & (pairs[:, 0] >= 0)
 
-        x, y = (
-            np.append(axis, np.nan)[patch] for axis in convert(x, y, self._crs, block.grid.crs)
-        )
+        x, y = (np.append(axis, np.nan)[patch] for axis in convert(x, y, self._crs, block.grid.crs))
         if not block.grid.is_plane:
             x = (x + 180) % 360 - 180
 
         # Cells that are all of one kind need no samples to meet, however short their shared side.
         areas = self._area.reshape(-1, 3)
         whole = (areas == areas.sum(axis=1, keepdims=True))[:, :UNKNOWN]
-        whole &= areas[:, :UNKNOWN] >= _ENOUGH * block.areas[:, None]
+        whole &= areas[:, :UNKNOWN] > 0
         x, y = np.where(whole, block.x[:, None], x), np.where(whole, block.y[:, None], y)
         return Surface(areas[:, :UNKNOWN], x, y, is_open | whole[ends].all(axis=1))
 

@@ -15,6 +15,7 @@ from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import LONLAT, parse_crs
 from hexdb.terrain.fields import Mosaic, evaluate
 from hexdb.terrain.opening import open_tiles
+from hexdb.terrain.rims import fill_rim
 from hexdb.terrain.scan import Chunk, scan
 from hexdb.terrain.sources import Rasters
 from hexdb.terrain.statistics import Classes, Summary, Total, summarize
@@ -103,14 +104,15 @@ class RasterLayer:
             summary.add(chunk.runs(np.isnan(values)), values)
         if self.stat == "mean":
             return summarize(self._mosaic, block, summary)[0]
-        return summary.lowest if self.stat == "min" else summary.highest
+        extremes = summary.lowest if self.stat == "min" else summary.highest
+        return fill_rim(self._mosaic.sheets, block, extremes)
 
     def _modes(self, block: Block) -> Floats:
         classes = Classes(len(block), self._mosaic.name)
         for chunk in scan(block, self._mosaic.plan(block, _SAMPLES_PER_SPACING)):
             # As NaN differs from itself, a void would fall into one run for each sample.
             classes.add(chunk.runs(np.nan_to_num(self._mosaic.values(chunk), nan=np.inf)))
-        return classes.mode
+        return fill_rim(self._mosaic.sheets, block, classes.mode)
 
     def _totals(self, block: Block) -> Floats:
         """Each sheet is shared out from its own pixels, since resampling would change its total."""

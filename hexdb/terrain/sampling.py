@@ -168,8 +168,10 @@ class Terrain:
         summary, patches = Summary(len(block)), Patches(block)
         for chunk in scan(block, elevation.plan(block)):
             values = elevation.values(chunk)
-            runs = chunk.runs(below(values, self._sea_level))
+            runs = elevation.trim(chunk, values).runs(below(values, self._sea_level))
             summary.add(runs, values)
             if not isinstance(self._water, WaterPolygons):  # they overrule the sea level everywhere
                 patches.add(chunk, runs)
-        return summarize(elevation, block, summary), patches.surface(ends)
+        heights = summarize(elevation, block, summary)
+        patches.assume(below(heights[0], self._sea_level))
+        return heights, patches.surface(ends)

@@ -190,16 +190,16 @@ def _locate(
     """Find the cell of every sample in the boxes.
 
     Cells are convex, near enough, so a row is asked at every `stride` samples, and
-    in between only where the answers differ.
+    in between only where the answers differ. A row that grazes a side may miss doing so.
     """
 
     def cells_at(columns: Ints, rows: Ints) -> Ints:
         x, y = convert(*_points(canvas, splits, columns, rows), canvas.crs, block.grid.crs)
         placed = np.isfinite(x) if block.grid.is_plane else np.abs(y) <= 90
         if placed.all():
-            return block.grid.cell_at(x.ravel(), y.ravel()).reshape(x.shape)
+            return block.grid.surface.cell_at(x.ravel(), y.ravel()).reshape(x.shape)
         found = np.zeros(x.shape, dtype=np.int64)
-        found[placed] = block.grid.cell_at(x[placed], y[placed])
+        found[placed] = block.grid.surface.cell_at(x[placed], y[placed])
         return found
 
     (left, top), (right, bottom) = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)

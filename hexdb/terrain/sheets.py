@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hexdb.grid.arrays import Floats, Ints
+from hexdb.grid.arrays import Bools, Floats, Ints
 from hexdb.terrain.canvas import Canvas
 from hexdb.terrain.coordinates import is_same
 from hexdb.terrain.groups import changes, divide
@@ -100,6 +100,17 @@ class Sheet:
             missing = np.isnan(part)
             if missing.any():
                 np.copyto(part, tile.read(x0 - x, y0 - y, x1 - x, y1 - y), where=missing)
+
+    def covers(self, x: Floats, y: Floats, crs: str | None) -> Bools:
+        """Whether points lie on a tile, with data there or not."""
+        columns, rows = self.canvas.to_pixels(x, y, crs)
+        pixels = np.nan_to_num([columns, rows], nan=-np.inf)
+        first, last = pixels.min(axis=1, initial=np.inf), pixels.max(axis=1, initial=-np.inf)
+        is_near = ((self._boxes[:, :2] <= last) & (self._boxes[:, 2:] >= first)).all(axis=1)
+        found = np.zeros(len(columns), dtype=bool)
+        for left, top, right, bottom in self._boxes[is_near]:
+            found |= (left <= columns) & (columns <= right) & (top <= rows) & (rows <= bottom)
+        return found
 
     def at(self, x: Floats, y: Floats, crs: str | None, *, smooth: bool) -> Floats:
         """Values at points: those of their pixels, or bilinear between pixel centers."""

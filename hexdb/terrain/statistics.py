@@ -7,6 +7,7 @@ from hexdb.grid.arrays import Floats
 from hexdb.terrain.blocks import Block
 from hexdb.terrain.fields import Formula, Mosaic
 from hexdb.terrain.groups import changes, divide, largest, totals
+from hexdb.terrain.rims import fill_rim
 from hexdb.terrain.scan import Runs
 
 # These bound the memory that a mode takes: so many classes a cell, and so many more in a block.
@@ -95,4 +96,6 @@ def summarize(field: Mosaic | Formula, block: Block, summary: Summary) -> Floats
         corners = field.at(*block.corner_points, block.grid.crs)[block.corners[1][thin]]
         values = np.column_stack([centers, corners])
         rows[:, thin] = centers, np.nanmin(values, axis=1), np.nanmax(values, axis=1)
+    if isinstance(field, Mosaic):
+        rows = np.where(np.isnan(rows), fill_rim(field.sheets, block, rows[0]), rows)
     return rows

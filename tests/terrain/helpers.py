@@ -1,0 +1,87 @@
+"""Small rasters made on the spot, and terrain sampled the way the loader does it."""
+
+from dataclasses import fields
+from types import SimpleNamespace
+
+import numpy as np
+import rasterio
+import shapely
+from rasterio.transform import Affine
+
+from hexdb.grid.arrays import distinct
+from hexdb.grid.regions import select
+from hexdb.terrain import Sampled
+
+
+def north_up(west, north, step):
+    return Affine(step, 0, west, 0, -step, north)
+
+
+def write(path, values, transform, crs="EPSG:4326", *, scale=1, offset=0, unit=None, **options):
+    bands = np.asarray(values).reshape(-1, *np.shape(values)[-2:])
+    count, height, width = bands.shape
+    options = {"driver": "GTiff", "count": count, "height": height, "width": width, **options}
+    with rasterio.open(path, "w", dtype=bands.dtype, crs=crs, transform=transform, **options) as f:
+        f.write(bands)
+        if (scale, offset) != (1, 0):
+            f.scales, f.offsets = [scale] * count, [offset] * count
+        if unit:
+            f.units = [unit] * count
+    return path
+
+
+def pixel_centers(transform, shape):
+    rows, columns = np.indices(shape) + 0.5
+    a, b, c, d, e, f = transform[:6]
+    return a * columns + b * rows + c, d * columns + e * rows + f
+
+
+def blocks(grid, region=None):
+    """The cells of each block of a region, which may be a box."""
+    selection = select(grid, shapely.box(*region) if isinstance(region, tuple) else region)
+    return [cells for block in selection.blocks() if len(cells := selection.cells(block))]
+
+
+def survey(terrain, grid, region=None):
+    """Every part of a region with its terrain. Edges are those between two of its cells."""
+    batches = blocks(grid, region)
+    cells = np.sort(np.concatenate(batches))
+    terrain.check(grid)
+    return survey_cells(terrain, grid, cells, batches)
+
+
+def survey_cells(terrain, grid, cells, batches):
+    asked, answers = [], []
+    for batch in batches:
+        edges = distinct(grid.cell_edges(batch))
+        ends = grid.edge_cells(edges)
+        edges = edges[np.isin(ends[:, 0], batch) & np.isin(ends[:, 1], cells)]
+        asked.append((batch, edges, distinct(grid.cell_corners(batch))))
+        answers.append(terrain.sample(grid, *asked[-1]))
+    ids, order = zip(
+        *(np.unique(np.concatenate(kind), return_index=True) for kind in zip(*asked, strict=True)),
+        strict=True,
+    )
+    found = SimpleNamespace(cells=ids[0], edges=ids[1], corners=ids[2])
+    for name in COLUMNS:
+        kind = 1 if name.startswith("by_") else 2 if name.startswith("corner") else 0
+        setattr(found, name, np.concatenate([getattr(a, name) for a in answers])[order[kind]])
+    found.ends = np.searchsorted(found.cells, grid.edge_cells(found.edges))
+    found.x, found.y = grid.center(found.cells)
+    return found
+
+
+COLUMNS = [field.name for field in fields(Sampled)]
+HEIGHTS = [name for name in COLUMNS if "elevation" in name]
+
+
+def assert_same(first, second, names=COLUMNS, atol=0):
+    for name in names:
+        expected = getattr(second, name).astype(float)
+        np.testing.assert_allclose(getattr(first, name), expected, 0, atol, err_msg=name)
+
+
+def layer_values(layer, grid, region=None):
+    batches = blocks(grid, region)
+    layer.check(grid)
+    return np.concatenate(batches), np.concatenate([layer.sample(grid, b) for b in batches])
