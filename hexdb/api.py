@@ -1,25 +1,32 @@
 """What `hexdb.connect()` and `db.map()` return. The work is done in the folders they join."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from hexdb.db import install
+from hexdb.db import install, native
 from hexdb.db.check import check_map
 from hexdb.db.info import describe_map
+from hexdb.db.layers import LayerQueries
 from hexdb.db.link import Link, Target
 from hexdb.db.marks import MarkQueries
 from hexdb.db.names import check_name
+from hexdb.db.parts import PartQueries
 from hexdb.db.profiles import ProfileQueries
 from hexdb.db.routing import RoutingQueries
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from hexdb.db.results import Route
     from hexdb.grid import Grid
+    from hexdb.load.layers import Ingested
+    from hexdb.view.export import Exported
+
+Path = str | os.PathLike[str]
 
 
-class Map(RoutingQueries, MarkQueries, ProfileQueries):
+class Map(PartQueries, LayerQueries, RoutingQueries, MarkQueries, ProfileQueries):
     """A stored map. Its methods are the SQL functions of the same names."""
 
     def info(self) -> dict[str, Any]:
@@ -30,7 +37,31 @@ class Map(RoutingQueries, MarkQueries, ProfileQueries):
         """Verify what is stored, and name each thing that is wrong. A sound map gives []."""
         return check_map(self.link, self.name)
 
-    def plot(self, path: str | os.PathLike[str] | None = None, **options: Any) -> "Figure":
+    def ingest(self, name: str, source: Any, **options: Any) -> "Ingested":
+        """Store a raster, vectors, a table or arrays as a layer. See docs/layers.md."""
+        from hexdb.load.layers import ingest
+
+        return ingest(self, name, source, **options)
+
+    def export(self, path: Path, **options: Any) -> "Exported":
+        """Write the map to a file, in the format that its suffix names."""
+        from hexdb.view.export import export
+
+        return export(self, path, **options)
+
+    def export_route(self, routes: "Route | Sequence[Route]", path: Path, **options: Any) -> None:
+        """Write a route of this map, or several, to GeoJSON or GPX."""
+        from hexdb.view.export import export_route
+
+        export_route(self, routes, path, **options)
+
+    def to_geodataframe(self, rows: Any = None, **options: Any) -> Any:
+        """The map's parts with their layers, or the `rows` of a query with their geometry."""
+        from hexdb.view.export import to_geodataframe
+
+        return to_geodataframe(self, rows, **options)
+
+    def plot(self, path: Path | None = None, **options: Any) -> "Figure":
         """Draw the map, and save the picture if a path is given. See docs/plotting.md."""
         from hexdb.view.plot import plot
 
@@ -54,7 +85,9 @@ class Database:
 
     def init(self) -> None:
         """Install hexdb's tables and functions, or upgrade them."""
-        install.install(self.link)
+        with self.link.transaction() as connection:
+            install.install(Link(connection))
+            native.refresh(Link(connection))
 
     def maps(self) -> list[str]:
         """The names of the stored maps."""
@@ -82,7 +115,7 @@ class Database:
         check_name("map", name)
         committing = Link(self.link.engine) if self.link.is_borrowed else self.link
         if not install.is_installed(committing):
-            install.install(committing)
+            Database(committing).init()
         load_map(committing, name, grid, **options)
         return Map(self.link, name)
 

@@ -9,7 +9,7 @@ Arguments may be columns, numbers, text, lists, NumPy values or Shapely geometry
 from typing import Any
 
 from geoalchemy2 import Geometry, WKBElement
-from sqlalchemy import BigInteger, Double, Integer, Text
+from sqlalchemy import BigInteger, Double, Integer, LargeBinary, Text
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.types import NullType
 
@@ -41,6 +41,7 @@ part_at = Scalar[int]("part_at", _ID)
 part_kind = Scalar[str]("part_kind", Text)
 center = Scalar[WKBElement]("center", _GEOMETRY)
 boundary = Scalar[WKBElement]("boundary", _GEOMETRY)
+pipe = Scalar[WKBElement]("pipe", _GEOMETRY)
 sides = Scalar[int]("sides", Integer)
 
 # Neighbors and ranges
@@ -107,3 +108,8 @@ refresh_profile = Scalar[str]("refresh_profile", Text)
 drop_profile = Scalar[None]("drop_profile", NullType)
 create_layer = Scalar[None]("create_layer", NullType)
 drop_layer = Scalar[None]("drop_layer", NullType)
+drop_slice = Scalar[None]("drop_slice", NullType)
+
+# Vector tiles
+tile = Scalar[bytes]("tile", LargeBinary)
+map_tile = Scalar[bytes]("map_tile", LargeBinary)

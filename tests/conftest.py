@@ -19,9 +19,12 @@ def pytest_addoption(parser):
         metavar="BIN",
         help="test on the PostgreSQL in this bin folder, as a plain database owner",
     )
+    parser.addoption("--without-native", action="store_true", help="leave out the C kernels")
 
 
 def pytest_configure(config):
+    if config.getoption("without_native"):
+        os.environ["HEXDB_NATIVE"] = "0"
     if (programs := config.getoption("managed")) and not is_managed():  # workers inherit it
         stack = ExitStack()
         stack.enter_context(managed_server(programs))

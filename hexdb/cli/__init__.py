@@ -9,7 +9,20 @@ from typing import Annotated, NoReturn
 import typer
 
 from hexdb import __version__
-from hexdb.cli import demo, init, load, maps, marks, plot, profiles, route, server
+from hexdb.cli import (
+    demo,
+    export,
+    init,
+    layers,
+    load,
+    maps,
+    marks,
+    native,
+    plot,
+    profiles,
+    route,
+    server,
+)
 from hexdb.cli.console import say
 from hexdb.cli.places import NEGATIVE_NUMBERS
 from hexdb.errors import HexdbError
@@ -29,12 +42,17 @@ app.command()(load.load)
 app.command()(maps.info)
 app.command()(maps.check)
 app.command()(maps.drop)
+app.command()(layers.ingest)
+app.command()(layers.layers)
+app.command("drop-layer")(layers.drop_layer)
 app.command(context_settings=NEGATIVE_NUMBERS)(route.route)
 app.command(context_settings=NEGATIVE_NUMBERS)(route.reach)
 app.command()(plot.plot)
+app.command()(export.export)
 app.add_typer(profiles.app, name="profile")
 app.add_typer(marks.app, name="marks")
 app.command(context_settings=PASSING_ON | {"help_option_names": ["--help"]})(server.psql)
+app.add_typer(native.app, name="native")
 app.add_typer(server.app, name="server")
 
 

@@ -27,10 +27,9 @@ def init(
         return
     if since:
         raise InputError("--since goes with --sql.", "Without both, hexdb finds the revision.")
-    before, now = (
-        install.install(open_database(database, writing=True).link),
-        install.this_release(),
-    )
+    with open_database(database, writing=True) as db:
+        before, now = install.installed_release(db.link), install.this_release()
+        db.init()
     if before is None:
         typer.echo(f"Installed hexdb {now.version}.")
     elif before == now:

@@ -58,6 +58,7 @@ def upgrade() -> None:
     server = _server()
     if old_data := server.upgrade():
         typer.echo(f"Upgraded. The old data is kept in {old_data}; delete it when you are content.")
+        typer.echo("Run 'hexdb init' to build the C kernels for the new version.")
     else:
         typer.echo("There is nothing to upgrade.")
     _describe(server)

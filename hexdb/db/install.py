@@ -39,22 +39,23 @@ class Release(NamedTuple):
 
 @cache
 def this_release() -> Release:
-    checksum = hashlib.sha256("".join(_function_scripts()).encode()).hexdigest()[:16]
+    kernels = sorted(p for p in ROOT.glob("sql/native/*") if p.suffix in (".c", ".h", ".sql"))
+    sources = "".join([*_function_scripts(), *map(_read, kernels)])
+    checksum = hashlib.sha256(sources.encode()).hexdigest()[:16]
     return Release(hexdb.__version__, _revisions()[-1], checksum)
 
 
-def installed_release(connection: Connection) -> Release | None:
+def installed_release(link: Link) -> Release | None:
     exists = "SELECT pg_catalog.to_regprocedure('hexdb._release()') IS NOT NULL"
-    if not connection.exec_driver_sql(exists).scalar():
-        return None
-    return Release(*connection.exec_driver_sql("SELECT * FROM hexdb._release()").one())
+    with link.transaction() as connection:
+        if not connection.exec_driver_sql(exists).scalar():
+            return None
+        return Release(*connection.exec_driver_sql("SELECT * FROM hexdb._release()").one())
 
 
 def is_installed(link: Link) -> bool:
     """Whether hexdb is in the database. Refuses any release but this one."""
-    with link.transaction() as connection:
-        found = installed_release(connection)
-    if found is None:
+    if (found := installed_release(link)) is None:
         return False
     _refuse_newer(link, found)
     if found != this_release():
@@ -74,14 +75,14 @@ def require(link: Link) -> None:
         )
 
 
-def install(link: Link) -> Release | None:
-    """Install or upgrade, and return the release that was there before."""
+def install(link: Link) -> None:
+    """Install the schema, or upgrade it."""
     from alembic import command
 
     with link.transaction() as connection:
         settings = {name: connection.exec_driver_sql(f"SHOW {name}").scalar() for name in SETTINGS}
         _run(connection, _read(ROOT / "migrations/prepare.sql"))
-        if found := installed_release(connection):
+        if found := installed_release(Link(connection)):
             _refuse_newer(link, found)
         config = _alembic_config()
         config.attributes["connection"] = connection
@@ -90,7 +91,6 @@ def install(link: Link) -> Release | None:
             _run(connection, script)
         for setting in settings.items():  # the transaction may be the caller's, and go on
             connection.exec_driver_sql("SELECT pg_catalog.set_config(%s, %s, true)", setting)
-    return found
 
 
 def script(since: str | None = None) -> str:

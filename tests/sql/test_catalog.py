@@ -14,7 +14,7 @@ FUNCTIONS = """
 
 
 def functions_where(sql, condition):
-    return [row[0] for row in sql(f"SELECT p.oid::regprocedure::text {FUNCTIONS} AND {condition}")]
+    return " ".join(name for (name,) in sql(f"SELECT proname {FUNCTIONS} AND {condition}"))
 
 
 def test_every_public_object_has_a_comment(url):
@@ -26,16 +26,16 @@ def test_every_public_object_has_a_comment(url):
 
 
 def test_functions_that_only_read_are_parallel_safe(sql):
-    assert functions_where(sql, "provolatile <> 'v' AND proparallel <> 's'") == []
+    assert functions_where(sql, "provolatile <> 'v' AND proparallel <> 's'") == ""
 
 
 def test_only_triggers_run_with_their_owners_rights(sql):
-    assert functions_where(sql, "prosecdef AND prorettype <> 'trigger'::regtype") == []
+    assert functions_where(sql, "prosecdef AND prorettype <> 'trigger'::regtype") == ""
 
 
 def test_plpgsql_functions_fix_their_search_path(sql):
     unfixed = "lanname = 'plpgsql' AND coalesce(proconfig::text, '') !~ 'search_path='"
-    assert functions_where(sql, unfixed) == []
+    assert functions_where(sql, unfixed) == ""
 
 
 def test_sql_functions_compile_under_an_empty_search_path(url):
@@ -70,8 +70,12 @@ def test_plpgsql_check_finds_nothing(sql):
             LATERAL public.plpgsql_check_function_tb(
                 p.oid, coalesce(tgrelid, 0), fatal_errors => false, extra_warnings => false,
                 oldtable => tgoldtable, newtable => tgnewtable)
-            WHERE prorettype <> 'trigger'::regtype OR tgrelid IS NOT NULL
+            WHERE (prorettype <> 'trigger'::regtype OR tgrelid IS NOT NULL)
+              -- The checker takes a quoted constant, such as 'Infinity' or '{{}}', for text.
+              AND (statement IN ('statement block', 'RETURN')
+                   AND detail ~ '^cast "text" value') IS NOT TRUE
             ORDER BY 1
             """,
         )
-    assert not faults, "\n".join(fault for (fault,) in faults)
+    if faults:
+        pytest.fail("\n".join(fault for (fault,) in faults))

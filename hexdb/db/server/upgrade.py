@@ -3,8 +3,8 @@
 A dump is slower than pg_upgrade, but it only reads the old cluster and brings PostGIS up to date.
 """
 
-import shutil
 import tempfile
+from collections.abc import Iterable, Iterator
 from subprocess import DEVNULL, PIPE, Popen
 
 from hexdb.db.server.cluster import Cluster
@@ -13,8 +13,11 @@ from hexdb.db.server.sockets import SUPERUSER, Socket
 from hexdb.db.server.system import last_words
 from hexdb.errors import DatabaseError
 
-# initdb has made this role already; the ALTER ROLE that follows it in a dump still applies.
-CREATE_SUPERUSER = f"CREATE ROLE {SUPERUSER};\n".encode()
+LEFT_OUT = (
+    f"CREATE ROLE {SUPERUSER};".encode(),  # initdb has made it
+    b"CREATE EXTENSION IF NOT EXISTS hexdb_native ",  # `hexdb init` builds it for the new server
+    b"COMMENT ON EXTENSION hexdb_native ",
+)
 
 
 def copy_cluster(old: Cluster, old_programs: Programs, new: Cluster, programs: Programs) -> None:
@@ -41,14 +44,18 @@ def _dump_and_restore(programs: Programs, source: Socket, target: Socket) -> str
             ):
                 assert dumper.stdout
                 assert psql.stdin
-                for line in dumper.stdout:
-                    if line == CREATE_SUPERUSER:
-                        break
-                    psql.stdin.write(line)
-                shutil.copyfileobj(dumper.stdout, psql.stdin)
+                psql.stdin.writelines(_to_restore(dumper.stdout))
             if dumper.returncode == psql.returncode == 0:
                 return None
         except BrokenPipeError:
             pass  # psql has stopped, and has said why
         errors.seek(0)
         return last_words(errors.read().decode(errors="replace"))
+
+
+def _to_restore(dump: Iterable[bytes]) -> Iterator[bytes]:
+    in_data = False
+    for line in dump:
+        if in_data or not line.startswith(LEFT_OUT):
+            yield line
+        in_data = line != b"\\.\n" if in_data else line.endswith(b" FROM stdin;\n")
