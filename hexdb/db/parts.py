@@ -1,6 +1,7 @@
 """Look-up, geometry, relations, ranges and sets on a stored map."""
 
-from typing import Any, Literal
+from types import EllipsisType
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import shapely
@@ -15,7 +16,8 @@ from hexdb.grid.arrays import Ints, OneOrMany, padded
 from hexdb.grid.ids import Kind
 from hexdb.grid.rows import DiskCell, Neighbor
 
-Where = ArrayLike | BaseGeometry | None
+Where: TypeAlias = ArrayLike | BaseGeometry | None
+Latitudes: TypeAlias = ArrayLike | EllipsisType | None
 
 
 class PartQueries(StoredMap):
@@ -27,17 +29,17 @@ class PartQueries(StoredMap):
 
     # Look-up: at longitudes and latitudes, or at one Shapely point in any SRID
 
-    def cell_at(self, lon: Where, lat: ArrayLike | None = None) -> OneOrMany:
+    def cell_at(self, lon: Where, lat: Latitudes = ...) -> OneOrMany:
         """The cell at each point. On a plane, the arguments are x and y."""
         return self._look_up("cell_at", lon, lat)
 
-    def edge_at(self, lon: Where, lat: ArrayLike | None = None) -> OneOrMany:
+    def edge_at(self, lon: Where, lat: Latitudes = ...) -> OneOrMany:
         return self._look_up("edge_at", lon, lat)
 
-    def corner_at(self, lon: Where, lat: ArrayLike | None = None) -> OneOrMany:
+    def corner_at(self, lon: Where, lat: Latitudes = ...) -> OneOrMany:
         return self._look_up("corner_at", lon, lat)
 
-    def part_at(self, lon: Where, lat: ArrayLike | None = None, *, room: float = 0.5) -> OneOrMany:
+    def part_at(self, lon: Where, lat: Latitudes = ..., *, room: float = 0.5) -> OneOrMany:
         """The nearest cell, edge or corner. `room`, 0 to 1, is how much edges and corners get."""
         return self._look_up("part_at", lon, lat, room)
 
@@ -183,10 +185,10 @@ class PartQueries(StoredMap):
     def _parts(self, kind: Kind | None, ids: ArrayLike) -> Batch:
         return Batch.of_ids(self.grid.lattice, kind, ids)
 
-    def _look_up(self, function: str, x: Where, y: ArrayLike | None, *more: object) -> OneOrMany:
+    def _look_up(self, function: str, x: Where, y: Latitudes, *more: object) -> OneOrMany:
         if isinstance(x, BaseGeometry):
             return self._value(function, x, *more)
-        if y is None and np.ndim(x):  # type: ignore[arg-type]
+        if isinstance(y, EllipsisType):
             raise InputError(
                 f"{function} needs latitudes too.",
                 "Give longitudes and latitudes as two arguments, or one Shapely point.",

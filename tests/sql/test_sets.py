@@ -1,0 +1,125 @@
+"""cover, outline, edges_of and cells_of in SQL."""
+
+import numpy as np
+import pytest
+import shapely
+from shapely import LineString, Point, Polygon, box
+
+from hexdb import Grid, HexdbWarning, InputError
+from tests.sql.grids import BOARD, RECURSIVE, board, europe
+
+GRID = Grid(16)
+MODES = "center", "overlap", "within"
+GEOMETRIES = {
+    "a box 180° wide": box(-100.1, -40.3, 79.9, 50.2),
+    "a polar cap": box(-180, 61.3, 180, 90),
+    "across 180°": box(150.3, -30.1, 215.2, 20.4),
+    "a ring": Point(20, 10).buffer(45).difference(Point(22, 11).buffer(20)),
+    "smaller than a cell": Point(8.54, 47.37).buffer(0.01),
+    "a sliver": Polygon([(-170, -80), (170, 80), (170, 80.001)]),
+    "a point": Point(8.54, 47.37),
+    "a pole": Point(0, -90),
+    "a line": LineString([(-73.8, 40.4), (3.9, 52.05), (3.9, -20)]),
+    "a collection": shapely.GeometryCollection([Point(100, 5), box(-30.1, -30.1, 0.1, 0.1)]),
+    "nothing": Polygon(),
+}
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("name", GEOMETRIES)
+def test_cover_equals_pythons(load, name, mode):
+    for grid in GRID, RECURSIVE[3]:
+        found = load(grid).cover(GEOMETRIES[name], mode=mode)
+        assert np.array_equal(found, grid.cover(GEOMETRIES[name], mode=mode))
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_whole_map_covers_every_cell(load, mode):
+    assert np.array_equal(load(GRID).cover(box(-180, -90, 180, 90), mode=mode), GRID.cells())
+
+
+def test_cover_on_a_board_and_in_a_region(load):
+    assert len(board(load).cover(Point(0, 0).buffer(1000))) == 331
+    found = board(load).cover("LINESTRING(0 0, 0 5)", mode="overlap")
+    assert set(found) == set(BOARD.cell_from_axial(0, [0, 1, 2, 3]))
+    assert len(europe(load).cover(box(100, -40, 150, 0), mode="overlap")) == 0
+
+
+def test_lines_are_straight_in_their_own_srid(sql, load):
+    # A square about the pole in polar stereographic; its corners alone would enclose nothing.
+    square = shapely.set_srid(box(1e5, -3e6, 4e6, 3e6), 3031)
+    expected = sql(
+        "SELECT id FROM hexdb.cells WHERE map = %s AND CASE WHEN ST_Y(center) < 0 THEN"
+        " ST_Transform(center, 3031) && ST_MakeEnvelope(1e5, -3e6, 4e6, 3e6, 3031) END ORDER BY id",
+        load(GRID).name,
+    )
+    assert len(expected) > 50
+    assert load(GRID).cover(square).tolist() == [row.id for row in expected]
+
+
+def test_an_invalid_polygon_is_repaired_with_a_warning(load):
+    bow_tie = Polygon([(0, 0), (40, 30), (40, 0), (0, 30)])
+    with pytest.warns(HexdbWarning, match="Repaired.*Self-intersection"):
+        found = load(GRID).cover(bow_tie)
+    assert np.array_equal(found, GRID.cover(shapely.make_valid(bow_tie)))
+
+
+@pytest.mark.parametrize(
+    ("geometry", "mode", "words"),
+    [
+        (box(0, 0, 1, 1), "inside", "no mode named 'inside'"),
+        (box(20, -160, 22, -150), "center", "swapped"),
+        (box(9e5, 6e6, 1e6, 6.1e6), "center", "SRID"),
+        (box(0, 0, 1e6, 1), "center", "SRID"),
+        (LineString([(0, 0), (np.inf, 1)]), "overlap", "not a finite number"),
+    ],
+)
+def test_cover_refuses(load, geometry, mode, words):
+    with pytest.raises(InputError, match=words):
+        load(GRID).cover(geometry, mode=mode)
+
+
+@pytest.mark.parametrize("place", [(0, 90), (180, 0), (11.2, 58.3), (-179, -80)])
+def test_outline_and_cover_undo_each_other(load, place):
+    cells = np.union1d(*(GRID.ring(GRID.cell_at(*place), k) for k in (0, 2)))
+    outline = load(GRID).outline(cells)
+    assert outline.geom_type == "MultiPolygon"
+    assert outline.is_valid
+    assert outline.symmetric_difference(GRID.outline(cells)).area < 1e-9
+    assert np.array_equal(load(GRID).cover(outline), cells)
+
+
+def test_the_outline_of_all_and_of_nothing(load):
+    assert load(GRID).outline(GRID.cells()).equals(box(-180, -90, 180, 90))
+    assert load(GRID).outline([]) == shapely.MultiPolygon()
+
+
+def test_edges_of_and_cells_of(load):
+    stored = load(GRID)
+    cells = [row.cell for row in GRID.disk(GRID.odd_cells()[3], 3)] * 2
+    for rule in "either", "both", "one":
+        edges = stored.edges_of(cells, rule=rule)
+        assert np.array_equal(edges, GRID.edges_of(cells, rule=rule))
+        for how in "any", "all":
+            assert np.array_equal(stored.cells_of(edges, rule=how), GRID.cells_of(edges, rule=how))
+    assert len(stored.edges_of(cells, rule="one")) == 35
+    assert len(stored.edges_of([])) == len(stored.cells_of([])) == 0
+
+
+def test_sets_hold_stored_parts_only(load):
+    stored = board(load)
+    beyond = [row.cell for row in BOARD.disk(BOARD.cell_at(0, 0), 12)]
+    rim = stored.edges_of(beyond, rule="one")
+    assert len(rim) == 6 * 21
+    assert np.array_equal(stored.cells_of(rim), BOARD.ring(BOARD.cell_at(0, 0), 10))
+
+
+def test_sets_refuse_the_wrong_kind_and_rule(load):
+    stored, cell = load(GRID), GRID.cell_at(0, 0)
+    for call in stored.outline, stored.edges_of:
+        with pytest.raises(InputError, match="is an edge, not a cell"):
+            call([cell, cell + 1])
+    with pytest.raises(InputError, match="is a cell, not an edge"):
+        stored.cells_of([cell])
+    with pytest.raises(InputError, match="either, both, one"):
+        stored.edges_of([cell], rule="all")
