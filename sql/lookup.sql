@@ -68,7 +68,7 @@ DECLARE
     point geometry;
 BEGIN
     PERFORM _check_coordinates(grid, lon, lat);
-    point := ST_Point(lon - 360 * floor((lon + 180) / 360), lat, grid.srid);
+    point := ST_Point(_wrap_degrees(lon), lat, grid.srid);
     -- Not min(id), which the planner would answer by walking the primary key.
     RETURN (
         SELECT c.id FROM cells c WHERE c.map = _polygon_at.map AND ST_Intersects(c.geom, point)

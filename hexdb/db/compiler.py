@@ -93,7 +93,7 @@ def install_files(target: Installation, *, flags: Sequence[str] = ()) -> None:
             "(postgresql-server-dev-N on Debian, postgresqlN-devel on Red Hat).",
         )
     script = "".join(path.read_text("utf-8") for path in _sources(".sql"))
-    script = script.replace("MODULE_PATHNAME", f"$libdir/{target.library.stem}")
+    script = script.replace("MODULE_PATHNAME", target.library.stem)
     control = (SOURCE / f"{NAME}.control.in").read_text("utf-8").replace("@VERSION@", version())
     try:
         if not target.library.exists():

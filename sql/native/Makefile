@@ -32,4 +32,4 @@ build/hexdb_native.control: hexdb_native.control.in $(SOURCE)
 
 build/hexdb_native--$(CHECKSUM).sql: $(filter %.sql,$(SOURCE))
 	mkdir -p build
-	sed 's|MODULE_PATHNAME|$$libdir/$(MODULE_big)|' $^ > $@
+	sed 's|MODULE_PATHNAME|$(MODULE_big)|' $^ > $@

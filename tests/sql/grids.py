@@ -67,7 +67,7 @@ def hard_points(grid):
     """Random points, and points exactly on centers, sides, corners, poles and ±180°."""
     points = [random_points(grid, 100), grid.center(with_their_parts(grid, telling_cells(grid)))]
     if not grid.is_plane:
-        lons, lats = [-180, -90, 0, 1e-281, 11.2, 180, 190, 540], [-90, -30, 0, -1e-300, 58, 90]
+        lons, lats = [-180, -90, 0, 1e-281, 11.2, np.nextafter(180, 0), 180, 190, 540], [-90, -30, 0, -1e-300, 58, 90]
         points.append(np.reshape(np.meshgrid(lons, lats), (2, -1)))
     return np.concatenate(points, axis=1)
 

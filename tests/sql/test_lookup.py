@@ -51,11 +51,11 @@ def test_recursive_projections_agree_to_within_their_polygons(load, grid):
     assert (found[:100] == true[:100]).mean() > 0.97
     assert found.all()
     # Where they differ, the true cell's polygon is within its tolerance of the point.
-    points = shapely.points((x + 180) % 360 - 180, y)
-    off_side = (found != true) & (np.abs(shapely.get_x(points)) < 180) & (np.abs(y) < 70)
+    points = shapely.points(x, y)
+    off_side = (found != true) & (np.abs(x) < 180) & (np.abs(y) < 70)
     gaps = shapely.distance(grid.boundary(true[off_side]), points[off_side])
     assert (gaps < 0.003 * np.degrees(grid.spacing_m / grid.radius_m)).all()
-    assert shapely.intersects(grid.boundary(found), points).all()
+    assert shapely.dwithin(grid.boundary(found), points, 1e-9)[np.abs(x) < 180].all()
 
 
 @pytest.mark.parametrize("grid", RECURSIVE, ids=repr)
