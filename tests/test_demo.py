@@ -19,8 +19,8 @@ def test_the_demo_tells_its_story_and_leaves_the_map_as_it_was(cli, fresh_url, t
     # Smooth lines, so a little shorter than the cell paths of 14,400 and 26,800 km.
     assert 12_500 < arctic < 14_400
     assert 23_500 < cape_horn < 26_800
-    assert panama == pytest.approx(9_700, rel=0.03)  # 5,260 nautical miles, by sailing tables
-    assert walk > 16_800
+    assert panama == pytest.approx(9_700, rel=0.03)  # real ships sail about that far
+    assert 16_800 <= round(walk, -2) < 17_500
 
     pixels = imread(tmp_path / "hexdb-demo.png")[..., :3]
     for color in ROUTE_COLORS[:4]:

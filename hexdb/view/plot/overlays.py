@@ -19,7 +19,7 @@ from hexdb.grid.arrays import Floats, Ints, distinct
 from hexdb.view.plot.cameras import Camera
 
 INK = "#1d2630"
-ROUTE_COLORS = ["#d7263d", "#f49d1a", "#7b2fbe", "#111111", "#00875a", "#e75fb3"]
+ROUTE_COLORS = ["#d7263d", "#f49d1a", "#7b2fbe", "#1546e0", "#00875a", "#e75fb3"]
 _HALO = [patheffects.withStroke(linewidth=3.2, foreground="white", alpha=0.75)]
 _NO_LINES = np.empty(0, object)
 
