@@ -152,7 +152,7 @@ def _is_available(connection: Connection) -> bool:
 
 def _installation(connection: Connection) -> Installation:
     rows = connection.exec_driver_sql("SELECT name, setting FROM pg_catalog.pg_config")
-    return Installation.from_settings(dict(rows.tuples().all()))
+    return Installation.from_settings({row.name: row.setting for row in rows})
 
 
 def _is_superuser(connection: Connection) -> bool:
