@@ -38,7 +38,7 @@ BEGIN
             next_y := ST_Y(point);
             IF abs(next_x) >= 180 THEN
                 next_x := next_x - 360 * round(next_x / 360);
-                IF abs(next_x) = 180 AND x < 0 <> (next_x < 0) THEN
+                IF abs(next_x) = 180 AND x * next_x < 0 THEN
                     next_x := -next_x;
                 END IF;
                 point := ST_Point(next_x, next_y, grid.srid);

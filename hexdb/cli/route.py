@@ -1,6 +1,7 @@
 """`hexdb route` and `hexdb reach`."""
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -50,6 +51,9 @@ def route(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the whole row, with its line as GeoJSON.")
     ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write it to a .geojson or .gpx file.")
+    ] = None,
     database: Database = None,
 ) -> None:
     """Find the cheapest way between two places. Exits with 3 if there is none."""
@@ -64,6 +68,10 @@ def route(
         max_snap_m=max_snap_m,
         scenarios=scenarios,
     )
+    if out and found.ok:
+        from hexdb.view.export import export_route
+
+        export_route(stored, found, out)
     if as_json:
         feature = found.__geo_interface__
         typer.echo(json.dumps(feature["properties"] | {"geom": feature["geometry"]}))

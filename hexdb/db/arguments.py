@@ -21,7 +21,7 @@ Names: TypeAlias = str | Iterable[str] | None
 
 
 def as_point(place: Place) -> BaseGeometry:
-    if isinstance(place, BaseGeometry):
+    if isinstance(place, BaseGeometry) and not place.is_empty:
         return place
     coordinates = _numbers(place)
     if coordinates is None or coordinates.shape != (2,):
