@@ -5,12 +5,15 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 import shapely
+from geoalchemy2 import WKBElement, WKTElement
+from geoalchemy2.shape import to_shape
 from sqlalchemy import ClauseElement, Function, TableValuedAlias, Text, column, literal, null
 from sqlalchemy.dialects.postgresql import ARRAY, array
 from sqlalchemy.types import NullType, TypeEngine
 
 T = TypeVar("T")
 SqlType = type[TypeEngine[Any]] | TypeEngine[Any]
+AnyGeometry = shapely.Geometry | WKBElement | WKTElement
 
 
 class Scalar(Generic[T]):
@@ -50,7 +53,7 @@ def _argument(value: Any) -> Any:
         return null()
     if isinstance(value, np.ndarray | np.generic):
         return _argument(value.tolist())
-    if isinstance(value, shapely.Geometry):
+    if isinstance(value, AnyGeometry):
         return literal(_as_text(value), NullType())
     if isinstance(value, Iterable) and not isinstance(value, str) and not _is_sql(value):
         return _array([item.item() if isinstance(item, np.generic) else item for item in value])
@@ -60,12 +63,14 @@ def _argument(value: Any) -> Any:
 def _array(items: list[Any]) -> ClauseElement:
     if any(map(_is_sql, items)):
         return array(items)
-    if items and isinstance(items[0], shapely.Geometry):
+    if items and isinstance(items[0], AnyGeometry):
         return literal(list(map(_as_text, items)), ARRAY(Text))
     return literal(items, NullType())  # the function tells PostgreSQL the type
 
 
-def _as_text(geometry: shapely.Geometry) -> str:
+def _as_text(geometry: AnyGeometry) -> str:
+    if not isinstance(geometry, shapely.Geometry):
+        geometry = shapely.set_srid(to_shape(geometry), max(geometry.srid, 0))
     return shapely.to_wkb(geometry, hex=True, include_srid=True)
 
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 from psycopg.rows import namedtuple_row
+from sqlalchemy import QueuePool
 
 import hexdb
 from tests.databases import engine_for, is_managed, managed_server, scratch_database
@@ -80,7 +81,7 @@ def sql(url, search_path):
 
 @pytest.fixture(scope="session")
 def engine(url):
-    engine = engine_for(url)
+    engine = engine_for(url, poolclass=QueuePool)
     yield engine
     engine.dispose()
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 import psycopg
-from sqlalchemy import create_engine, make_url
+from sqlalchemy import NullPool, create_engine, make_url
 
 from hexdb.db.server import EmbeddedServer
 
@@ -44,8 +44,10 @@ def as_superuser(url):
     return changed(server_url(), database=make_url(url).database)
 
 
-def engine_for(url, **options):
-    return create_engine(changed(url, drivername="postgresql+psycopg"), **options)
+def engine_for(url, poolclass=NullPool, **options):
+    return create_engine(
+        changed(url, drivername="postgresql+psycopg"), poolclass=poolclass, **options
+    )
 
 
 def query(url, statement, *parameters):

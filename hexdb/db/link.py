@@ -103,7 +103,8 @@ class Link:
     def connect(self, *, autocommit: bool = False) -> psycopg.Connection[Any]:
         """A new psycopg connection, for COPY and session locks. Close it when done."""
         with self.translating_errors():
-            if self._owns_engine or self.engine.dialect.driver != "psycopg":
+            dialect = self.engine.dialect
+            if self._owns_engine or dialect.driver != "psycopg" or dialect.is_async:
                 connection = _open(self._parameters)
             else:  # the engine may know more than its URL: a token, a tunnel, a certificate
                 pooled = self.engine.pool.recreate().connect()
@@ -172,4 +173,9 @@ def _engine_of(target: object) -> Engine:
         )
     if bind.dialect.name != "postgresql":
         raise InputError(f"hexdb needs PostgreSQL, not {bind.dialect.name}.")
+    if bind.dialect.driver not in ("psycopg", "psycopg2"):
+        raise InputError(
+            f"hexdb.connect() cannot work through {bind.dialect.driver}.",
+            "Give it a URL or a psycopg engine. hexdb.func and hexdb.orm work with any driver.",
+        )
     return bind.engine

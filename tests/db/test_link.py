@@ -149,7 +149,7 @@ def test_other_targets_are_refused(url):
 
 
 def test_closing_leaves_the_callers_engine_open(url):
-    engine = engine_for(url)
+    engine = engine_for(url, poolclass=sqlalchemy.QueuePool)
     with hexdb.connect(engine) as db:
         db.maps()
     assert engine.pool.checkedin() == 1

@@ -1,0 +1,97 @@
+"""What users build on hexdb outlives an upgrade, and a dump and restore."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import hexdb
+from hexdb.db import install
+from scripts.keep_format import facts
+from tests.databases import engine_for, program, query, scratch_database
+from tests.sql import sample
+
+FORMATS = Path(__file__).with_name("formats")
+
+USERS_OBJECTS = """
+CREATE TABLE public.cities (
+    lon float8, lat float8, map text, cell bigint,
+    fine bigint GENERATED ALWAYS AS (hexdb.cell_at(hexdb.make_grid(1000), lon, lat)) STORED,
+    FOREIGN KEY (map, cell) REFERENCES hexdb.cells (map, id)
+);
+CREATE INDEX ON public.cities (hexdb.cell_at(hexdb.make_grid(50), lon, lat));
+CREATE INDEX ON public.cities USING gist (hexdb.boundary(hexdb.make_grid(1000), fine));
+INSERT INTO public.cities SELECT x, x / 2, 'world', hexdb.cell_at('world', x, x / 2)
+FROM generate_series(-170, 170, 20) x;
+CREATE VIEW public.around AS
+    SELECT n.* FROM public.cities, hexdb.neighbors(map, cell) n;
+CREATE VIEW public.tolls AS SELECT id, toll FROM hexdb_maps.world_cells;
+CREATE MATERIALIZED VIEW public.trips AS
+    SELECT r.* FROM public.cities,
+    hexdb.route(map, hexdb.center(map, cell), 'SRID=4326;POINT(0 0)', 'truck') r;
+"""
+
+
+def contents(url):
+    tables = ["public.cities", "public.around", "public.tolls", "public.trips", "hexdb.marks"]
+    found = {name: query(url, f"SELECT t::text FROM {name} t ORDER BY 1") for name in tables}
+    found["indexes"] = sorted(query(url, "SELECT indexname FROM pg_indexes WHERE tablename = 'cities'"))
+    found["keys"] = query(
+        url, "SELECT count(*) FROM pg_constraint WHERE conrelid = 'public.cities'::regclass"
+    )
+    with engine_for(url).connect() as connection:
+        return found | sample.answers(connection)
+
+
+@pytest.fixture(scope="module")
+def used_url():
+    with scratch_database() as url:
+        sample.fill(url)
+        query(url, USERS_OBJECTS)
+        yield url
+
+
+@pytest.fixture(scope="module")
+def before(used_url):
+    found = contents(used_url)
+    assert all(found.values())
+    return found
+
+
+def test_an_upgrade_keeps_views_indexes_and_foreign_keys(used_url, before, monkeypatch):
+    later = install.this_release()._replace(version="99.0.0")
+    with monkeypatch.context() as patch, hexdb.connect(used_url) as db:
+        patch.setattr(install, "this_release", lambda: later)
+        db.init()
+        assert install.installed_release(db.link) == later
+        assert contents(used_url) == before
+        assert db.map("world").check() == []
+    query(used_url, install._release_script())
+
+
+def test_a_dump_restores_unedited(used_url, before, tmp_path):
+    dump = tmp_path / "dump"
+    subprocess.run([program("pg_dump"), "-Fc", "-f", dump, used_url], check=True)
+    with scratch_database(managed=False) as url:
+        subprocess.run([program("pg_restore"), "--exit-on-error", "-d", url, dump], check=True)
+        for upkeep in "REINDEX TABLE public.cities", "ANALYZE", "REFRESH MATERIALIZED VIEW trips":
+            query(url, upkeep)
+        assert contents(url) == before
+        with hexdb.connect(url) as db:
+            assert db.map("world").check() == []
+            db.load("next", hexdb.Grid(frequency=1), progress=False)
+            assert db.map("next").add_wall([(0, -50), (0, 50)])
+
+
+@pytest.mark.parametrize("dump", sorted(FORMATS.glob("*.dump")), ids=lambda path: path.stem)
+def test_every_released_format_opens_whole(dump):
+    expected = json.loads(dump.with_suffix(".json").read_text(encoding="utf-8"))
+    with scratch_database(managed=True) as url, hexdb.connect(url) as db:
+        restore = [program("pg_restore"), "--exit-on-error", "--no-owner", "-d", url, dump]
+        subprocess.run(restore, check=True)
+        db.init()
+        assert facts(url) == expected
+        assert [db.map(name).check() for name in db.maps()] == [[], []]
+        db.map("world").refresh_profile("truck")
+        assert facts(url) == expected
