@@ -1,0 +1,25 @@
+"""`make bench`: hexdb beside its peers, on one server and one data set. Prints Markdown."""
+
+import argparse
+
+from benchmarks import growth, loading, lookup, routing
+from benchmarks.harness import Bench
+
+TOPICS = {"loading": loading, "lookup": lookup, "routing": routing, "growth": growth}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of: {', '.join(TOPICS)}")
+    topics = parser.parse_args().topics or list(TOPICS)
+    if unknown := set(topics) - set(TOPICS):
+        parser.error(f"there is no topic {unknown.pop()}")
+    with Bench.open() as bench:
+        print(bench.describe())
+        for topic in topics:
+            print(f"\n### {topic.capitalize()}\n")
+            TOPICS[topic].run(bench)
+
+
+if __name__ == "__main__":
+    main()
