@@ -24,20 +24,18 @@ TABLES = """
 CREATE SCHEMA glued;
 CREATE TABLE glued.cells (id bigint, area_m2 float8, center geometry, geom geometry,
     elevation_m real, elevation_min_m real, elevation_max_m real, land_fraction real);
-CREATE TABLE glued.edges (id bigint, cell_a bigint, cell_b bigint, distance_m float8, geom geometry);
+CREATE TABLE glued.edges (id bigint, cell_a bigint, cell_b bigint, distance_m float8,
+    geom geometry);
 CREATE TABLE glued.vertices (id bigint, elevation_m real, geom geometry);
 CREATE TABLE glued.sea (id bigint, source bigint, target bigint, cost float8);
 """
-INDEXES = [
+INDEXES = [  # the kinds that hexdb makes
     "CREATE INDEX ON glued.cells USING gist (geom)",
-    "CREATE INDEX ON glued.edges USING gist (geom)",
-    "CREATE INDEX ON glued.vertices USING gist (geom)",
-    "CREATE UNIQUE INDEX ON glued.cells (id)",
     "CREATE UNIQUE INDEX ON glued.edges (id)",
     "CREATE UNIQUE INDEX ON glued.vertices (id)",
-    # H3's IDs alone do not lead from a cell to the edges stored under its neighbors.
-    "CREATE INDEX ON glued.edges (cell_a)",
-    "CREATE INDEX ON glued.edges (cell_b)",
+    "CREATE UNIQUE INDEX ON glued.cells (id)",
+    "CREATE INDEX ON glued.edges USING brin (geom)",
+    "CREATE INDEX ON glued.vertices USING brin (geom)",
     "ANALYZE glued.cells, glued.edges, glued.vertices, glued.sea",
 ]
 

@@ -81,6 +81,10 @@ def clean(surface: Surface[Lattice], geometry: BaseGeometry) -> BaseGeometry:
 def cover(surface: Surface[Lattice], geometry: BaseGeometry, mode: Mode, limit: int) -> Ints:
     """The sorted cells of a clean geometry."""
     choice("mode", mode, get_args(Mode))
+    if mode == "within" and isinstance(geometry, shapely.GeometryCollection):
+        # GEOS finds that a prepared mix of areas and points covers nothing.
+        parts = shapely.get_parts(shapely.union_all(geometry))
+        geometry = shapely.union_all(parts[shapely.get_dimensions(parts) == 2])
     lattice, count = surface.lattice, 0
     found = [lattice.ownerless[select(surface, geometry, lattice.ownerless, mode)]]
     for squares, is_inside in descend(surface, geometry, _LEAF_LEVEL):

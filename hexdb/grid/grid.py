@@ -191,6 +191,12 @@ class Grid:
         shapes[is_corner] = shapely.points(*self.center(parts[is_corner]))
         return batch.give(shapes)
 
+    def pipe(self, edge: ArrayLike) -> OneOrMany:
+        """An edge drawn from its first cell's center to its second's; `boundary` draws the wall."""
+        batch = self._ids("edge", edge)
+        links = trace(self.surface, *batch.columns, as_pipes=True)
+        return batch.give(polygons.line_shapes(links).geometries())
+
     def sides(self, cell: ArrayLike) -> OneOrMany:
         batch = self._ids("cell", cell)
         return batch.give(self.lattice.sides(*batch.columns))

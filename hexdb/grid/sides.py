@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hexdb.grid.arrays import Bools, Floats, Ints, ragged_range, starts_of
-from hexdb.grid.lattice import BETWEEN, Lattice
+from hexdb.grid.lattice import BETWEEN, Lattice, Position
+from hexdb.grid.solids import DIRECTIONS
 from hexdb.grid.surfaces import Globe, Surface
 
 TOLERANCE = 0.0009
@@ -36,26 +37,28 @@ class Segments(NamedTuple):
         return Segments(points.take(np.column_stack([start, start ^ 1]), axis=0), counts)
 
 
-def trace(surface: Surface[Lattice], edges: Ints) -> Segments:
-    """Each edge's side, from its first corner to its second.
+def trace(surface: Surface[Lattice], edges: Ints, *, as_pipes: bool = False) -> Segments:
+    """Each edge's side from its first corner to its second, or its link from center to center.
 
     A side's points depend on that side alone, so the two cells that share it leave no gap.
     """
-    corners, which = np.unique(surface.lattice.edge_corners(edges), return_inverse=True)
-    ends = np.column_stack(surface.coordinates(surface.centers(corners)))[which]
+    lattice = surface.lattice
+    tips = lattice.edge_cells(edges) if as_pipes else lattice.edge_corners(edges)
+    tips, which = np.unique(tips, return_inverse=True)
+    ends = np.column_stack(surface.coordinates(surface.centers(tips)))[which]
     if not isinstance(surface, Globe):
         return Segments(ends, np.ones(len(edges), np.int64))
-    path, ends = _cut_at_antimeridian(*_refine(surface, edges, ends))
+    heading = lattice.heading(edges)
+    toward_end = 3 * DIRECTIONS[heading] if as_pipes else BETWEEN[(heading + 1) % 6]
+    path, ends = _cut_at_antimeridian(*_refine(surface, lattice.decode(edges), toward_end, ends))
     return Segments(ends, np.bincount(path, minlength=len(edges)))
 
 
-def _refine(globe: Globe, edges: Ints, ends: Floats) -> tuple[Ints, Floats]:
-    """Halve segments until they follow their sides. A side's parameter runs from −1 to 1."""
-    middles = globe.lattice.decode(edges)
-    toward_end = BETWEEN[(globe.lattice.heading(edges) + 1) % 6]
+def _refine(globe: Globe, middles: Position, toward_end: Ints, ends: Floats) -> tuple[Ints, Floats]:
+    """Halve segments until they follow their true lines, whose parameter runs from −1 to 1."""
     tolerance = np.degrees(TOLERANCE * globe.spacing_m / globe.radius_m)
 
-    path, start, length = np.arange(len(edges)), np.full(len(edges), -1.0), 2.0
+    path, start, length = np.arange(len(ends)), np.full(len(ends), -1.0), 2.0
     done = [(path[:0], start[:0], ends[:0])]
     while len(path):
         along = start[:, None] + length * _TRIED

@@ -47,6 +47,13 @@ def test_cover_on_the_plane():
         check_modes(board, board.cells(region=hexagon(50)), geometry)
 
 
+def test_a_collection_covers_what_its_members_do():
+    grid, box = Grid(16), shapely.box(-30, -30, 0, 0)
+    both = shapely.GeometryCollection([shapely.Point(100, 5), box, box.buffer(-1)])
+    assert grid.cover(both, mode="within").tolist() == grid.cover(box, mode="within").tolist()
+    assert len(grid.cover(both, mode="overlap")) == len(grid.cover(box, mode="overlap")) + 1
+
+
 def test_a_box_may_run_past_180():
     grid = Grid(20)
     assert grid.cover(shapely.box(150, -20, 200, 30)).tolist() == grid.cover(GEOMETRIES[4]).tolist()

@@ -83,6 +83,17 @@ def test_fine_cells_at_the_poles_and_the_antimeridian(shape, frequency):
         assert shapely.area(shapes).max() < 360 * grid.spacing_m / 50_000
 
 
+@pytest.mark.parametrize("shape", SOLIDS)
+def test_a_pipe_runs_from_center_to_center_within_its_two_cells(shape):
+    grid = Grid(3, shape=shape)
+    cells = grid.edge_cells(grid.edges())
+    for pipe, pair in zip(grid.pipe(grid.edges()), cells, strict=True):
+        ends = shapely.get_coordinates(pipe)[[0, -1]].T
+        found = grid.surface.from_coordinates(*ends)
+        np.testing.assert_allclose(found, grid.surface.centers(pair), atol=1e-14)
+        assert grid.outline(pair).covers(pipe)
+
+
 def test_sides_get_extra_points_only_where_needed():
     grid = Grid(512)
     assert shapely.get_num_coordinates(grid.boundary(grid.cell_at(8.54, 47.37))) == 7
