@@ -62,6 +62,11 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
     shape CONSTANT geometry := _clean_geometry(grid, geom);
+    -- A collection's polygons may overlap, which ST_Covers cannot take.
+    area CONSTANT geometry := CASE ST_GeometryType(shape)
+        WHEN 'ST_GeometryCollection' THEN ST_UnaryUnion(ST_CollectionExtract(shape, 3))
+        ELSE shape
+    END;
 BEGIN
     PERFORM _check_choice('mode', mode, 'center', 'overlap', 'within');
     RETURN QUERY
@@ -70,7 +75,7 @@ BEGIN
     JOIN cells c ON c.map = cover.map AND c.geom && piece
     WHERE CASE
         WHEN ST_Intersects(piece, c.center)
-        THEN mode <> 'within' OR ST_Covers(piece, c.geom) OR ST_Covers(shape, c.geom)
+        THEN mode <> 'within' OR ST_Covers(piece, c.geom) OR ST_Covers(area, c.geom)
         ELSE mode = 'overlap' AND ST_Intersects(piece, c.geom)
     END
     ORDER BY c.id;

@@ -1,0 +1,166 @@
+"""The look-up in C: PL/pgSQL's answers, under any snapshot, whatever it is given."""
+
+import struct
+
+import numpy as np
+import psycopg
+import pytest
+import shapely
+
+import hexdb
+from hexdb import Grid
+from hexdb.db import native
+from hexdb.db.link import Link
+from tests.sql.grids import BOARD, FINEST, IN_FEET, board, europe, hard_points, literal, solids
+
+EXTREMES = [0, 5e-324, 1e-170, 1, -90, 180, 1e7, 1e17, -1e308, np.inf, np.nan]
+
+# The answer, or the error, as text: one query can then try many bad inputs.
+ATTEMPT = """
+CREATE FUNCTION pg_temp.attempt(call text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE answer text;
+BEGIN
+    EXECUTE 'SELECT ' || call INTO answer;
+    RETURN answer;
+EXCEPTION WHEN OTHERS THEN
+    RETURN 'error: ' || SQLERRM;
+END $$
+"""
+
+
+def with_and_without(tx, query, *parameters):
+    in_c = tx.exec_driver_sql(query, parameters).all()
+    native.disable(Link(tx))
+    return in_c, tx.exec_driver_sql(query, parameters).all()
+
+
+def attempts(tx, calls):
+    tx.exec_driver_sql(ATTEMPT)
+    answers = with_and_without(tx, "SELECT pg_temp.attempt(unnest(%s::text[]))", calls)
+    return [[row[0] for row in rows] for rows in answers]
+
+
+@pytest.mark.parametrize("where", ["%(map)s", "hexdb.make_grid(3)"])
+@pytest.mark.parametrize("place", ["random(), 2", "ST_Point(random(), 2, 4326)"])
+def test_the_common_case_never_leaves_c(tx, load, where, place):
+    tx.exec_driver_sql("SET LOCAL track_functions = 'pl'")
+    query = f"SELECT count(hexdb.cell_at({where}, {place})) FROM generate_series(1, 100)"
+    assert tx.exec_driver_sql(query, {"map": load(Grid(3)).name}).scalar() == 100
+    calls = "SELECT sum(calls) FROM pg_stat_xact_user_functions WHERE funcname = '_nearest_cell'"
+    before = tx.exec_driver_sql(calls).scalar() or 0
+    tx.exec_driver_sql(query, {"map": load(Grid(3)).name})
+    assert (tx.exec_driver_sql(calls).scalar() or 0) == before
+    native.disable(Link(tx))
+    tx.exec_driver_sql(query, {"map": load(Grid(3)).name})
+    assert tx.exec_driver_sql(calls).scalar() == before + 100
+
+
+@pytest.mark.parametrize("grid", [*solids(1, 7, FINEST), BOARD, IN_FEET], ids=repr)
+def test_the_same_cells(tx, grid):
+    query = f"SELECT hexdb.cell_at({literal(grid)}, unnest(%s::float8[]), unnest(%s::float8[]))"
+    in_c, in_plpgsql = with_and_without(tx, query, *hard_points(grid).tolist())
+    assert in_c == in_plpgsql
+
+
+def test_grids_and_maps_may_differ_from_row_to_row(tx, load):
+    names = [stored.name for stored in (load(Grid(3)), board(load), europe(load))]
+    in_c, in_plpgsql = with_and_without(
+        tx,
+        "SELECT hexdb.cell_at(name, x, x + 30), hexdb.cell_at(hexdb.make_grid(x + 41), x, 5)"
+        " FROM generate_series(-40, 40) x, unnest(%s::text[]) name ORDER BY x, name",
+        names,
+    )
+    assert in_c == in_plpgsql
+
+
+def test_extreme_coordinates(tx, load):
+    places = [literal(Grid(FINEST)), literal(BOARD), *(f"'{m(load).name}'" for m in (board, europe))]
+    calls = [f"hexdb.cell_at({p}, '{x}', '{y}')" for p in places for x in EXTREMES for y in EXTREMES]
+    in_c, in_plpgsql = attempts(tx, calls)
+    assert in_c == in_plpgsql
+    assert sum(answer is not None and answer.isdigit() for answer in in_c) > 100
+
+
+def test_damaged_grids(tx):
+    random = np.random.default_rng(0)
+    numbers = [f"'{value}'" for value in EXTREMES] + ["NULL"]
+    fields = [
+        ["'icosahedron'", "'octahedron'", "'tetrahedron'", "'plane'", "'cube'", "''", "NULL"],
+        [1, 2, 7, FINEST, FINEST + 1, 0, -1, 2**31 - 1, "NULL"],
+        ["'equal_area'", "'gnomonic'", "'kinked'", "repeat('x', 9999)", "NULL"],
+        numbers,
+        [0, 4326, -1, "NULL"],
+        *[numbers] * 4,
+    ]
+    rows = [", ".join(str(random.choice(field)) for field in fields) for _ in range(400)]
+    calls = [f"hexdb.cell_at(ROW({row})::hexdb.grid, 12.5, -40)" for row in rows]
+    in_c, _ = attempts(tx, [*calls, "hexdb._cell_at(ROW(1, 'x'), 1::float8, 2::float8)"])
+    assert in_c[-1] == "error: That row is not a grid."
+    cells = [int(answer) for answer in in_c if answer and not answer.startswith("error")]
+    assert len(cells) > 10
+    assert min(cells) >= 8
+    assert max(cells) < 2**53
+
+
+def test_damaged_geometry(tx):
+    random = np.random.default_rng(0)
+    sound = shapely.to_wkb(shapely.set_srid(shapely.Point(8.5, 47.4), 4326), include_srid=True)
+    damaged = [sound[:length] for length in range(len(sound) + 1)]
+    damaged.append(struct.pack(">BIdd", 0, 1, 8.5, 47.4))
+    for _ in range(200):
+        flipped = bytearray(sound)
+        flipped[random.integers(9, len(sound))] = random.integers(256)
+        damaged.append(flipped)
+    damaged += [bytes([order, kind]) + sound[2:] for order in (0, 1, 7) for kind in range(5)]
+    calls = [f"hexdb._cell_at(hexdb.make_grid(9), '\\x{each.hex()}'::bytea)" for each in damaged]
+    in_c, in_plpgsql = attempts(tx, calls)
+    assert in_c == in_plpgsql
+    assert in_c[len(sound)] == in_c[len(sound) + 1] == str(Grid(9).cell_at(8.5, 47.4))
+
+
+def test_a_call_site_sees_its_own_changes_and_rollbacks(tx, load):
+    name = load(Grid(3)).name
+    tx.exec_driver_sql(
+        f"""
+        CREATE FUNCTION pg_temp.look() RETURNS bigint LANGUAGE plpgsql AS
+            $$ BEGIN RETURN hexdb.cell_at('{name}', 8, 47); END $$;
+        """
+    )
+    seen = [tx.exec_driver_sql("SELECT pg_temp.look()").scalar()]
+    with tx.begin_nested() as savepoint:
+        tx.exec_driver_sql("UPDATE hexdb.maps SET frequency = 50 WHERE name = %s", (name,))
+        seen.append(tx.exec_driver_sql("SELECT pg_temp.look()").scalar())
+        savepoint.rollback()
+    seen.append(tx.exec_driver_sql("SELECT pg_temp.look()").scalar())
+    assert seen == [Grid(f).cell_at(8, 47) for f in (3, 50, 3)]
+
+
+@pytest.mark.parametrize(("level", "sees"), [("READ COMMITTED", 5), ("REPEATABLE READ", 2)])
+def test_a_call_site_follows_the_isolation_level(url, sql, level, sees):
+    with hexdb.connect(url) as db, psycopg.connect(url) as reader:
+        db.load("shifting", Grid(2))
+        try:
+            reader.execute(f"SET TRANSACTION ISOLATION LEVEL {level}")
+            reader.execute(
+                "CREATE FUNCTION pg_temp.look() RETURNS bigint LANGUAGE plpgsql AS"
+                " $$ BEGIN RETURN hexdb.cell_at('shifting', 8, 47); END $$"
+            )
+            assert reader.execute("SELECT pg_temp.look()").fetchone() == (Grid(2).cell_at(8, 47),)
+            sql("UPDATE hexdb.maps SET frequency = 5 WHERE name = 'shifting'")
+            assert reader.execute("SELECT pg_temp.look()").fetchone() == (Grid(sees).cell_at(8, 47),)
+        finally:
+            reader.rollback()
+            db.drop("shifting")
+
+
+def test_a_parallel_plan_gives_the_same_cells(tx, load):
+    stored = europe(load)
+    for setting in "parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size":
+        tx.exec_driver_sql(f"SET LOCAL {setting} = 0")
+    tx.exec_driver_sql("SET LOCAL parallel_leader_participation = off")
+    query = (
+        "SELECT bool_and(hexdb.cell_at(map, center) = id) FROM hexdb.cells"
+        f" WHERE map = '{stored.name}'"
+    )
+    assert "Gather" in "".join(tx.exec_driver_sql(f"EXPLAIN {query}").scalars())
+    assert tx.exec_driver_sql(query).scalar() is True
