@@ -139,8 +139,9 @@ def _compile(target: Installation, flags: Sequence[str]) -> bytes:
         ]
         result = subprocess.run(list(map(str, command)), capture_output=True, errors="replace")
         if result.returncode != 0:
+            errors = (line for line in result.stderr.splitlines() if "error:" in line)
             raise DatabaseError(
-                f"{NAME} did not compile ({last_words(result.stderr)}).",
+                f"{NAME} did not compile ({next(errors, last_words(result.stderr))}).",
                 "Set $CC to a working gcc or clang, then run 'hexdb native install'.",
             )
         return output.read_bytes()
