@@ -49,20 +49,31 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
 $$;
 
 
--- The statements that give a new view the owner and the grants of this one, on the columns named.
-CREATE OR REPLACE FUNCTION hexdb._view_grants(target regclass, kept text[]) RETURNS text[]
+-- A view's grants, in the words of GRANT. `column_name` is NULL for the whole view.
+CREATE OR REPLACE FUNCTION hexdb._view_rights(target regclass)
+RETURNS TABLE (column_name text, privilege text, grantee text, is_grantable boolean)
 LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
-    SELECT format('ALTER VIEW %s OWNER TO %s', target, c.relowner::regrole) || ARRAY(
-        SELECT format('GRANT %s %s ON %s TO %s %s', g.privilege_type, acls.columns, target,
-            CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END,
-            CASE WHEN g.is_grantable THEN 'WITH GRANT OPTION' END)
-        FROM (
-            SELECT '', c.relacl
-            UNION ALL
-            SELECT format('(%I)', a.attname), a.attacl
-            FROM pg_attribute a WHERE a.attrelid = target AND a.attname = ANY (kept)
-        ) acls (columns, acl), aclexplode(acls.acl) g)
-    FROM pg_class c WHERE c.oid = target
+    SELECT acls.name,
+        format('%s %s ON %s', g.privilege_type, '(' || quote_ident(acls.name) || ')', target),
+        CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END,
+        g.is_grantable
+    FROM (
+        SELECT NULL, coalesce(c.relacl, acldefault('r', c.relowner)) FROM pg_class c WHERE c.oid = target
+        UNION ALL
+        SELECT a.attname::text, a.attacl FROM pg_attribute a WHERE a.attrelid = target
+    ) acls (name, acl), aclexplode(acls.acl) g
+$$;
+
+
+-- Take back the grants on one column, or with NULL on the whole view.
+CREATE OR REPLACE FUNCTION hexdb._revoke_view_rights(target regclass, column_name text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    EXECUTE coalesce((
+        SELECT string_agg(format('REVOKE %s FROM %s CASCADE', r.privilege, r.grantee), '; ')
+        FROM hexdb._view_rights(target) r
+        WHERE r.column_name IS NOT DISTINCT FROM _revoke_view_rights.column_name), '');
+END
 $$;
 
 
@@ -79,8 +90,7 @@ DECLARE
         SELECT a.attname::text FROM pg_attribute a
         WHERE a.attrelid = existing AND a.attnum > cardinality(fixed) ORDER BY a.attnum);
     added text[] := ARRAY(SELECT n FROM unnest(wanted) n WHERE n <> ALL (shown));
-    grants text[] := '{}';
-    command text;
+    grants text;
     renamed text;
 BEGIN
     IF existing IS NOT NULL AND shown <@ wanted AND wanted <@ shown THEN
@@ -88,7 +98,12 @@ BEGIN
     END IF;
 
     IF NOT shown <@ wanted AND hexdb._view_users(existing) IS NULL THEN
-        grants := hexdb._view_grants(existing, fixed || wanted);
+        SELECT format('ALTER VIEW %s OWNER TO %s; ', target, c.relowner::regrole) || coalesce((
+            SELECT string_agg(format('GRANT %s TO %s %s', r.privilege, r.grantee,
+                                     CASE WHEN r.is_grantable THEN 'WITH GRANT OPTION' END), '; ')
+            FROM hexdb._view_rights(existing) r
+            WHERE r.column_name IS NULL OR r.column_name = ANY (fixed || wanted)), '')
+        INTO grants FROM pg_class c WHERE c.oid = existing;
         shown := ARRAY(SELECT n FROM unnest(shown) n WHERE n = ANY (wanted));
         EXECUTE format('DROP VIEW %s', existing);
     END IF;
@@ -96,6 +111,7 @@ BEGIN
         CONTINUE WHEN shown[place] = ANY (wanted);
         renamed := coalesce(added[1], '_unused_' || place);
         CONTINUE WHEN renamed = shown[place];
+        PERFORM hexdb._revoke_view_rights(existing, shown[place]);
         EXECUTE format('ALTER VIEW %s RENAME COLUMN %I TO %I', existing, shown[place], renamed);
         shown[place] := renamed;
         added := added[2:];
@@ -114,9 +130,10 @@ BEGIN
         map);
     EXECUTE format('COMMENT ON VIEW %s IS %L', target, format(
         'The %ss of the map %s, with the latest values of its layers. The key is id.', kind, map));
-    FOREACH command IN ARRAY grants LOOP
-        EXECUTE command;
-    END LOOP;
+    IF grants IS NOT NULL THEN
+        PERFORM hexdb._revoke_view_rights(target::regclass, NULL);  -- what default privileges gave
+        EXECUTE grants;
+    END IF;
 END
 $$;
 

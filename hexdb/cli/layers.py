@@ -113,9 +113,8 @@ def _summary(report: "Ingested") -> list[str]:
     if report.blank:
         lines.append(f"  with no value: {report.blank:,}")
     if report.outside:
-        lines.append(
-            f"  outside the map: {len(report.outside):,} ({report.unit} {_few(report.outside)})"
-        )
+        where = "outside the map" + ("" if report.kind == "cell" else f", or on no {report.kind}")
+        lines.append(f"  {where}: {len(report.outside):,} ({report.unit} {_few(report.outside)})")
     if report.bad:
         lines.append(f"  bad, and left out: {len(report.bad):,}")
         lines += [f"    {report.unit} {row.number}: {row.reason}" for row in report.bad[:_SHOWN]]

@@ -118,11 +118,12 @@ def _open_rows(
     table = read_table(
         source, request, values=values, sublayer=reading.variable, encoding=reading.encoding
     )
+    has_ids = "part" in table.columns and len(table.numbers) > 0
     rows = VectorLayer(
         table,
         grid,
         stat=reading.stat,
-        kind=kind if "part" in table.columns else kind or existing.kind,
+        kind=kind if has_ids else kind or existing.kind,
         crs=reading.crs,
         lat_first=reading.lat_first,
         decimal=reading.decimal,

@@ -13,7 +13,7 @@ import numpy as np
 from hexdb.errors import InputError
 from hexdb.terrain.sources import Source
 from hexdb.terrain.table import BadRow, Request, Table, no_location
-from hexdb.terrain.text import open_text
+from hexdb.terrain.text import guessed_encoding, open_text
 
 _SEPARATORS = ",;\t| "
 _HEAD_LINES = 300  # how far down the header may stand
@@ -44,15 +44,15 @@ def read_delimited(source: Source, request: Request, encoding: str | None) -> Ta
             for role, place in picked.items():
                 texts = map(itemgetter(place), map(itemgetter(1), batch))
                 batches[role].append(np.array(list(texts), dtype="T"))
-        dialect = {"separator": layout.separator, "encoding": file.encoding.removesuffix("-sig")}
     return Table(
         name=source.name,
-        record={**source.describe(), **dialect},
+        record={**source.describe(), "separator": layout.separator},
         unit="line",
         numbers=np.concatenate(lines),
         headings={role: layout.headings[place] for role, place in picked.items()},
         columns={role: np.concatenate(parts) for role, parts in batches.items()},
         bad=bad,
+        guessed_encoding=guessed_encoding(file, encoding),
     )
 
 
@@ -61,16 +61,13 @@ def _reader(lines: Iterable[str], separator: str) -> Any:
 
 
 def _find_layout(head: list[str], request: Request, source: Source) -> _Layout:
-    """The header is the widest line that names the coordinates, under the separator that fits."""
+    """Of the separators that give a header, the one that splits the rows into most fields."""
     layouts = []
     for separator in _SEPARATORS:
         if separator == " " and layouts:  # it would split headings of several words
             break
-        for start, line in enumerate(head):
-            headings = next(_reader([line.lstrip("# ")], separator), [])
-            if len(headings) > 1 and request.locate(headings):
-                layouts.append(_layout(head, start, separator, headings))
-                break
+        if header := _find_header(head, separator, request):
+            layouts.append(_layout(head, separator, *header))
     if layouts:
         return max(layouts, key=lambda layout: layout.least_fields)
 
@@ -81,7 +78,21 @@ def _find_layout(head: list[str], request: Request, source: Source) -> _Layout:
     raise no_location(source.name, headings)
 
 
-def _layout(head: list[str], start: int, separator: str, headings: list[str]) -> _Layout:
+def _find_header(head: list[str], separator: str, request: Request) -> tuple[int, list[str]] | None:
+    """The widest line that names the coordinates; of equals, the last one above the data."""
+    found, width, has_data = None, 2, False
+    for start, line in enumerate(head):
+        headings = next(_reader([line.lstrip("# ")], separator), [])
+        filled = sum(bool(text.strip()) for text in headings)
+        located = request.locate(headings) if filled >= width + has_data else {}
+        if located and (found is None or filled > width or "x" in located):
+            found, width, has_data = (start, headings), filled, False
+        elif found and filled > 1 and any(map(str.isdigit, line)):
+            has_data = True
+    return found
+
+
+def _layout(head: list[str], separator: str, start: int, headings: list[str]) -> _Layout:
     while not headings[-1].strip():
         headings.pop()
     below = [row for row in _reader(head[start + 1 :], separator) if "".join(row).strip()]
@@ -101,6 +112,8 @@ def _data_rows(
         line, end = end + 1, layout.header_line + reader.line_num
         if end > line:
             _check_quotes(row, layout, line, source)
+        if row == layout.headings:  # where files were joined
+            continue
         if least <= len(row) <= most and row[0].strip():
             yield line, row
         elif not "".join(row).strip() or (len(row) < least and _REMARK.match(row[0] or "-")):

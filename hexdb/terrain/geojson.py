@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from hexdb.errors import InputError
 from hexdb.terrain.coordinates import parse_crs
 from hexdb.terrain.sources import Source
 from hexdb.terrain.table import BadRow, Request, Table, fold
-from hexdb.terrain.text import open_text
+from hexdb.terrain.text import guessed_encoding, open_text
 
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _REMARKS = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|^```[^\n]*", re.DOTALL | re.MULTILINE)
@@ -29,10 +30,10 @@ def read_geojson(source: Source, request: Request, encoding: str | None) -> Tabl
     """The features of a file, or None if it is JSON of some other kind."""
     with open_text(source, encoding) as file:
         documents = _parse(re.sub(r"\r\n?", "\n", file.read()), source)
-        record = {**source.describe(), "encoding": file.encoding.removesuffix("-sig")}
     if not documents:
         raise InputError(f"{source.name} is empty.", "Export or download it again.")
-    return _tabulate(documents, source.name, record, request)
+    table = _tabulate(documents, source.name, source.describe(), request)
+    return table and replace(table, guessed_encoding=guessed_encoding(file, encoding))
 
 
 def from_mapping(mapping: Any, request: Request) -> Table | None:
@@ -125,6 +126,7 @@ def _tabulate(
         geometries=np.fromiter((found[number - 1] for number in numbers), dtype=object),
         crs=_declared_crs(top),
         bad=bad,
+        is_geojson=True,
     )
 
 

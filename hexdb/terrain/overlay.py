@@ -169,6 +169,8 @@ class Shapes:
         inside = shapely.length(shapely.intersection(lines[cut], cells[cut]))
         # What runs along a side is in two cells, and each gets half.
         along = shapely.length(shapely.intersection(lines[cut], shapely.boundary(cells[cut])))
+        if self._in_degrees:  # but the map's frame has cells on one side only
+            along[(np.abs(shapely.bounds(lines[cut])[:, ::2]) == 180).all(axis=1)] = 0
         portions = np.ones(len(piece))
         portions[cut] = (inside - along / 2) / shapely.length(lines[cut])
         kept = portions > _SLIVER

@@ -8,10 +8,11 @@ import shapely
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.arrays import Floats, Geometries
-from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
-from hexdb.terrain.numerals import find_mark, to_numbers
+from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same, parse_crs
+from hexdb.terrain.numerals import to_numbers
 from hexdb.terrain.shapes import repair
 from hexdb.terrain.table import Role, Sieve, Table
+from hexdb.terrain.values import coordinate_mark
 
 _CRS_OPTION = "--crs (crs= in Python)"
 _SLACK_DEGREES = 1e-3  # published outlines overshoot the poles by rounding
@@ -38,10 +39,11 @@ def locate(
     map_crs: str | None,
     *,
     lat_first: bool = False,
+    decimal: str | None = None,
 ) -> Places:
     if "part" in table.columns:
         raise InputError(f"{table.name} holds no geometry.", "Give polygons, lines or points.")
-    places = _points(table, sieve) if "x" in table.columns else _shapes(table, sieve)
+    places = _points(table, sieve, decimal) if "x" in table.columns else _shapes(table, sieve)
     if lat_first:
         places.bounds = places.bounds[:, [1, 0, 3, 2]]
         if places.geometries is not None:
@@ -56,11 +58,8 @@ def locate(
     return places
 
 
-def _points(table: Table, sieve: Sieve) -> Places:
-    mark = find_mark(table.columns["x"], table.columns["y"])
-    if mark is None:  # no longitude has thousands, and 8,541 proves no mark
-        has_commas = any("," in str(item) for item in table.columns["x"][:1000].tolist())
-        mark = "," if has_commas and table.has_named_axes else "."
+def _points(table: Table, sieve: Sieve, decimal: str | None) -> Places:
+    mark = coordinate_mark(table) or decimal or "."
     places = Places(np.empty((len(table.numbers), 4)), None)
     axes: list[tuple[Role, str]] = [("x", "ew"), ("y", "ns")]
     for axis, (role, hemispheres) in enumerate(axes):
@@ -80,7 +79,9 @@ def _shapes(table: Table, sieve: Sieve) -> Places:
         geometries = np.fromiter(map(_parse_shape, column.tolist()), dtype=object)
         unreadable = shapely.is_missing(geometries) & column.astype(bool)
         sieve.reject(unreadable, "{} is not WKT or WKB", column)
-    geometries = shapely.force_2d(np.where(shapely.is_geometry(geometries), geometries, None))  # type: ignore[call-overload]
+    geometries = np.where(shapely.is_geometry(geometries), geometries, None)  # type: ignore[call-overload]
+    places.crs = _own_crs(table, geometries)
+    geometries = shapely.force_2d(geometries)
     sieve.reject(shapely.get_num_coordinates(geometries) == 0, "it has no geometry")
     points, owners = shapely.get_coordinates(geometries, return_index=True)
     undefined = np.isin(np.arange(len(geometries)), owners[~np.isfinite(points).all(axis=1)])
@@ -91,9 +92,22 @@ def _shapes(table: Table, sieve: Sieve) -> Places:
     return places
 
 
+def _own_crs(table: Table, geometries: Geometries) -> str | None:
+    srids = np.unique(shapely.get_srid(geometries))
+    srids = srids[srids > 0].tolist()
+    if len(srids) > 1 and not table.crs:
+        raise InputError(
+            f"{table.name} mixes the SRIDs {srids}.", "Transform all into one of them."
+        )
+    return parse_crs(f"EPSG:{srids[0]}") if len(srids) == 1 else None
+
+
 def _parse_shape(item: object) -> shapely.Geometry | None:
     if isinstance(item, str) and not item.startswith("0"):
-        return shapely.from_wkt(item, on_invalid="ignore")
+        prefix, _, text = item.rpartition(";")  # PostGIS writes SRID=4326; before it
+        srid = prefix.upper().removeprefix("SRID=")
+        shape = shapely.from_wkt(text, on_invalid="ignore")
+        return shapely.set_srid(shape, int(srid)) if srid.isdecimal() and len(srid) < 7 else shape
     if isinstance(item, str | bytes):
         return shapely.from_wkb(item, on_invalid="ignore")
     return item if isinstance(item, shapely.Geometry) else None
@@ -106,19 +120,18 @@ def _choose_crs(
         return map_crs
     if given == NO_CRS or map_crs is None:
         return None
-    if table.crs:
-        if given and not is_same(table.crs, given):
+    if own := table.crs or places.crs:
+        if given and not is_same(own, given):
             _warn(
-                f"{table.name} declares {definition(table.crs).name!r}, which is used: "
+                f"{table.name} declares {definition(own).name!r}, which is used: "
                 f"{_CRS_OPTION} only supplies a missing coordinate system."
             )
-        return table.crs
+        return own
     if given:
         return given
 
     is_file = "size" in table.record
-    is_geojson = table.geometries is not None and "encoding" in table.record
-    is_in_degrees = table.has_named_axes or is_geojson  # by its headings, or by the standard
+    is_in_degrees = table.has_named_axes or table.is_geojson  # by its headings, or by the standard
     if not is_in_degrees and map_crs != LONLAT and not is_file:
         return map_crs
     too_large = np.abs(places.bounds[sieve.is_good]).max(axis=1) > 360

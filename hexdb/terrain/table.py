@@ -45,6 +45,8 @@ class Table:
     crs: str | None = None
     """The system that the source declares."""
     bad: list[BadRow] = field(default_factory=list)
+    is_geojson: bool = False
+    guessed_encoding: str | None = None
 
     @property
     def has_named_axes(self) -> bool:

@@ -44,6 +44,11 @@ def open_text(source: Source, encoding: str | None) -> Iterator[TextIO]:
         raise source.unreadable(error, "Check that the file is whole and readable.") from error
 
 
+def guessed_encoding(file: TextIO, given: str | None) -> str | None:
+    """The encoding of an open file, unless it was given or is one of Unicode's."""
+    return None if given or file.encoding.startswith("utf") else file.encoding
+
+
 def _open_bytes(source: Source) -> Any:
     path = Path(source.location)
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")

@@ -16,18 +16,24 @@ _QUANTITY = re.compile(r"\W{0,2}\d[\d.,' ]*[^\d]{1,6}")  # such as 12 m, $5 or 4
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
+def coordinate_mark(table: Table) -> str | None:
+    """The decimal mark that a table's coordinates prove."""
+    x, y = table.columns["x"], table.columns["y"]
+    mark = find_mark(x, y)
+    if mark is None and table.has_named_axes:  # degrees have no thousands
+        example = find_ambiguous(x) or find_ambiguous(y)
+        return example and ("," if "," in example else ".")
+    return mark
+
+
 def decimal_mark(table: Table, given: str | None) -> str:
     """The decimal mark of the values: by their own evidence, else by that of the coordinates."""
-    if given not in (None, ".", ","):
-        raise InputError(
-            f"{given!r} is not a decimal mark.", "Give --decimal (decimal= in Python) '.' or ','."
-        )
     column = table.columns["value"]
     mark = given or find_mark(column)
     example = None if mark else find_ambiguous(column)
     if example is None:
         return mark or "."
-    mark = find_mark(*table.columns.values())
+    mark = coordinate_mark(table) if "x" in table.columns else None
     if mark is None and "." in example and table.record.get("separator") != ";":
         return "."
     cause = f"In {table.name}, {example!r} could have decimals or thousands"
@@ -73,8 +79,8 @@ def to_classes(table: Table, is_good: Bools, known: list[str]) -> tuple[Floats, 
         if twin != label and fold(label):
             _warn(f"{table.name} has both {twin!r} and {label!r}, which count as two classes.")
             break
-    encoding = table.record.get("encoding", "utf")
-    if not encoding.startswith("utf") and (odd := [c for c in classes if not c.isascii()]):
+    encoding = table.guessed_encoding
+    if encoding and (odd := [c for c in classes if not c.isascii()]):
         _warn(
             f"{table.name} is not UTF-8; as {encoding} it has the class {odd[0]!r}. "
             "If that is garbled, give --encoding (encoding= in Python)."

@@ -46,6 +46,11 @@ class VectorLayer:
                 f"There is no statistic {stat!r}.",
                 f"Give --stat (stat= in Python) one of {', '.join(STATS)}.",
             )
+        if decimal not in (None, ".", ","):
+            raise InputError(
+                f"{decimal!r} is not a decimal mark.",
+                "Give --decimal (decimal= in Python) '.' or ','.",
+            )
         self.table, self._grid = table, grid
         self.sieve = Sieve(table)
         self.classes: list[str] | None = None
@@ -54,7 +59,9 @@ class VectorLayer:
 
         places = None
         if "part" not in table.columns:
-            places = locate(table, self.sieve, parse_crs(crs), grid.crs, lat_first=lat_first)
+            places = locate(
+                table, self.sieve, parse_crs(crs), grid.crs, lat_first=lat_first, decimal=decimal
+            )
         self._values = self._read_values(stat, decimal, known_classes or [], as_text)
         has_values = "value" in table.columns
         self.stat = stat or ("mode" if self.classes else "mean" if has_values else "count")
@@ -95,7 +102,14 @@ class VectorLayer:
         self, stat: str | None, decimal: str | None, known: list[str], as_text: bool
     ) -> Floats:
         table = self.table
+        if not len(table.numbers):  # an empty slice fits any layer
+            self.classes = known or None
+            return np.empty(0)
         if "value" not in table.columns:
+            if stat not in (None, *FIELDLESS_STATS):
+                raise InputError(
+                    f"{table.name} has no values to take the {stat} of.", "Give them with values=."
+                )
             return np.ones(len(table.numbers))
         column, heading = table.columns["value"], table.headings["value"]
         mark = decimal_mark(table, decimal)

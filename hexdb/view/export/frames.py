@@ -56,7 +56,8 @@ def to_geodataframe(
         found = _kind_of(stored, ids, wanted)
         chosen = choose_layers(stored, layers, [found], time)
         parts = _parts(Stream(connection, stored, found, chosen, time, ids=ids)).set_index("id")
-    joined = frame.join(parts, on=key, rsuffix=f"_{found}")
+    parts = parts.rename(columns={name: f"{name}_{found}" for name in frame})
+    joined = frame.join(parts, on=key)
     return geopandas.GeoDataFrame(joined, geometry="geometry", crs=parts.crs)
 
 

@@ -1,0 +1,295 @@
+"""Files as people save them give what a clean one gives, or a message that names the cause."""
+
+import gzip
+import json
+import zipfile
+
+import geopandas
+import numpy as np
+import pandas
+import pytest
+import shapely
+
+from hexdb.errors import HexdbWarning, InputError
+from hexdb.grid import Grid
+from hexdb.terrain.numerals import read_angle, read_number, tidy
+from hexdb.terrain.table import Request
+from hexdb.terrain.vector_layers import VectorLayer
+from hexdb.terrain.vectors import is_vector, read_features, read_table
+
+GRID = Grid(5000)
+LONS, LATS = [8.55, -70.65, 139.75], [47.37, -33.45, 35.68]
+NAMES, VALUES = ["Zürich", "Santiago", "Tokyo"], [1234.5, -20.0, 0.25]
+EXPECTED = dict(zip(GRID.cell_at(LONS, LATS).tolist(), VALUES, strict=True))
+CLEAN = "lon,lat,name,depth\n8.55,47.37,Zürich,1234.5\n-70.65,-33.45,Santiago,-20\n139.75,35.68,Tokyo,0.25\n"
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+FRAME = geopandas.GeoDataFrame(
+    {"name": NAMES, "depth": VALUES}, geometry=shapely.points(LONS, LATS), crs=4326
+)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="points.csv"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+def read(source, field="depth", *, x=None, y=None, encoding=None, sublayer=None, **options):
+    table = read_table(source, Request(field, x, y), encoding=encoding, sublayer=sublayer)
+    return VectorLayer(table, GRID, **options)
+
+
+def values(layer):
+    parts = np.unique(layer.known_parts)
+    return dict(zip(parts.tolist(), layer.sample(parts).tolist(), strict=True))
+
+
+SAVED = {
+    "clean": CLEAN,
+    "excel": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "german excel": GERMAN.encode("cp1252"),
+    "thousands points": GERMAN.replace("1234", "1.234"),
+    "thousands spaces": GERMAN.replace("1234", "1\xa0234"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 unmarked": CLEAN.encode("utf-16-be"),
+    "spaces": CLEAN.replace(",", "   "),
+    "title": "Soundings, by lat and lon\n\nExported;today\n" + CLEAN,
+    "title like a header": "Lat, lon, depth, name\n" + CLEAN,
+    "export details": "id,A-17\nrows,3\n" + CLEAN,
+    "two files joined": CLEAN.replace("139.75", "\nlon,lat,name,depth\n139.75"),
+    "sep line": "sep=;\n" + GERMAN,
+    "commented header": "# soundings\n# " + CLEAN + "# end\n",
+    "fenced": f"```csv\n{CLEAN}```\n",
+    "padded": CLEAN.replace(",", " , ").replace("\n", ",,\n") + ",,,\n\n  \n",
+    "headings": CLEAN.replace("lon,lat,name,depth", "Longitude (°E),LAT_DD,Name,Depth [m]"),
+    "latitude first": "lat,lon,depth\n47.37,8.55,1234.5\n-33.45,-70.65,-20\n35.68,139.75,.25",
+    "typeset minus": CLEAN.replace("-", "−"),
+    "accountants": CLEAN.replace("-20", "(20)"),
+    "hemispheres": CLEAN.replace("-70.65,-33.45", "70°39′W,33.45 S"),
+    "past 180": CLEAN.replace("-70.65", "289.35"),
+    "line break in text": CLEAN.replace("Santiago", '"Santiago,\nChile"'),
+    "wkt": "WKT,depth\nSRID=4326;POINT(8.55 47.37),1234.5\nPOINT Z(-70.65 -33.45 9),-20\nPOINT(139.75 35.68),.25",
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_csv_as_saved(save, content):
+    layer = read(save(content))
+    assert values(layer) == EXPECTED
+    assert layer.sieve.bad == []
+
+
+def test_bad_rows_have_their_line_numbers(save):
+    rows = [
+        "Title", "lon,lat,name,depth", '1,1,"two\nlines",5', "x,1,a,5", "1,,a,5", "", "1,95,a,5",
+        "1,1,a,deep", "1,5,1,5,a,5", "1,1,5", "2,2,a,n/a", "3,3,a,7", "999,3,a,7", "4,4,a,1_0",
+    ]  # fmt: skip
+    layer = read(save("\n".join(rows)))
+    assert dict(layer.sieve.bad) == {
+        5: "its lon, 'x', is not a number",
+        6: "it has no lat",
+        8: "its latitude, 95.0, is beyond ±90 (is it the longitude?)",
+        9: "its depth, 'deep', is not a finite number",
+        10: "it has 6 fields, and the header 4",
+        11: "it has 3 fields, and the header 4",
+        14: "its longitude, 999.0, is beyond ±360",
+        15: "its depth, '1_0', is not a finite number",
+    }
+    assert layer.blank_count == 1
+    assert values(layer) == {GRID.cell_at(1, 1): 5, GRID.cell_at(3, 3): 7}
+
+
+REFUSED = {
+    "": "is empty",
+    "8.5,47.3,1\n9.5,47.1,2\n": "which columns .* hold the coordinates",
+    "from_lon,from_lat,to_lon,to_lat,depth\n1,2,3,4,5\n": "--x-field",
+    "lon,lat,height\n1,2,3\n": "no column 'depth'.*'height'",
+    "lon,lat,depth,depth\n1,2,3,4\n": "more than one column",
+    "lon,lat,depth\n35.7,139.7,1\n37.8,-122.4,2\n47.4,8.5,3\n": "latitude before longitude",
+    "x,y,depth\n465000,5247000,1\n": "not in degrees.*--crs",
+    'lon,lat,depth,name\n1,1,1,"open\n2,2,2,b\n3,3,3,c"\n': "quote on line 2",
+    "lon;lat;depth\n1;2;1,234\n": "decimals or thousands.*--decimal",
+    "lon,lat,depth\n1,2,12 m\n1,3,14 m\n": "more than numbers in it: '12 m'",
+    "PK\3\4...": "workbook",
+}
+
+
+@pytest.mark.parametrize(("content", "cause"), REFUSED.items())
+def test_csv_refused_with_its_cause(save, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(save(content))
+
+
+def test_options_settle_what_a_file_cannot(save):
+    swapped = save(CLEAN.replace("lon,lat", "lat,lon"))
+    assert values(read(swapped, lat_first=True)) == EXPECTED
+    assert values(read(save(CLEAN.replace("lon,lat", "a,b")), x="a", y="b", crs=4326)) == EXPECTED
+    ambiguous = save("lon;lat;depth\n1;2;1,234\n")
+    assert [*values(read(ambiguous, decimal=",")).values()] == [1.234]
+    assert [*values(read(ambiguous, decimal=".")).values()] == [1234]
+    moved = FRAME.to_crs(3857)
+    frame = pandas.DataFrame({"x": moved.geometry.x, "y": moved.geometry.y, "depth": VALUES})
+    assert values(read(save(frame.to_csv()), crs="EPSG:3857")) == EXPECTED
+
+
+def test_thousands_are_told_by_the_coordinates(save):
+    with pytest.warns(HexdbWarning, match="reading thousands"):
+        assert [*values(read(save("lon;lat;depth\n8,5;47,3;1.234\n"))).values()] == [1234]
+    layer = read(save("lon;lat;depth\n8,541;47,376;1,234\n"))
+    assert values(layer) == {GRID.cell_at(8.541, 47.376): 1.234}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1252", "Zürich"), ("cp1251", "Нижний Новгород и его окрестности")]
+)
+def test_legacy_encodings_of_classes(save, encoding, name):
+    path = save(CLEAN.replace("Zürich", name).encode(encoding))
+    with pytest.warns(HexdbWarning, match="--encoding"):
+        assert name in read(path, "name").classes
+    assert name in read(path, "name", encoding=encoding).classes
+    with pytest.raises(InputError, match="--encoding"):
+        read(path, "name", encoding="utf-8")
+
+
+def test_classes_keep_their_codes_and_their_text(save):
+    path = save("lon,lat,code\n1,1,NA\n2,2, Zu\u0308rich \n3,3,Zürich\n4,4,\n5,5,007\n6,6,CH\n")
+    layer = read(path, "code", known_classes=["CH"])
+    assert layer.classes == ["CH", "007", "NA", "Zürich"]
+    assert [values(layer).get(GRID.cell_at(n, n)) for n in range(1, 7)] == [3, 4, 4, None, 2, 1]
+    with pytest.raises(InputError, match="no mean.*--stat mode"):
+        read(path, "code", stat="mean")
+    with pytest.warns(HexdbWarning, match="two classes"):
+        read(save("lon,lat,code\n1,1,Forest\n2,2,forest\n"), "code")
+
+
+GEOJSON = json.dumps(json.loads(FRAME.to_json()), indent=1, ensure_ascii=False)
+GEOJSONS = {
+    "clean": GEOJSON,
+    "marked": "\ufeff" + GEOJSON,
+    "latin": GEOJSON.encode("latin-1"),
+    "utf-16": GEOJSON.encode("utf-16"),
+    "typed": "// by hand\n"
+    + GEOJSON.replace("1234.5", '"1234,5", /* m */').replace("Tokyo", "a//b,]"),
+    "lines": "\n".join(map(json.dumps, FRAME.iterfeatures())),
+    "projected": FRAME.to_crs(3857).to_json(),
+}
+
+
+@pytest.mark.parametrize("content", GEOJSONS.values(), ids=GEOJSONS)
+def test_geojson_as_saved(save, content):
+    assert values(read(save(content, "points.GeoJSON"))) == EXPECTED
+
+
+def test_geojson_faults_are_named(save):
+    with pytest.raises(InputError, match=r"line \d+.*cut short"):
+        read(save(GEOJSON[:300], "cut.geojson"))
+    swapped = FRAME.set_geometry(shapely.points(LATS, LONS), crs=4326)
+    with pytest.raises(InputError, match="feature 3 has the latitude 139.75.*--lat-first"):
+        read(save(swapped.to_json(), "swapped.geojson"))
+    document = json.loads(GEOJSON)
+    document["features"][0]["geometry"] = None
+    document["features"][1]["geometry"] = {"type": "Polygon", "coordinates": [[[1, 2]]]}
+    layer = read(save(json.dumps(document), "holes.geojson"))
+    assert [row.number for row in layer.sieve.bad] == [1, 2]
+    assert [*values(layer).values()] == [0.25]
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "shp", "fgb", "parquet"])
+def test_vector_formats(tmp_path, suffix):
+    path, frame = tmp_path / f"points.{suffix}", FRAME.to_crs(3857)
+    (frame.to_parquet if suffix == "parquet" else frame.to_file)(path)
+    assert is_vector(path)
+    assert values(read(path)) == EXPECTED
+    path.write_bytes(path.read_bytes()[:60])
+    with pytest.raises(InputError, match=f"points.{suffix}.*is whole"):
+        read(path)
+
+
+def test_tables_and_archives(tmp_path, save):
+    table = pandas.DataFrame({"Latitude": LATS, "Longitude": LONS, "depth": VALUES})
+    table.to_parquet(tmp_path / "table.parquet")
+    FRAME.to_file(tmp_path / "points.shp")
+    with zipfile.ZipFile(tmp_path / "points.zip", "w") as archive:
+        for part in ("shp", "shx", "dbf", "prj"):
+            archive.write(tmp_path / f"points.{part}", f"points.{part}")
+    files = [
+        tmp_path / "table.parquet",
+        tmp_path / "points.zip",
+        save(gzip.compress(CLEAN.encode()), "p.csv.gz"),
+    ]
+    assert all(map(is_vector, files))
+    for source in (
+        *files,
+        table,
+        table.convert_dtypes(),
+        table.to_dict("list"),
+        FRAME,
+        json.loads(GEOJSON),
+    ):
+        assert values(read(source)) == EXPECTED
+
+
+def test_a_geopackage_of_several_tables_needs_a_choice(tmp_path):
+    path = tmp_path / "two.gpkg"
+    FRAME[:1].to_file(path, layer="first")
+    FRAME.to_file(path, layer="second")
+    with pytest.raises(InputError, match="--variable.*first, second"):
+        read(path)
+    assert values(read(path, sublayer="second")) == EXPECTED
+
+
+def test_a_missing_or_overruled_crs_is_told(tmp_path):
+    FRAME.to_file(tmp_path / "points.shp")
+    with pytest.warns(HexdbWarning, match="declares 'WGS 84', which is used"):
+        assert values(read(tmp_path / "points.shp", crs=3857)) == EXPECTED
+    (tmp_path / "points.prj").unlink()
+    with pytest.warns(HexdbWarning, match="reading it as longitude and latitude"):
+        assert values(read(tmp_path / "points.shp")) == EXPECTED
+
+
+def test_features_are_repaired_and_cut_at_the_antimeridian():
+    bow_tie = shapely.Polygon([(170, 0), (190, 10), (190, 0), (170, 10)])
+    with pytest.warns(HexdbWarning, match="repaired 1 invalid"):
+        (shape,) = read_features(bow_tie).in_crs("EPSG:4326")
+    assert (shape.area, shape.bounds) == (100, (-180, 0, 180, 10))
+    records = [read_features(shapely.box(0, 0, side, 1)).describe() for side in (1, 1, 2)]
+    assert records[0] == records[1] != records[2]
+
+
+def test_geometry_keeps_its_own_srid():
+    square = shapely.set_srid(shapely.box(0, 0, 100, 100), 3857)
+    (shape,) = read_features(square).in_crs("EPSG:4326")
+    assert shape.bounds[2] == pytest.approx(100 / 111_319.49)
+
+
+@pytest.mark.parametrize(
+    ("text", "point", "comma"),
+    [
+        ("1,234", 1234, 1.234),
+        ("0,125", None, 0.125),
+        ("1.234.567", None, 1234567),
+        ("12,34,567", 1234567, None),
+        ("1'234.5", 1234.5, None),
+        ("12-", -12, -12),
+        ("１２", 12, 12),
+        ("1,5E3", None, 1500),
+        ("1 2", None, None),
+        ("2024-03", None, None),
+        ("-", None, None),
+    ],
+)
+def test_numerals(text, point, comma):
+    assert (read_number(tidy(text), "."), read_number(tidy(text), ",")) == (point, comma)
+
+
+def test_angles():
+    assert read_angle(tidy("47°22′12″S"), "ns") == pytest.approx(-47.37)
+    assert read_angle(tidy("-0° 30'"), "ew") == -0.5
+    assert read_angle("47.4 n", "ew") is None
+    assert read_angle("47°61'", "ns") is None
