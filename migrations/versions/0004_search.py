@@ -69,14 +69,21 @@ CREATE TABLE hexdb.cost_blocks (
     PRIMARY KEY (build, profile, block)
 );
 
+-- Fetching a value from out of line costs as much as settling a hundred cells, so keep a block's
+-- links on one page, and its costs on another.
 ALTER TABLE hexdb.graph_blocks
-    ALTER neighbors SET STORAGE EXTERNAL,
+    SET (toast_tuple_target = 8160),
+    ALTER ids SET STORAGE MAIN,
+    ALTER neighbors SET STORAGE MAIN,
+    ALTER edges SET STORAGE MAIN,
     ALTER xyz SET STORAGE EXTERNAL;
+ALTER TABLE hexdb.cost_blocks ALTER costs SET STORAGE MAIN;
 
 DO $$
 BEGIN
     ALTER TABLE hexdb.graph_blocks
         ALTER ids SET COMPRESSION lz4,
+        ALTER neighbors SET COMPRESSION lz4,
         ALTER edges SET COMPRESSION lz4,
         ALTER patches SET COMPRESSION lz4;
     ALTER TABLE hexdb.cost_blocks ALTER costs SET COMPRESSION lz4;

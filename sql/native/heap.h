@@ -4,7 +4,7 @@
 
 typedef struct Queued
 {
-	double		key;
+	uint64		key;			/* a double's bits, which sort as it does if it is not negative */
 	int32		node;
 } Queued;
 
@@ -21,11 +21,11 @@ heap_make(void)
 	return (Heap) {.items = palloc(256 * sizeof(Queued)), .capacity = 256};
 }
 
-/* No short cuts: these comparisons are unpredictable, and cheaper than a missed branch. */
+/* Without a branch, which the processor could not predict. */
 static inline bool
 comes_before(Queued a, Queued b)
 {
-	return (a.key < b.key) | ((a.key == b.key) & (a.node < b.node));
+	return a.key < b.key + (a.node < b.node);
 }
 
 static inline void
@@ -39,12 +39,15 @@ heap_lift(Heap *heap, Size hole, Queued item)
 static inline void
 heap_push(Heap *heap, double key, int32 node)
 {
+	Queued		item = {.node = node};
+
+	memcpy(&item.key, &key, sizeof(key));
 	if (++heap->count == heap->capacity)
 	{
 		heap->capacity *= 2;
 		heap->items = repalloc_huge(heap->items, heap->capacity * sizeof(Queued));
 	}
-	heap_lift(heap, heap->count, (Queued) {key, node});
+	heap_lift(heap, heap->count, item);
 }
 
 /* The last item nearly always belongs at the bottom, so sink the hole all the way, then lift. */

@@ -4,7 +4,6 @@ import json
 import math
 from concurrent.futures import ThreadPoolExecutor, wait
 
-import numpy as np
 import psycopg
 import pytest
 from pytest import approx
@@ -255,9 +254,9 @@ class TestOtherWork:
         assert sql("SELECT * FROM hexdb._graph_builds() EXCEPT SELECT build FROM hexdb.maps") == []
 
     def test_an_ingest_refreshes_the_profiles_that_read_it(self, own):
-        own.ingest("mud", (np.array([B]), np.array([2.0])))
+        own.ingest("mud", [B], values=[2.0])
         own.create_profile("muddy", "coalesce(to_cell.mud, 9)")
-        own.ingest("mud", (np.array([B]), np.array([5.0])), time="2024-01-01")
+        own.ingest("mud", [B], values=[5.0], time="2024-01-01")
         assert own.shortest_path(A, B, profile="muddy")[-1].agg_cost == 5
 
     def test_a_change_that_commits_after_a_refresh_still_counts(self, own, url, sql):
