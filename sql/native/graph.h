@@ -10,6 +10,7 @@
 
 #include <math.h>
 
+#include "access/htup.h"
 #include "fmgr.h"
 #include "utils/array.h"
 
