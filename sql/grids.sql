@@ -16,6 +16,10 @@ COMMENT ON COLUMN hexdb.grid.meters_per_unit IS 'On a plane, the meters in one u
 CREATE OR REPLACE FUNCTION hexdb._earth_radius_m() RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 6371007.181::float8 $$;
 
+-- The finest grid whose IDs stay below 2^53.
+CREATE OR REPLACE FUNCTION hexdb._max_frequency() RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 1 << 23 $$;
+
 CREATE OR REPLACE FUNCTION hexdb._is_positive(value float8) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT value > 0 AND value < 'Infinity' $$;
 
@@ -84,7 +88,6 @@ CREATE OR REPLACE FUNCTION hexdb._make_solid(
 ) RETURNS hexdb.grid
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    max_frequency CONSTANT integer := 1 << 23;
     made grid := ROW(shape, 1, projection, radius_m, 4326, NULL, NULL, NULL, NULL)::grid;
 BEGIN
     IF num_nonnulls(frequency, spacing_m) <> 1 THEN
@@ -92,21 +95,23 @@ BEGIN
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Try make_grid(128) or make_grid(spacing_m => 60000).';
     END IF;
-    PERFORM _check_computable(made), _check_positive('radius_m', radius_m);
-    IF projection NOT IN ('equal_area', 'gnomonic') THEN
+    IF projection NOT IN ('equal_area', 'gnomonic') AND NOT _is_recursive(projection) THEN
         RAISE 'There is no projection named %.', quote_literal(projection) USING
             ERRCODE = 'invalid_parameter_value', HINT = 'Use equal_area or gnomonic.';
     END IF;
+    made.radius_m := _check_positive('radius_m', radius_m);
     IF frequency IS NULL THEN
         frequency := greatest(1, round(_spacing_m(made) / _check_positive('spacing_m', spacing_m)));
     END IF;
-    IF frequency NOT BETWEEN 1 AND max_frequency THEN
+    IF frequency NOT BETWEEN 1 AND _max_frequency() THEN
         RAISE 'There is no grid of frequency %.', frequency USING
             ERRCODE = 'invalid_parameter_value',
-            HINT = format('The nearest that works is %s.', least(greatest(frequency, 1), max_frequency));
+            HINT = format(
+                'The nearest that works is %s.', least(greatest(frequency, 1), _max_frequency())
+            );
     END IF;
     made.frequency := frequency;
-    RETURN made;
+    RETURN _check_computable(made);
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._make_plane(
@@ -214,15 +219,27 @@ BEGIN
     RETURN value;
 END $$;
 
+-- Whether make_grid could have made it: a row may also be cast, or come from a recursive map.
 CREATE OR REPLACE FUNCTION hexdb._check_computable(grid hexdb.grid) RETURNS hexdb.grid
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    IF _is_recursive(grid.projection) THEN
+    IF grid.shape = 'plane' THEN
+        IF _is_positive(grid.side) AND _is_finite(grid.origin_x + grid.origin_y)
+            AND _is_positive(grid.meters_per_unit) AND grid.frequency IS NULL
+        THEN
+            RETURN grid;
+        END IF;
+    ELSIF grid.projection IN ('equal_area', 'gnomonic') AND _diamond_count(grid.shape) > 0
+        AND grid.frequency BETWEEN 1 AND _max_frequency() AND _is_positive(grid.radius_m)
+    THEN
+        RETURN grid;
+    ELSIF _is_recursive(grid.projection) THEN
         RAISE 'The % projection needs a loaded map.', grid.projection USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Pass the name of a map, or use the equal_area or gnomonic projection.';
     END IF;
-    RETURN grid;
+    RAISE 'That row is not a grid.' USING
+        ERRCODE = 'invalid_parameter_value', HINT = 'Get one from hexdb.make_grid or hexdb.grid_of.';
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._check_plane(grid hexdb.grid) RETURNS hexdb.grid

@@ -9,9 +9,7 @@ CREATE OR REPLACE FUNCTION hexdb._cell_at(
 ) RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    IF _is_recursive(grid.projection) THEN
-        PERFORM _check_computable(grid);
-    END IF;
+    grid := _check_computable(grid);
     RETURN _nearest_cell(grid, _locate(grid, _from_coordinates(grid, x, y)));
 END $$;
 

@@ -22,7 +22,8 @@ ifeq ($(shell uname -s),Linux)
 SHLIB_LINK = -Wl,-Bsymbolic -lm
 endif
 
-include $(shell $(PG_CONFIG) --pgxs)
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
 
 $(OBJS): $(filter %.h,$(SOURCE))
 

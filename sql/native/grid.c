@@ -17,6 +17,7 @@
 #define FIRST_PLANE_ID (1 << 15)
 #define NEGATIVE_DIGITS 0xAAAAAA
 #define SLOT_BITS 3
+#define NO_INTEGER PG_INT32_MIN
 #define RADIANS_PER_DEGREE (M_PI / 180)
 
 /* A cell, in whole lattice steps within a diamond. */
@@ -61,7 +62,7 @@ read_integer(HeapTuple row, TupleDesc columns, const char *name)
 {
     Datum value;
 
-    return read_column(row, columns, name, INT4OID, &value) ? DatumGetInt32(value) : -1;
+    return read_column(row, columns, name, INT4OID, &value) ? DatumGetInt32(value) : NO_INTEGER;
 }
 
 static double
@@ -72,23 +73,31 @@ read_float(HeapTuple row, TupleDesc columns, const char *name)
     return read_column(row, columns, name, FLOAT8OID, &value) ? DatumGetFloat8(value) : NAN;
 }
 
+static inline bool
+is_positive(double value)
+{
+    return value > 0 && isfinite(value);
+}
+
 bool
 grid_from_row(HeapTuple row, TupleDesc columns, Grid *grid)
 {
     const char *shape = read_text(row, columns, "shape");
     const char *projection = read_text(row, columns, "projection");
+    double radius_m = read_float(row, columns, "radius_m");
 
     *grid = (Grid) {
         .srid = read_integer(row, columns, "srid"),
         .frequency = read_integer(row, columns, "frequency"),
         .is_equal_area = strcmp(projection, "equal_area") == 0,
-        .is_ellipsoid = read_float(row, columns, "radius_m") == EARTH_RADIUS_M,
+        .is_ellipsoid = radius_m == EARTH_RADIUS_M,
         .side = read_float(row, columns, "side"),
         .origin_x = read_float(row, columns, "origin_x"),
         .origin_y = read_float(row, columns, "origin_y"),
     };
     if (strcmp(shape, "plane") == 0)
-        return grid->side > 0;
+        return is_positive(grid->side) && is_positive(read_float(row, columns, "meters_per_unit"))
+            && grid->frequency == NO_INTEGER;
 
     for (size_t k = 0; k < lengthof(SOLIDS); k++)
         if (strcmp(shape, SOLIDS[k].name) == 0)
@@ -96,7 +105,7 @@ grid_from_row(HeapTuple row, TupleDesc columns, Grid *grid)
     if (grid->solid == NULL || grid->frequency < 1 || grid->frequency > MAX_FREQUENCY)
         return false;
     grid->bits = pg_ceil_log2_32(grid->frequency);
-    return grid->is_equal_area || strcmp(projection, "gnomonic") == 0;
+    return is_positive(radius_m) && (grid->is_equal_area || strcmp(projection, "gnomonic") == 0);
 }
 
 /* The lattice */
@@ -312,7 +321,16 @@ grid_cell_at(const Grid *grid, double x, double y)
     Spot spot;
 
     if (grid->solid)
-        return isfinite(x) && fabs(y) <= 90 ? nearest_cell(grid, locate_on_solid(grid, x, y)) : NO_CELL;
-    spot = locate_on_plane(grid, x, y);
-    return fabs(spot.x) < PLANE_REACH && fabs(spot.y) < PLANE_REACH ? nearest_cell(grid, spot) : NO_CELL;
+    {
+        if (!(isfinite(x) && fabs(y) <= 90))
+            return NO_CELL;
+        spot = locate_on_solid(grid, x, y);
+    }
+    else
+    {
+        spot = locate_on_plane(grid, x, y);
+        if (!(fabs(spot.x) < PLANE_REACH && fabs(spot.y) < PLANE_REACH))
+            return NO_CELL;
+    }
+    return nearest_cell(grid, spot);
 }

@@ -243,14 +243,15 @@ static void
 read_map(Site *site, text *map, View view)
 {
     static SPIPlanPtr plan;
+    const char *query =
+        "SELECT region IS NULL, shape, frequency, projection, radius_m, srid, side, origin_x, "
+        "origin_y, meters_per_unit FROM hexdb.maps WHERE name OPERATOR(pg_catalog.=) $1";
     bool is_null;
 
     forget(site);
     site->is_computable = false;
     SPI_connect();
-    if (fetch_row(&plan,
-                  "SELECT region IS NULL, shape, frequency, projection, radius_m, srid, side, "
-                  "origin_x, origin_y FROM hexdb.maps WHERE name OPERATOR(pg_catalog.=) $1", map, 0))
+    if (fetch_row(&plan, query, map, 0))
     {
         HeapTuple row = SPI_tuptable->vals[0];
 

@@ -45,14 +45,13 @@ def attempts(tx, calls):
 def test_the_common_case_never_leaves_c(tx, load, where, place):
     tx.exec_driver_sql("SET LOCAL track_functions = 'pl'")
     query = f"SELECT count(hexdb.cell_at({where}, {place})) FROM generate_series(1, 100)"
-    assert tx.exec_driver_sql(query, {"map": load(Grid(3)).name}).scalar() == 100
     calls = "SELECT sum(calls) FROM pg_stat_xact_user_functions WHERE funcname = '_nearest_cell'"
-    before = tx.exec_driver_sql(calls).scalar() or 0
-    tx.exec_driver_sql(query, {"map": load(Grid(3)).name})
-    assert (tx.exec_driver_sql(calls).scalar() or 0) == before
-    native.disable(Link(tx))
-    tx.exec_driver_sql(query, {"map": load(Grid(3)).name})
-    assert tx.exec_driver_sql(calls).scalar() == before + 100
+    counts = []
+    for change in native.enable, native.enable, native.disable:
+        change(Link(tx))
+        assert tx.exec_driver_sql(query, {"map": load(Grid(3)).name}).scalar() == 100
+        counts.append(tx.exec_driver_sql(calls).scalar() or 0)
+    assert np.diff(counts).tolist() == [0, 100]
 
 
 @pytest.mark.parametrize("grid", [*solids(1, 7, FINEST), BOARD, IN_FEET], ids=repr)
@@ -94,12 +93,15 @@ def test_damaged_grids(tx):
     ]
     rows = [", ".join(str(random.choice(field)) for field in fields) for _ in range(400)]
     calls = [f"hexdb.cell_at(ROW({row})::hexdb.grid, 12.5, -40)" for row in rows]
-    in_c, _ = attempts(tx, [*calls, "hexdb._cell_at(ROW(1, 'x'), 1::float8, 2::float8)"])
-    assert in_c[-1] == "error: That row is not a grid."
-    cells = [int(answer) for answer in in_c if answer and not answer.startswith("error")]
-    assert len(cells) > 10
-    assert min(cells) >= 8
-    assert max(cells) < 2**53
+    in_c, in_plpgsql = attempts(tx, calls)
+    assert in_c == in_plpgsql
+    assert in_c.count("error: That row is not a grid.") > 100
+    assert sum(answer.isdigit() for answer in in_c) > 10
+
+
+def test_a_row_of_another_type(sql):
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match="not a grid"):
+        sql("SELECT hexdb._cell_at(ROW(1, 'x'), 1::float8, 2::float8)")
 
 
 def test_damaged_geometry(tx):
