@@ -330,6 +330,10 @@ $$;
 COMMENT ON FUNCTION hexdb.ring(text, bigint, integer) IS
 'The stored cells exactly k steps from a cell, by ID. A cell''s rings hold every cell once.';
 
+COMMENT ON TYPE hexdb.disk_cell IS 'A cell of a disk.';
+COMMENT ON COLUMN hexdb.disk_cell.cell IS 'The cell.';
+COMMENT ON COLUMN hexdb.disk_cell.steps IS 'The fewest moves to it from the disk''s center.';
+
 CREATE OR REPLACE FUNCTION hexdb.disk(map text, cell bigint, k integer)
 RETURNS SETOF hexdb.disk_cell LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
     SELECT * FROM hexdb._stored_rings(map, cell, k, true)

@@ -88,4 +88,6 @@ def test_a_boards_coordinates(load):
     assert stored.part_from_sixfold(24, 18) == cell
     edges = stored.cell_edges(cell)
     assert_alike(stored.sixfold(edges), sixfold.from_part(BOARD, edges))
-    assert_alike(stored.rotate_part(edges, -1, origin), sixfold.rotate_part(BOARD, edges, -1, origin))
+    assert_alike(
+        stored.rotate_part(edges, -1, origin), sixfold.rotate_part(BOARD, edges, -1, origin)
+    )

@@ -143,7 +143,12 @@ def test_a_dump_restores_with_it(own_url, link, fresh_url):
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 def test_the_makefile_installs_the_same_files_without_warnings(tmp_path, elsewhere):
     source = shutil.copytree(compiler.SOURCE, tmp_path / "source")
-    settings = [f"PG_CONFIG={program('pg_config')}", "CC=cc", "with_llvm=no", "COPT=-O0 -Werror"]
+    settings = [
+        f"PG_CONFIG={program('pg_config')}",
+        "CC=cc",
+        "with_llvm=no",
+        "CFLAGS=-O0 -Wall -Werror",
+    ]
     command = ["make", "-C", source, *settings, f"DESTDIR={tmp_path}/made", "install"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

@@ -73,8 +73,14 @@ def test_grids_and_maps_may_differ_from_row_to_row(tx, load):
 
 
 def test_extreme_coordinates(tx, load):
-    places = [literal(Grid(FINEST)), literal(BOARD), *(f"'{m(load).name}'" for m in (board, europe))]
-    calls = [f"hexdb.cell_at({p}, '{x}', '{y}')" for p in places for x in EXTREMES for y in EXTREMES]
+    places = [
+        literal(Grid(FINEST)),
+        literal(BOARD),
+        *(f"'{m(load).name}'" for m in (board, europe)),
+    ]
+    calls = [
+        f"hexdb.cell_at({p}, '{x}', '{y}')" for p in places for x in EXTREMES for y in EXTREMES
+    ]
     in_c, in_plpgsql = attempts(tx, calls)
     assert in_c == in_plpgsql
     assert sum(answer is not None and answer.isdigit() for answer in in_c) > 100
@@ -149,7 +155,9 @@ def test_a_call_site_follows_the_isolation_level(url, sql, level, sees):
             )
             assert reader.execute("SELECT pg_temp.look()").fetchone() == (Grid(2).cell_at(8, 47),)
             sql("UPDATE hexdb.maps SET frequency = 5 WHERE name = 'shifting'")
-            assert reader.execute("SELECT pg_temp.look()").fetchone() == (Grid(sees).cell_at(8, 47),)
+            assert reader.execute("SELECT pg_temp.look()").fetchone() == (
+                Grid(sees).cell_at(8, 47),
+            )
         finally:
             reader.rollback()
             db.drop("shifting")

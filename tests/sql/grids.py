@@ -17,7 +17,9 @@ EUROPE = (-10, 35, 30, 60)
 
 
 def solids(*frequencies, projections=CLOSED_FORM):
-    return [Grid(f, shape=s, projection=p) for s in SHAPES for p in projections for f in frequencies]
+    return [
+        Grid(f, shape=s, projection=p) for s in SHAPES for p in projections for f in frequencies
+    ]
 
 
 RECURSIVE = solids(4, projections=("midpoint", "kinked"))
@@ -67,7 +69,10 @@ def hard_points(grid):
     """Random points, and points exactly on centers, sides, corners, poles and ±180°."""
     points = [random_points(grid, 100), grid.center(with_their_parts(grid, telling_cells(grid)))]
     if not grid.is_plane:
-        lons, lats = [-180, -90, 0, 1e-281, 11.2, np.nextafter(180, 0), 180, 190, 540], [-90, -30, 0, -1e-300, 58, 90]
+        lons, lats = (
+            [-180, -90, 0, 1e-281, 11.2, np.nextafter(180, 0), 180, 190, 540],
+            [-90, -30, 0, -1e-300, 58, 90],
+        )
         points.append(np.reshape(np.meshgrid(lons, lats), (2, -1)))
     return np.concatenate(points, axis=1)
 

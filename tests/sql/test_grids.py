@@ -19,7 +19,9 @@ def test_the_generated_tables_are_current():
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_spacing_gives_pythons_frequency(sql, shape):
     spacings = np.geomspace(3, 1e8, 200)
-    found = each(sql, f"(hexdb.make_grid(spacing_m => s, shape => '{shape}')).frequency", s=spacings)
+    found = each(
+        sql, f"(hexdb.make_grid(spacing_m => s, shape => '{shape}')).frequency", s=spacings
+    )
     assert found == [Grid(spacing_m=s, shape=shape).frequency for s in spacings]
 
 

@@ -35,7 +35,9 @@ def assert_same_places(grid, points, ids):
 
 def assert_same_neighbors(sql, where, grid, cells):
     query = f"SELECT n.* FROM unnest(%s::bigint[]) id, hexdb.neighbors({where}, id) n"
-    cell, edge, bearing, compass, distance_m = map(np.array, zip(*sql(query, cells.tolist()), strict=True))
+    cell, edge, bearing, compass, distance_m = map(
+        np.array, zip(*sql(query, cells.tolist()), strict=True)
+    )
     true = grid.neighbors(cells)
     true = true._make(table[true.cell != 0] for table in true)
     assert np.array_equal([cell, edge], [true.cell, true.edge])
@@ -69,7 +71,10 @@ def test_the_same_by_map(sql, load, grid):
 def test_boundaries_by_grid(sql, grid):
     cells = telling_cells(grid, 3)
     parts = np.union1d(cells, with_their_parts(grid, cells)[::7])
-    found, true = geometries(sql, f"hexdb.boundary({literal(grid)}, id)", parts), grid.boundary(parts)
+    found, true = (
+        geometries(sql, f"hexdb.boundary({literal(grid)}, id)", parts),
+        grid.boundary(parts),
+    )
     assert shapely.is_valid(found).all()
     assert np.array_equal(shapely.get_type_id(found), shapely.get_type_id(true))
     # Next to a pole, a rounding error in the place is a large one in the longitude.
