@@ -144,5 +144,7 @@ def _open(source: Source, name: str) -> Any:
         warnings.simplefilter("ignore", PendingDeprecationWarning)  # rasterio's use of affine
         dataset = rasterio.open(name)
         if dataset.transform.is_identity and dataset.gcps[1]:
-            return WarpedVRT(dataset, src_crs=dataset.gcps[1], dtype="float64", nodata=np.nan)
+            # With the usual tolerance, a pixel's value would depend on the window read.
+            options = {"dtype": "float64", "nodata": np.nan, "tolerance": 1e-6}
+            return WarpedVRT(dataset, src_crs=dataset.gcps[1], **options)
         return dataset

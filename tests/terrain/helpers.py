@@ -1,6 +1,7 @@
 """Small rasters made on the spot, and terrain sampled the way the loader does it."""
 
 from dataclasses import fields
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -36,6 +37,7 @@ def pixel_centers(transform, shape):
     return a * columns + b * rows + c, d * columns + e * rows + f
 
 
+@cache
 def blocks(grid, region=None):
     """The cells of each block of a region, which may be a box."""
     selection = select(grid, shapely.box(*region) if isinstance(region, tuple) else region)

@@ -117,7 +117,7 @@ def test_a_projected_world_map_has_no_seam(tmp_path, crs):
     transform = north_up(-20.2e6, 10.2e6, 2e5)
     if crs == "EPSG:6933":
         transform = north_up(-17367530.445, 7342230.136, 17367530.445 / 101)
-    x, y = pixel_centers(transform, (85 if crs == "EPSG:6933" else 102, 202))
+    _, y = pixel_centers(transform, (85 if crs == "EPSG:6933" else 102, 202))
     path = write(tmp_path / "a.tif", 5000 + y / 1e4, transform, crs)
     found = survey(Terrain(path), Grid(frequency=8), (-180, -70, 180, 70))
     _, y = Transformer.from_crs(4326, crs, always_xy=True).transform(found.x, found.y)

@@ -55,7 +55,8 @@ def surveyed(grid):
 
 def test_mean_height_and_share_of_land(grid, surveyed):
     areas = grid.area_m2(surveyed.cells)
-    assert np.average(surveyed.elevation_m, weights=areas) == pytest.approx(-2388, abs=4)
+    # Weighted on the ellipsoid; on a sphere the same pixels give −2,388.3 m.
+    assert np.average(surveyed.elevation_m, weights=areas) == pytest.approx(-2386.07, abs=0.2)
     assert np.average(surveyed.land_fraction, weights=areas) == pytest.approx(0.286, abs=0.002)
     assert (surveyed.elevation_min_m.min(), surveyed.elevation_max_m.max()) == (-10_376, 7_833)
 
