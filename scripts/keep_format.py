@@ -6,6 +6,7 @@ Run it once for each release that adds a revision, with the oldest PostgreSQL th
 """
 
 import json
+import lzma
 import subprocess
 import sys
 from pathlib import Path
@@ -24,10 +25,12 @@ FACTS = {
     "layer": "SELECT toll, count(*), sum(id) FROM hexdb_maps.world_cells GROUP BY 1",
     "marks": "SELECT id, map, part, kind, scenario, label FROM hexdb.marks",
     "profiles": "SELECT map, name, cost FROM hexdb.profiles WHERE NOT is_built_in",
-    "routes": f"""
+    "routes": """
         SELECT profile, scenario, count(*), round(sum(cost) / 1000)
-        FROM unnest('{{walk,ship,truck}}'::text[]) profile, unnest('{{war,peace}}'::text[]) scenario,
-            hexdb.reach('world', '{{{sample.CELL}}}', profile, scenarios => ARRAY[scenario])
+        FROM unnest(ARRAY['walk', 'ship', 'truck']) profile, unnest(ARRAY['war', 'peace']) scenario,
+            hexdb.reach(
+                'world', ARRAY[hexdb.cell_at('world', 0, 0), hexdb.cell_at('world', 170, 0)],
+                profile, scenarios => ARRAY[scenario])
         GROUP BY 1, 2
     """,
 }
@@ -43,10 +46,10 @@ def facts(url: str) -> dict[str, list[str]]:
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    dump = FOLDER / f"{this_release().revision}.dump"
+    dump = FOLDER / f"{this_release().revision}.xz"
     with managed_server(sys.argv[1]), scratch_database() as url:
         sample.fill(url)
-        command = [program("pg_dump"), "-Fc", "-Z9", "--schema=hexdb*", "-f", dump, url]
-        subprocess.run(command, check=True)
+        command = [program("pg_dump"), "-Fc", "-Z0", "--schema=hexdb*", url]
+        dump.write_bytes(lzma.compress(subprocess.check_output(command)))
         text = json.dumps(facts(url), indent=1, ensure_ascii=False)
         dump.with_suffix(".json").write_text(f"{text}\n", encoding="utf-8")

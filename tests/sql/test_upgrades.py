@@ -1,6 +1,7 @@
 """What users build on hexdb outlives an upgrade, and a dump and restore."""
 
 import json
+import lzma
 import subprocess
 from pathlib import Path
 
@@ -36,7 +37,9 @@ CREATE MATERIALIZED VIEW public.trips AS
 def contents(url):
     tables = ["public.cities", "public.around", "public.tolls", "public.trips", "hexdb.marks"]
     found = {name: query(url, f"SELECT t::text FROM {name} t ORDER BY 1") for name in tables}
-    found["indexes"] = sorted(query(url, "SELECT indexname FROM pg_indexes WHERE tablename = 'cities'"))
+    found["indexes"] = sorted(
+        query(url, "SELECT indexname FROM pg_indexes WHERE tablename = 'cities'")
+    )
     found["keys"] = query(
         url, "SELECT count(*) FROM pg_constraint WHERE conrelid = 'public.cities'::regclass"
     )
@@ -74,7 +77,8 @@ def test_a_dump_restores_unedited(used_url, before, tmp_path):
     dump = tmp_path / "dump"
     subprocess.run([program("pg_dump"), "-Fc", "-f", dump, used_url], check=True)
     with scratch_database(managed=False) as url:
-        subprocess.run([program("pg_restore"), "--exit-on-error", "-d", url, dump], check=True)
+        restore = [program("pg_restore"), "--exit-on-error", "--no-owner", "-d", url, dump]
+        subprocess.run(restore, check=True)
         for upkeep in "REINDEX TABLE public.cities", "ANALYZE", "REFRESH MATERIALIZED VIEW trips":
             query(url, upkeep)
         assert contents(url) == before
@@ -84,12 +88,12 @@ def test_a_dump_restores_unedited(used_url, before, tmp_path):
             assert db.map("next").add_wall([(0, -50), (0, 50)])
 
 
-@pytest.mark.parametrize("dump", sorted(FORMATS.glob("*.dump")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("dump", sorted(FORMATS.glob("*.xz")), ids=lambda path: path.stem)
 def test_every_released_format_opens_whole(dump):
     expected = json.loads(dump.with_suffix(".json").read_text(encoding="utf-8"))
     with scratch_database(managed=True) as url, hexdb.connect(url) as db:
-        restore = [program("pg_restore"), "--exit-on-error", "--no-owner", "-d", url, dump]
-        subprocess.run(restore, check=True)
+        restore = [program("pg_restore"), "--exit-on-error", "--no-owner", "-d", url]
+        subprocess.run(restore, input=lzma.decompress(dump.read_bytes()), check=True)
         db.init()
         assert facts(url) == expected
         assert [db.map(name).check() for name in db.maps()] == [[], []]
