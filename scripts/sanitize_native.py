@@ -14,6 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import psycopg
+
 from hexdb.db import compiler
 from hexdb.db.compiler import Installation
 from hexdb.db.server import EmbeddedServer
@@ -61,7 +63,7 @@ def sanitized_server(server: EmbeddedServer, folder: Path) -> Iterator[str]:
 
     account, private = Account.for_server(), folder / "private"
     account.make_private_folder(private)
-    # The C++ library must be there from the start, for the sanitizer to follow PostGIS's exceptions.
+    # The sanitizer follows PostGIS's exceptions only if the C++ library is there from the start.
     runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
     environment = {
         "PATH": os.defpath,
@@ -87,6 +89,15 @@ def sanitized_server(server: EmbeddedServer, folder: Path) -> Iterator[str]:
         pg_ctl("stop")
 
 
+def require_sanitized(url: str, folder: Path) -> None:
+    """Silence from the plain library would prove nothing."""
+    with psycopg.connect(url) as connection:
+        connection.execute(f"LOAD '{compiler.NAME}_{compiler.version()}'")
+        [(loaded,)] = connection.execute("SELECT pg_read_file('/proc/self/maps')")
+    if f"{folder}/{compiler.NAME}" not in loaded:
+        sys.exit("The server did not load the sanitized library.")
+
+
 def main(arguments: list[str]) -> int:
     with tempfile.TemporaryDirectory(prefix="hexdb-sanitize-", dir="/tmp") as name:
         folder = Path(name)
@@ -94,6 +105,7 @@ def main(arguments: list[str]) -> int:
         server = EmbeddedServer(folder / "home")
         build(server, folder)
         with sanitized_server(server, folder) as url:
+            require_sanitized(url, folder)
             path = f"{server.bin('psql').parent}{os.pathsep}{os.environ['PATH']}"
             environment = os.environ | {"HEXDB_TEST_URL": url, "HEXDB_NATIVE": "1", "PATH": path}
             tests = subprocess.run([sys.executable, "-m", "pytest", *arguments], env=environment)

@@ -163,7 +163,7 @@ BEGIN
     RETURN found_grid;
 END $$;
 COMMENT ON FUNCTION hexdb.grid_of IS
-    'The grid of a map. Functions given it answer for the whole grid, beyond the map''s region too.';
+    'The grid of a map. Functions given it answer for the whole grid, beyond the map too.';
 
 -- Those of the IDs that a map stores, in their order.
 CREATE OR REPLACE FUNCTION hexdb._stored(map text, ids bigint[]) RETURNS bigint[]
@@ -239,7 +239,8 @@ BEGIN
             HINT = 'Pass the name of a map, or use the equal_area or gnomonic projection.';
     END IF;
     RAISE 'That row is not a grid.' USING
-        ERRCODE = 'invalid_parameter_value', HINT = 'Get one from hexdb.make_grid or hexdb.grid_of.';
+        ERRCODE = 'invalid_parameter_value',
+        HINT = 'Get one from hexdb.make_grid or hexdb.grid_of.';
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._check_plane(grid hexdb.grid) RETURNS hexdb.grid

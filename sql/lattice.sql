@@ -211,7 +211,9 @@ END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._sides(grid hexdb.grid, cell bigint) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT CASE WHEN hexdb._vertex_at(grid, cell) IS NULL THEN 6 ELSE hexdb._odd_sides(grid.shape) END
+    SELECT CASE
+        WHEN hexdb._vertex_at(grid, cell) IS NULL THEN 6 ELSE hexdb._odd_sides(grid.shape)
+    END
 $$;
 
 -- The ID itself if it names a part, else a close one that does.

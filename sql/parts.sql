@@ -71,7 +71,8 @@ BEGIN
         WHEN 'edge' THEN
             SELECT e.geom INTO shape FROM edges e WHERE e.map = boundary.map AND e.id = boundary.id;
         ELSE
-            SELECT c.geom INTO shape FROM corners c WHERE c.map = boundary.map AND c.id = boundary.id;
+            SELECT c.geom INTO shape FROM corners c
+            WHERE c.map = boundary.map AND c.id = boundary.id;
     END CASE;
     IF shape IS NULL THEN
         PERFORM _check_id(grid_of(map), id);

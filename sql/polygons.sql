@@ -59,6 +59,7 @@ LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS 
 DECLARE
     tolerance CONSTANT float8 := degrees(0.0009 * _spacing_m(grid) / grid.radius_m);
     half CONSTANT float8 := (start + finish) / 2;
+    quarter CONSTANT float8 := (finish - start) / 4;
     middle CONSTANT point := _coordinates_along(grid, origin, direction, half);
 BEGIN
     -- A pole has no longitude: come to it along a meridian.
@@ -69,8 +70,8 @@ BEGIN
     END IF;
     IF half = 0 AND _is_recursive(grid.projection)  -- their lines bend at the edge's middle
         OR _stray(a, b, middle) > tolerance
-        OR _stray(a, b, _coordinates_along(grid, origin, direction, (start + half) / 2)) > tolerance
-        OR _stray(a, b, _coordinates_along(grid, origin, direction, (half + finish) / 2)) > tolerance
+        OR _stray(a, b, _coordinates_along(grid, origin, direction, half - quarter)) > tolerance
+        OR _stray(a, b, _coordinates_along(grid, origin, direction, half + quarter)) > tolerance
     THEN
         RETURN _refine(grid, origin, direction, start, half, a, middle)
             || _refine(grid, origin, direction, half, finish, middle, b);
@@ -144,11 +145,11 @@ DECLARE
     frame CONSTANT point[] := '{"(-180, -90)", "(180, -90)", "(180, 90)", "(-180, 90)"}';
 BEGIN
     RETURN (
-        WITH jump AS (
-            SELECT step.exit, step.entry
-            FROM generate_subscripts(ring, 1) AS k,
-                LATERAL (SELECT (ring[k])[1], (ring[k % cardinality(ring) + 1])[0]) step (exit, entry)
-            WHERE NOT _is_same_point(step.exit, step.entry)
+        WITH joint (exit, entry) AS (
+            SELECT (ring[k])[1], (ring[k % cardinality(ring) + 1])[0]
+            FROM generate_subscripts(ring, 1) AS k
+        ), jump AS (
+            SELECT * FROM joint WHERE NOT _is_same_point(joint.exit, joint.entry)
         ), closing AS (
             SELECT ST_MakeLine(jump.exit::geometry || ARRAY(
                 SELECT corner::geometry FROM unnest(frame) AS corner

@@ -110,7 +110,8 @@ DECLARE
     cap CONSTANT float8 := out * out
         * (1 - cos(turn) * cos_half_edge / sqrt(1 - (sin(turn) * cos_half_edge) ^ 2));
     scale CONSTANT float8 := sqrt(cap * (2 - cap)) / (_sin_angle(shape) * _sin_edge(shape));
-    middle CONSTANT float8 := scale * (_sin_angle(shape) * cos(turn) - _cos_angle(shape) * sin(turn));
+    middle CONSTANT float8 :=
+        scale * (_sin_angle(shape) * cos(turn) - _cos_angle(shape) * sin(turn));
     low CONSTANT float8 := scale * sin(turn);
     high CONSTANT float8 := 1 - cap - _cos_edge(shape) * (middle + low);
 BEGIN

@@ -49,11 +49,13 @@ CREATE OR REPLACE FUNCTION hexdb._small_pieces(grid hexdb.grid, geom geometry)
 RETURNS SETOF geometry
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 10 SET search_path FROM CURRENT AS $$
 DECLARE
-    spacing CONSTANT float8 := coalesce(sqrt(3) * grid.side, degrees(_spacing_m(grid) / grid.radius_m));
+    spacing CONSTANT float8 :=
+        coalesce(sqrt(3) * grid.side, degrees(_spacing_m(grid) / grid.radius_m));
     step CONSTANT float8 := greatest(spacing, _diagonal(geom) / 2048);
 BEGIN
     RETURN QUERY
-    SELECT ST_Subdivide(ST_Segmentize(part.geom, step), 32) FROM ST_Dump(_small_pieces.geom) AS part;
+    SELECT ST_Subdivide(ST_Segmentize(part.geom, step), 32)
+    FROM ST_Dump(_small_pieces.geom) AS part;
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb.cover(map text, geom geometry, mode text DEFAULT 'center')
@@ -111,7 +113,8 @@ BEGIN
     PERFORM _check_choice('rule', rule, 'either', 'both', 'one');
     RETURN QUERY
     SELECT edge
-    FROM (SELECT DISTINCT unnest(ids)) AS given (cell), unnest(_cell_edges(grid, given.cell)) AS edge
+    FROM (SELECT DISTINCT unnest(ids)) AS given (cell),
+        unnest(_cell_edges(grid, given.cell)) AS edge
     GROUP BY edge
     HAVING CASE rule WHEN 'both' THEN count(*) = 2 WHEN 'one' THEN count(*) = 1 ELSE true END
     ORDER BY edge;
@@ -130,7 +133,8 @@ BEGIN
     PERFORM _check_choice('rule', rule, 'any', 'all');
     RETURN QUERY SELECT unnest(_stored(map, ARRAY(
         SELECT cell
-        FROM (SELECT DISTINCT unnest(ids)) AS given (edge), unnest(_edge_cells(grid, given.edge)) AS cell
+        FROM (SELECT DISTINCT unnest(ids)) AS given (edge),
+            unnest(_edge_cells(grid, given.edge)) AS cell
         GROUP BY cell
         HAVING rule = 'any' OR count(*) = _sides(grid, cell)
         ORDER BY cell

@@ -35,7 +35,9 @@ END $$;
 -- The signed area of a spherical triangle (Van Oosterom and Strackee).
 CREATE OR REPLACE FUNCTION hexdb._spherical_area(a hexdb._vector, b hexdb._vector, c hexdb._vector)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT 2 * atan2(hexdb._volume(a, b, c), 1 + hexdb._dot(a, b) + hexdb._dot(b, c) + hexdb._dot(c, a))
+    SELECT 2 * atan2(
+        hexdb._volume(a, b, c), 1 + hexdb._dot(a, b) + hexdb._dot(b, c) + hexdb._dot(c, a)
+    )
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._face_triangle(shape text, face integer) RETURNS hexdb._vector[]
@@ -113,6 +115,7 @@ DECLARE
     weights float8[] := '{1, 1, 1}';
     corner _vector := _blend(weights, a, b, c);
     former _vector;
+    moved _vector;
 BEGIN
     FOR attempt IN 1 .. 60 LOOP
         former := corner;
@@ -122,7 +125,8 @@ BEGIN
             tan((third - tips[3]) / 2) * (1 + _dot(a, b) + _dot(corner, a) + _dot(corner, b))
         ];
         corner := _blend(weights, a, b, c);
-        EXIT WHEN abs(corner.x - former.x) + abs(corner.y - former.y) + abs(corner.z - former.z) < 2e-15;
+        moved := _plus(corner, former, -1);
+        EXIT WHEN greatest(abs(moved.x), abs(moved.y), abs(moved.z)) <= 1e-15;
     END LOOP;
     RETURN corner;
 END $$;

@@ -96,7 +96,9 @@ END $$;
 
 -- A unit vector this near a pole or the antimeridian was meant to be on it.
 CREATE OR REPLACE FUNCTION hexdb._snap_to_zero(value float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT CASE WHEN abs(value) < 2e-14 THEN 0 ELSE value END $$;
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN abs(value) < 2e-14 THEN 0 ELSE value END
+$$;
 
 -- Longitudes are above -180 and at most 180; that of a pole is 0.
 CREATE OR REPLACE FUNCTION hexdb._to_coordinates(grid hexdb.grid, point hexdb._vector) RETURNS point

@@ -52,7 +52,7 @@ read_column(HeapTuple row, TupleDesc columns, const char *name, Oid type, Datum 
 static const char *
 read_text(HeapTuple row, TupleDesc columns, const char *name)
 {
-    Datum value;
+    Datum value = 0;
 
     return read_column(row, columns, name, TEXTOID, &value) ? TextDatumGetCString(value) : "";
 }
@@ -60,7 +60,7 @@ read_text(HeapTuple row, TupleDesc columns, const char *name)
 static int32
 read_integer(HeapTuple row, TupleDesc columns, const char *name)
 {
-    Datum value;
+    Datum value = 0;
 
     return read_column(row, columns, name, INT4OID, &value) ? DatumGetInt32(value) : NO_INTEGER;
 }
@@ -68,7 +68,7 @@ read_integer(HeapTuple row, TupleDesc columns, const char *name)
 static double
 read_float(HeapTuple row, TupleDesc columns, const char *name)
 {
-    Datum value;
+    Datum value = 0;
 
     return read_column(row, columns, name, FLOAT8OID, &value) ? DatumGetFloat8(value) : NAN;
 }

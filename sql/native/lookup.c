@@ -80,7 +80,8 @@ site_of(FunctionCallInfo fcinfo)
     {
         Site *site = MemoryContextAllocZero(function->fn_mcxt, sizeof(Site));
 
-        site->context = AllocSetContextCreate(function->fn_mcxt, "hexdb look-up", ALLOCSET_SMALL_SIZES);
+        site->context =
+            AllocSetContextCreate(function->fn_mcxt, "hexdb look-up", ALLOCSET_SMALL_SIZES);
         function->fn_extra = site;
     }
     return function->fn_extra;
@@ -120,7 +121,8 @@ pass_on(FunctionCallInfo fcinfo, Site *site, const char *signature)
 
         fmgr_info_cxt(DatumGetObjectId(kernel), &site->general_kernel, fcinfo->flinfo->fn_mcxt);
     }
-    InitFunctionCallInfoData(*call, &site->general_kernel, PG_NARGS(), PG_GET_COLLATION(), NULL, NULL);
+    InitFunctionCallInfoData(*call, &site->general_kernel, PG_NARGS(), PG_GET_COLLATION(),
+                             NULL, NULL);
     for (int k = 0; k < PG_NARGS(); k++)
         call->args[k] = fcinfo->args[k];
     result = FunctionCallInvoke(call);
@@ -289,9 +291,11 @@ is_stored(Site *site, text *map, int64 cell)
 
     if (site->patches == NULL)
     {
-        HASHCTL sizes = {.keysize = sizeof(int64), .entrysize = sizeof(Patch), .hcxt = site->context};
+        HASHCTL layout = {.keysize = sizeof(int64), .entrysize = sizeof(Patch)};
 
-        site->patches = hash_create("hexdb patches", 16, &sizes, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+        layout.hcxt = site->context;
+        site->patches =
+            hash_create("hexdb patches", 16, &layout, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
     }
     if ((patch = hash_search(site->patches, &number, HASH_FIND, NULL)) == NULL)
     {

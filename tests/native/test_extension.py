@@ -28,7 +28,9 @@ def own_url():
         query(
             url,
             f"""
-            CREATE TABLE pings (lon float8, lat float8, cell bigint GENERATED ALWAYS AS ({CELL}) STORED);
+            CREATE TABLE pings (
+                lon float8, lat float8, cell bigint GENERATED ALWAYS AS ({CELL}) STORED
+            );
             INSERT INTO pings VALUES (8, 47);
             CREATE INDEX by_cell ON pings ({CELL});
             CREATE VIEW on_map AS SELECT hexdb.cell_at('tiny', ST_Point(lon, lat)) FROM pings;
