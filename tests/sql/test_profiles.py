@@ -8,7 +8,9 @@ import psycopg
 import pytest
 from pytest import approx
 from sqlalchemy.engine import make_url
+from typer.testing import CliRunner
 
+from hexdb.cli import app
 from hexdb.errors import ConflictError, InputError, NotFoundError
 from hexdb.grid import hexagon
 from tests.databases import as_superuser, other_role, query
@@ -141,20 +143,21 @@ class TestLifeCycle:
         board.call("drop_profile", "mine")
         assert board.rows("SELECT block FROM hexdb.cost_blocks WHERE profile = 'mine'") == []
 
-    def test_python_and_the_command_line(self, own, cli):
-        made = cli(
-            "profile", "create", own.name, "slow", "--cost", "9", "--passable", "edge.by_land"
-        )
-        assert made.returncode == 0, made.stderr
+    def test_python_and_the_command_line(self, own, url):
+        def run(command, *arguments):
+            line = ["profile", command, own.name, *arguments, "--database", url]
+            return CliRunner().invoke(app, line, catch_exceptions=False).stdout
+
+        run("create", "slow", "--cost", "9", "--passable", "edge.by_land")
         own.create_profile("quick", 0.5)
         assert own.shortest_path(A, B, profile="quick")[-1].agg_cost == 0.5
-        listed = json.loads(cli("profile", "list", own.name, "--json").stdout)
-        assert listed == [profile._asdict() for profile in own.profiles()]
         assert own.profiles()[-1] == ("slow", "9", "edge.by_land", False, False)
+        assert json.loads(run("list", "--json")) == [row._asdict() for row in own.profiles()]
+        assert "slow\n  cost:     9\n  passable: edge.by_land\n" in run("list")
         assert own.refresh_profile() == []
-        assert cli("profile", "refresh", own.name, "slow").stdout == "Refreshed slow.\n"
+        assert run("refresh", "slow") == "Refreshed slow.\n"
         own.drop_profile("quick")
-        assert cli("profile", "drop", own.name, "slow").returncode == 0
+        run("drop", "slow")
         assert all(profile.is_built_in for profile in own.profiles())
 
     def test_a_writer_who_is_not_the_owner(self, own, url):
