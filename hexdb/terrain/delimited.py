@@ -60,9 +60,13 @@ def _reader(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
+def _split(line: str, separator: str) -> list[str]:
+    return next(_reader([line], separator), [])
+
+
 def _find_layout(head: list[str], request: Request, source: Source) -> _Layout:
     """Of the separators that give a header, the one that splits the rows into most fields."""
-    layouts = []
+    layouts: list[_Layout] = []
     for separator in _SEPARATORS:
         if separator == " " and layouts:  # it would split headings of several words
             break
@@ -71,7 +75,7 @@ def _find_layout(head: list[str], request: Request, source: Source) -> _Layout:
     if layouts:
         return max(layouts, key=lambda layout: layout.least_fields)
 
-    splits = (next(_reader([line], mark), []) for line in head for mark in _SEPARATORS[:-1])
+    splits = (_split(line, mark) for line in head for mark in _SEPARATORS[:-1])
     headings = max(splits, key=len, default=[])
     if not "".join(headings).strip():
         raise InputError(f"{source.name} is empty.", "Export or download it again.")
@@ -82,7 +86,7 @@ def _find_header(head: list[str], separator: str, request: Request) -> tuple[int
     """The widest line that names the coordinates; of equals, the last one above the data."""
     found, width, has_data = None, 2, False
     for start, line in enumerate(head):
-        headings = next(_reader([line.lstrip("# ")], separator), [])
+        headings = _split(line.lstrip("# "), separator)
         filled = sum(bool(text.strip()) for text in headings)
         located = request.locate(headings) if filled >= width + has_data else {}
         if located and (found is None or filled > width or "x" in located):

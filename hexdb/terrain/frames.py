@@ -11,7 +11,7 @@ import shapely
 from hexdb.errors import InputError, import_extra
 from hexdb.terrain.coordinates import LONLAT, definition, parse_crs
 from hexdb.terrain.sources import Source
-from hexdb.terrain.table import Column, Request, Role, Table
+from hexdb.terrain.table import Column, Request, Role, Table, blanked
 
 _DAMAGED = "Check that the file is whole, and that its suffix names its format."
 
@@ -119,10 +119,10 @@ def from_arrays(places: Any, values: Any) -> Table:
 
 def _column(given: Any) -> Column:
     if np.ma.isMaskedArray(given):
-        return np.atleast_1d(np.where(np.ma.getmaskarray(given), None, given.data))
+        return np.atleast_1d(blanked(given.data, np.ma.getmaskarray(given)))
     column = np.atleast_1d(np.asarray(given))
     if column.dtype == object and hasattr(given, "isna"):  # pandas has NA and NaT beside NaN
-        return np.where(given.isna(), None, column)
+        return blanked(column, given.isna())
     return column
 
 

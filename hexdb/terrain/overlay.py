@@ -9,11 +9,11 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Floats, Geometries, Ints
 from hexdb.grid.ids import Kind
-from hexdb.terrain.coordinates import LONLAT, convert, is_degrees, is_same
+from hexdb.terrain.coordinates import EARTH_RADIUS_M, LONLAT, convert, is_degrees, is_same
 from hexdb.terrain.groups import divide, positions, totals
 from hexdb.terrain.measures import areas, segments, subdivide, unwrap_lines
 from hexdb.terrain.shapes import reproject, simple_parts
-from hexdb.terrain.vectors import carry
+from hexdb.terrain.vectors import carry, move_vertices
 
 _SLIVER = 1e-9  # a share this small is rounding, where shapes only touch
 
@@ -132,7 +132,7 @@ class Shapes:
             return shapely.box(
                 x.min() - margin, y.min() - margin, x.max() + margin, y.max() + margin
             )
-        radius_m = 6.3e6 if self._grid.is_plane else self._grid.radius_m
+        radius_m = self._grid.radius_m or EARTH_RADIUS_M
         margin = 3 * np.degrees(
             self._grid.spacing_m / radius_m
         )  # room for any projection's stretch
@@ -147,9 +147,7 @@ class Shapes:
         own = self._grid.boundary(parts)
         if self._crs == self._grid.crs:
             return own
-        moved = shapely.transform(
-            own, lambda x, y: convert(x, y, self._grid.crs, LONLAT), interleaved=False
-        )
+        moved = move_vertices(own, self._grid.crs, LONLAT)
         west, _, east, _ = shapely.bounds(moved).T
         torn = east - west > 180
         moved[torn] = [reproject(shape, self._grid.crs, LONLAT) for shape in own[torn]]
@@ -207,8 +205,8 @@ class Shapes:
         crowded = np.flatnonzero(np.bincount(place)[place] > 1)
         crowded = crowded[np.argsort(place[crowded], kind="stable")]
         _, group = np.unique(place[crowded], return_inverse=True)
-        heaps = shapely.geometrycollections(covered[crowded], indices=group)
-        unions = shapely.union_all(np.reshape(heaps, (-1, 1)), axis=1)
+        heaps = np.asarray(shapely.geometrycollections(covered[crowded], indices=group))
+        unions = np.asarray(shapely.union_all(heaps[:, None], axis=1))
         summed = totals(group, sizes[crowded], len(unions))
         factors = np.ones(len(place))
         factors[crowded] = divide(areas(unions, in_degrees=self._in_degrees), summed)[group]

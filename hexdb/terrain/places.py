@@ -11,7 +11,7 @@ from hexdb.grid.arrays import Floats, Geometries
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same, parse_crs
 from hexdb.terrain.numerals import to_numbers
 from hexdb.terrain.shapes import repair
-from hexdb.terrain.table import Role, Sieve, Table
+from hexdb.terrain.table import Role, Sieve, Table, blanked
 from hexdb.terrain.values import coordinate_mark
 
 _CRS_OPTION = "--crs (crs= in Python)"
@@ -52,7 +52,7 @@ def locate(
     if is_degrees(places.crs):
         _check_degrees(table, sieve, places)
     if places.geometries is not None:
-        geometries = np.where(sieve.is_good, places.geometries, None)  # type: ignore[call-overload]
+        geometries = blanked(places.geometries, ~sieve.is_good)
         places.geometries = repair(geometries, table.name)
         sieve.reject(shapely.is_empty(places.geometries), "its polygon has no area")
     return places
@@ -79,7 +79,7 @@ def _shapes(table: Table, sieve: Sieve) -> Places:
         geometries = np.fromiter(map(_parse_shape, column.tolist()), dtype=object)
         unreadable = shapely.is_missing(geometries) & column.astype(bool)
         sieve.reject(unreadable, "{} is not WKT or WKB", column)
-    geometries = np.where(shapely.is_geometry(geometries), geometries, None)  # type: ignore[call-overload]
+    geometries = blanked(geometries, ~shapely.is_geometry(geometries))
     places.crs = _own_crs(table, geometries)
     geometries = shapely.force_2d(geometries)
     sieve.reject(shapely.get_num_coordinates(geometries) == 0, "it has no geometry")

@@ -22,6 +22,11 @@ _SHAPES = ("wkt", "geometry", "geom", "thegeom")
 _PARTS = ("part", "cell", "edge", "corner", "partid", "cellid", "edgeid", "cornerid", "id")
 
 
+def blanked(column: Column, where: Any) -> Column:
+    """A copy with None in some places."""
+    return np.where(where, np.array(None), column)
+
+
 class BadRow(NamedTuple):
     """A row that was left out: its line, feature or row number, counted from 1, and why."""
 

@@ -206,7 +206,9 @@ def _reduce(met: Meetings, values: Floats, stat: str, count: int) -> Floats:
         case "fraction":
             result = totals(met.place, weights, count).round(9).clip(max=1)
         case "count":
-            result = np.bincount(np.unique([met.place, met.feature], axis=1)[0], minlength=count)
+            features = met.feature.max(initial=0) + 1
+            place = np.unique(met.place * features + met.feature) // features
+            result = totals(place, np.ones(len(place)), count)
         case _:
             classes, code = np.unique(values, return_inverse=True)
             pairs, pair = np.unique(met.place * len(classes) + code, return_inverse=True)

@@ -12,9 +12,9 @@ import numpy as np
 import shapely
 
 from hexdb.errors import HexdbWarning, InputError
-from hexdb.grid.arrays import Geometries
+from hexdb.grid.arrays import Floats, Geometries
 from hexdb.terrain import frames
-from hexdb.terrain.coordinates import LONLAT, is_degrees, is_same, parse_crs
+from hexdb.terrain.coordinates import LONLAT, convert, is_degrees, is_same, parse_crs
 from hexdb.terrain.delimited import read_delimited
 from hexdb.terrain.geojson import from_mapping, read_geojson
 from hexdb.terrain.places import locate
@@ -22,6 +22,7 @@ from hexdb.terrain.shapes import reproject
 from hexdb.terrain.sources import RASTER_SUFFIXES, Source
 from hexdb.terrain.table import Request, Sieve, Table
 
+_TOO_SMALL_TO_BEND_DEGREES = 0.01  # a straight kilometer strays by centimeters
 _DELIMITED = (".csv", ".tsv", ".txt", ".psv", ".csv.gz", ".tsv.gz", ".txt.gz")
 _JSON = (".geojson", ".json", ".geojsonl", ".geojsons", ".ndjson", ".jsonl", ".geojson.gz")
 _PARQUET = (".parquet", ".geoparquet", ".pq")
@@ -46,12 +47,28 @@ class Features:
 
 
 def carry(geometries: Geometries, source: str | None, target: str | None) -> Geometries:
-    moving = np.full(len(geometries), not is_same(source, target))
+    """`reproject` for many. Most need no cutting and no new vertices, and so go all at once."""
+    if is_same(source, target):
+        moved, is_done = geometries.copy(), np.ones(len(geometries), dtype=bool)
+    else:
+        moved = move_vertices(geometries, source, target)
+        west, south, east, north = shapely.bounds(moved).T
+        is_small = np.maximum(east - west, north - south) < _TOO_SMALL_TO_BEND_DEGREES
+        is_done = is_small & shapely.is_valid(moved) & is_degrees(target)
     if is_degrees(target):
-        moving |= (np.abs(shapely.bounds(geometries)[:, ::2]) > 180).any(axis=1)
-    moved = geometries.copy()
-    moved[moving] = [reproject(geometry, source, target) for geometry in geometries[moving]]
+        is_done &= (np.abs(shapely.bounds(moved)[:, ::2]) <= 180).all(axis=1)
+    moved[~is_done] = [reproject(geometry, source, target) for geometry in geometries[~is_done]]
     return moved
+
+
+def move_vertices(geometries: Any, source: str | None, target: str | None) -> Any:
+    """Carry geometry vertex by vertex. One that has no place ends up far off any map."""
+
+    def move(points: Floats) -> Floats:
+        moved = convert(points[:, 0], points[:, 1], source, target)
+        return np.nan_to_num(np.column_stack(moved), nan=1e30)
+
+    return shapely.transform(geometries, move)
 
 
 def is_vector(given: Any) -> bool:

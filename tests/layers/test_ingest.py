@@ -128,7 +128,7 @@ def test_slices_agree_on_kind_and_classes(tx, globe):
     globe.ingest("owner", {A: "amber", B: "red", C: "12"}, time="2025")
     assert globe.layer("owner").classes == ["blue", "red", "12", "amber"]
     assert shown(tx, globe, "owner") == {A: 4, B: 2, C: 3}
-    with pytest.raises(ConflictError, match="slices for cells.*--replace"):
+    with pytest.raises(ConflictError, match=r"slices for cells.*--replace"):
         globe.ingest("owner", {A + 1: "red"}, time="2026")
     nothing = {"type": "FeatureCollection", "features": []}
     assert globe.ingest("owner", nothing, time="2026", allow_empty=True).classes[3] == "amber"
@@ -171,7 +171,7 @@ def test_an_ingest_refreshes_the_profiles_that_read_it(globe):
     globe.drop_layer("toll", time="2024")
     assert globe.shortest_path(*step, profile="tolled")[-1].agg_cost == 2
 
-    with pytest.raises(InputError, match="negative|-1"):
+    with pytest.raises(InputError, match=r"negative|-1"):
         globe.ingest("toll", CELLS, values=-1)
     assert globe.shortest_path(*step, profile="tolled")[-1].agg_cost == 2
     for change in (lambda: globe.drop_layer("toll"), lambda: globe.ingest("toll", {A + 1: 1})):

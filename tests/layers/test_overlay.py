@@ -134,3 +134,12 @@ def test_the_whole_world_on_a_projected_plane(crs, origin):
     np.testing.assert_array_equal(found[clear], 1 + (centers.x[clear] > 9))
     world = shapely.points([*centers.x, -171, 100], [*centers.y, -80, 0])
     assert (overlay(grid, geopandas.GeoSeries(world, crs=4326), parts=cells) == 1).all()
+
+
+def test_large_and_small_features_in_another_system():
+    grid = Grid(shape="plane", side=500, crs=32632, origin=(400_000, 5_200_000))
+    cells = grid.cells(region=hexagon(4))
+    shapes = geopandas.GeoSeries(shapely.buffer(shapely.Point(grid.origin), [300, 2500]), crs=32632)
+    flat = overlay(grid, shapes, [1, 100], parts=cells, stat="sum")
+    carried = overlay(grid, shapes.to_crs(3035), [1, 100], parts=cells, stat="sum")
+    np.testing.assert_allclose(carried, flat, atol=2e-3)

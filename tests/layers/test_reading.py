@@ -21,7 +21,11 @@ GRID = Grid(5000)
 LONS, LATS = [8.55, -70.65, 139.75], [47.37, -33.45, 35.68]
 NAMES, VALUES = ["Zürich", "Santiago", "Tokyo"], [1234.5, -20.0, 0.25]
 EXPECTED = dict(zip(GRID.cell_at(LONS, LATS).tolist(), VALUES, strict=True))
-CLEAN = "lon,lat,name,depth\n8.55,47.37,Zürich,1234.5\n-70.65,-33.45,Santiago,-20\n139.75,35.68,Tokyo,0.25\n"
+CLEAN = """lon,lat,name,depth
+8.55,47.37,Zürich,1234.5
+-70.65,-33.45,Santiago,-20
+139.75,35.68,Tokyo,0.25
+"""
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 FRAME = geopandas.GeoDataFrame(
     {"name": NAMES, "depth": VALUES}, geometry=shapely.points(LONS, LATS), crs=4326
@@ -74,7 +78,8 @@ SAVED = {
     "hemispheres": CLEAN.replace("-70.65,-33.45", "70°39′W,33.45 S"),
     "past 180": CLEAN.replace("-70.65", "289.35"),
     "line break in text": CLEAN.replace("Santiago", '"Santiago,\nChile"'),
-    "wkt": "WKT,depth\nSRID=4326;POINT(8.55 47.37),1234.5\nPOINT Z(-70.65 -33.45 9),-20\nPOINT(139.75 35.68),.25",
+    "wkt": "WKT,depth\nSRID=4326;POINT(8.55 47.37),1234.5\n"
+    "POINT Z(-70.65 -33.45 9),-20\nPOINT(139.75 35.68),.25",
 }
 
 
@@ -162,7 +167,7 @@ def test_classes_keep_their_codes_and_their_text(save):
     layer = read(path, "code", known_classes=["CH"])
     assert layer.classes == ["CH", "007", "NA", "Zürich"]
     assert [values(layer).get(GRID.cell_at(n, n)) for n in range(1, 7)] == [3, 4, 4, None, 2, 1]
-    with pytest.raises(InputError, match="no mean.*--stat mode"):
+    with pytest.raises(InputError, match=r"no mean.*--stat mode"):
         read(path, "code", stat="mean")
     with pytest.warns(HexdbWarning, match="two classes"):
         read(save("lon,lat,code\n1,1,Forest\n2,2,forest\n"), "code")
@@ -190,7 +195,7 @@ def test_geojson_faults_are_named(save):
     with pytest.raises(InputError, match=r"line \d+.*cut short"):
         read(save(GEOJSON[:300], "cut.geojson"))
     swapped = FRAME.set_geometry(shapely.points(LATS, LONS), crs=4326)
-    with pytest.raises(InputError, match="feature 3 has the latitude 139.75.*--lat-first"):
+    with pytest.raises(InputError, match=r"feature 3 has the latitude 139.75.*--lat-first"):
         read(save(swapped.to_json(), "swapped.geojson"))
     document = json.loads(GEOJSON)
     document["features"][0]["geometry"] = None
@@ -239,7 +244,7 @@ def test_a_geopackage_of_several_tables_needs_a_choice(tmp_path):
     path = tmp_path / "two.gpkg"
     FRAME[:1].to_file(path, layer="first")
     FRAME.to_file(path, layer="second")
-    with pytest.raises(InputError, match="--variable.*first, second"):
+    with pytest.raises(InputError, match=r"--variable.*first, second"):
         read(path)
     assert values(read(path, sublayer="second")) == EXPECTED
 

@@ -101,7 +101,7 @@ def test_users_views_and_grants_outlive_changes_of_layers(run, globe):
     run("CREATE TEMP VIEW wet AS SELECT id, rain FROM {view} WHERE rain > 0")
 
     globe.create_layer("snow")
-    with pytest.raises(ConflictError, match="view .*wet"):
+    with pytest.raises(ConflictError, match=r"view .*wet"):
         globe.drop_layer("rain")
     globe.drop_layer("wind")
     assert layer_columns(run) == ["_unused_1", "rain", "snow"]

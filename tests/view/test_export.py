@@ -2,7 +2,8 @@
 
 import csv
 import json
-import os
+import shutil
+import subprocess
 from xml.etree import ElementTree
 
 import geopandas
@@ -12,6 +13,7 @@ import pyogrio
 import pytest
 import shapely
 import xarray
+from psycopg.conninfo import make_conninfo
 from sqlalchemy import select
 
 import hexdb
@@ -65,7 +67,7 @@ def test_parts_come_back(tx, globe, tmp_path, suffix, kind):
     table = pandas.DataFrame(result.all(), columns=list(result.keys()))
     for name in set(table) - {"map", "geom", "center"}:
         np.testing.assert_allclose(frame[name].astype(float), table[name].astype(float), rtol=1e-7)
-    assert os.listdir(tmp_path) == [path.name]
+    assert [*tmp_path.iterdir()] == [path]
 
 
 def test_labels_stay_text(globe, tmp_path):
@@ -180,7 +182,7 @@ def test_a_failed_export_leaves_the_older_file(load, sql, tmp_path, monkeypatch,
     path.write_text("older")
     with pytest.raises(DatabaseError):
         stored.export(path)
-    assert (os.listdir(tmp_path), path.read_text()) == ([path.name], "older")
+    assert ([*tmp_path.iterdir()], path.read_text()) == ([path], "older")
 
 
 @pytest.mark.parametrize(
@@ -198,7 +200,7 @@ def test_a_failed_export_leaves_the_older_file(load, sql, tmp_path, monkeypatch,
 def test_refusals(globe, tmp_path, name, options, cause):
     with pytest.raises(InputError, match=cause):
         globe.export(tmp_path / name, **options)
-    assert os.listdir(tmp_path) == []
+    assert not any(tmp_path.iterdir())
 
 
 def test_routes(globe, load, tmp_path):
@@ -268,3 +270,18 @@ def test_command_line(cli, load, tmp_path):
     rows = list(csv.DictReader(path.read_text().splitlines()))
     assert (float(rows[0]["lon"]), float(rows[0]["lat"])) == GRID.center(int(rows[0]["id"]))
     assert "wkt" not in rows[0]
+
+
+@pytest.mark.skipif(not shutil.which("ogr2ogr"), reason="needs GDAL's programs")
+def test_gdal_opens_the_views_as_they_are(load, db, url, tmp_path):
+    name, path = load(GRID, elevation="etopo5").name, tmp_path / "views.gpkg"
+    views = [f"hexdb_maps.{name}_{kind}s" for kind in ("cell", "edge", "corner")]
+    source = f"PG:{make_conninfo(url, options=f'-c search_path={db.link.postgis.schema}')}"
+    done = subprocess.run(["ogr2ogr", path, source, *views], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    found = [pyogrio.read_info(path, layer=view) for view in views]
+    assert [(info["geometry_type"], info["crs"], info["features"]) for info in found] == [
+        ("MultiPolygon", "EPSG:4326", 642),
+        ("MultiLineString", "EPSG:4326", 1920),
+        ("Point", "EPSG:4326", 1280),
+    ]

@@ -53,6 +53,7 @@ def to_geodataframe(
         key = _id_column(list(frame), wanted)
         frame[key] = frame[key].astype("Int64")
         ids = np.unique(frame[key].dropna().to_numpy(np.int64))
+        ids = ids[ids > 0]  # a path ends with the edge −1, and arrays are padded with 0
         found = _kind_of(stored, ids, wanted)
         chosen = choose_layers(stored, layers, [found], time)
         parts = _parts(Stream(connection, stored, found, chosen, time, ids=ids)).set_index("id")
@@ -125,7 +126,7 @@ def _id_column(names: list[str], kind: Kind | None) -> str:
 
 def _kind_of(stored: LayerQueries, ids: Any, wanted: Kind | None) -> Kind:
     stored.grid.part_kind(ids)  # refuses what is no ID of this grid
-    kinds = {SLOT_KINDS[slot] for slot in np.unique(slot_of(ids[ids != 0]))} | {wanted} - {None}
+    kinds = {SLOT_KINDS[slot] for slot in np.unique(slot_of(ids))} | {wanted} - {None}
     if len(kinds) > 1:
         raise InputError(
             f"These IDs and options mix {'s and '.join(sorted(map(str, kinds)))}s.",

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import shapely
@@ -39,14 +40,19 @@ def export_route(
     if format == "gpx" and not stored.srid:
         raise InputError("GPX needs places on the Earth, and a board has none.", "Use GeoJSON.")
     if stored.srid not in (0, 4326):
-        from hexdb.terrain.shapes import reproject
-
-        crs = stored.grid.crs
-        routes = [replace(r, geom=r.geom and reproject(r.geom, crs, "EPSG:4326")) for r in routes]
+        routes = [replace(route, geom=_in_degrees(route.geom, stored)) for route in routes]
     name = Path(path).stem if name is None else name
     names = [name] if len(routes) == 1 else [f"{name} {n}" for n in range(1, len(routes) + 1)]
     with replacing(path) as draft:
         draft.write_bytes((_gpx if format == "gpx" else _geojson)(routes, names))
+
+
+def _in_degrees(line: Any, stored: StoredMap) -> Any:
+    from hexdb.terrain.vectors import move_vertices
+
+    return move_vertices(
+        shapely.segmentize(line, stored.grid.spacing), stored.grid.crs, "EPSG:4326"
+    )
 
 
 def _geojson(routes: list[Route], names: list[str]) -> bytes:

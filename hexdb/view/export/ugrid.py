@@ -33,7 +33,7 @@ _CHUNK_ROWS = 65_536
 def write_ugrid(streams: list[Stream], path: Path) -> None:
     netcdf = import_extra("netCDF4", "netcdf")
     cells, grid = streams[0], streams[0].stored.grid
-    ids = {"cell": _ids(cells)}
+    ids: dict[Kind, Ints] = {"cell": _ids(cells)}
     if not len(ids["cell"]):
         return
     for stream, around in zip(streams[1:], (grid.cell_edges, grid.cell_corners), strict=True):
