@@ -67,7 +67,7 @@ class Block:
     def spacing(self) -> float:
         """The spacing that sampling must resolve: the same for every block of a map."""
         if not self.grid.is_plane:
-            return _least_spacing_m(self.grid)
+            return _least_chord(self.grid) * self.radius_m
         if self.grid.crs is None:
             return self.grid.spacing
         # Where a projection magnifies much, as Mercator's does, cells are smaller than they say.
@@ -121,25 +121,22 @@ class Block:
         unsure = (self._radians > _HUGE_RADIANS) | np.isnan(corners[0]).any(axis=1)
         if not canvas.is_torn:
             boxes[unsure] = canvas.bounds
-            return boxes[self._is_near(canvas)]
+            return boxes[self.is_near(canvas)]
         _, lat = convert(self.x, self.y, self.grid.crs, LONLAT)
         unsure |= np.radians(90 - np.abs(lat)) < 2 * self._radians
-        boxes[unsure & self._is_near(canvas)] = canvas.bounds
+        boxes[unsure & self.is_near(canvas)] = canvas.bounds
         return boxes
 
-    def _is_near(self, canvas: Canvas) -> Bools:
+    def is_near(self, canvas: Canvas) -> Bools:
         """Which cells may reach a canvas; far away, its projection is not to be trusted."""
-        points = canvas.unit_points.reshape(-1, 3)
-        points = points[~np.isnan(points[:, 0])]
-        middle = points.mean(axis=0)
-        extent = lengths(points - middle).max() * (1.5 if canvas.is_torn else _MARGIN)
+        middle, extent = canvas.ball
         return lengths(self._centers / self.radius_m - middle) <= extent + self._radians
 
 
 @lru_cache(maxsize=16)
-def _least_spacing_m(grid: Grid) -> float:
-    """The shortest distance between neighbors, from probes spread evenly over the globe."""
+def _least_chord(grid: Grid) -> float:
+    """The shortest distance between neighbors on the unit sphere, from probes spread over it."""
     edges = distinct(grid.cell_edges(distinct(grid.cell_at(*spread_points(2000)))))
     first, second = grid.edge_cells(edges).T
     chords = in_space(*grid.center(first), LONLAT, 1) - in_space(*grid.center(second), LONLAT, 1)
-    return float(lengths(chords).min()) * grid.radius_m
+    return float(lengths(chords).min())

@@ -10,6 +10,7 @@ from hexdb.grid.arrays import Floats, Ints
 from hexdb.terrain.coordinates import (
     EARTH_RADIUS_M,
     LONLAT,
+    ball_around,
     body_radius_m,
     convert,
     in_space,
@@ -146,6 +147,12 @@ class Canvas:
         return in_space(*self._probes, self.crs, 1)
 
     @cached_property
+    def ball(self) -> tuple[Floats, float]:
+        """The middle and the radius of a ball that holds the canvas, on the unit sphere."""
+        middle, radius = ball_around(self.unit_points.reshape(-1, 3))
+        return middle, radius * (1.5 if self.is_torn else 1.1)  # for what lies between probes
+
+    @cached_property
     def is_torn(self) -> bool:
         """Whether this projection leaves the planet or parts neighbors, as world maps do."""
         if self.crs is None or self.period:
@@ -161,7 +168,7 @@ class Canvas:
 
     @cached_property
     def _tree(self) -> shapely.STRtree:
-        return shapely.STRtree(shapely.box(*self.extents.T))
+        return shapely.STRtree(np.asarray(shapely.box(*self.extents.T)))
 
     def clamp(self, pixels: Floats) -> Floats:
         """The nearest points just inside the extents. Columns and rows are the first axis."""

@@ -107,6 +107,13 @@ def lengths(vectors: Floats) -> Floats:
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
+def ball_around(points: Floats) -> tuple[Floats, float]:
+    """The middle and the radius of a ball that holds rows of points, passing over NaN."""
+    points = points[~np.isnan(points).any(axis=1)]
+    middle = points.sum(axis=0) / max(len(points), 1)
+    return middle, float(lengths(points - middle).max(initial=0))
+
+
 def spread_points(count: int) -> tuple[Floats, Floats]:
     """Longitudes and latitudes spread evenly over the globe, along a golden spiral."""
     index = np.arange(count) + 0.5

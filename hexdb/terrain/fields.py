@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats
 from hexdb.terrain.blocks import Block
 from hexdb.terrain.canvas import Canvas
-from hexdb.terrain.coordinates import LONLAT, convert, spread_points
+from hexdb.terrain.coordinates import LONLAT, ball_around, convert, in_space, lengths, spread_points
 from hexdb.terrain.groups import positions
 from hexdb.terrain.scan import Chunk, Plan
 from hexdb.terrain.shapes import WORLD, simple_parts
@@ -26,6 +27,7 @@ from hexdb.terrain.tiles import Tile
 
 Function = Callable[[Floats, Floats], ArrayLike]
 
+_FEW_SHEETS = 3
 _MOST_OVERSAMPLING = 32  # how much finer than it deserves one of mixed rasters may be sampled
 
 
@@ -73,7 +75,9 @@ class Mosaic:
 
     @cached_property
     def is_global(self) -> bool:
-        return not self.is_on_board and shapely.area(self.footprint(LONLAT)) > 0.999 * WORLD.area
+        return not self.is_on_board and bool(
+            shapely.area(self.footprint(LONLAT)) > 0.999 * WORLD.area
+        )
 
     def pixel_sizes(self, radius_m: float | None = None) -> list[float]:
         """The longer side of each sheet's pixels."""
@@ -97,13 +101,27 @@ class Mosaic:
     def check_grid(self, grid: Grid) -> None:
         self.check(grid.crs)
         radius_m = self.tiles[0].canvas.radius_m
-        if not grid.is_plane and not math.isclose(radius_m, grid.radius_m, rel_tol=0.02):
+        if grid.radius_m and not math.isclose(radius_m, grid.radius_m, rel_tol=0.02):
             warnings.warn(
                 f"{self.name} shows a body of radius {radius_m:,.0f} m, but the grid's is "
                 f"{grid.radius_m:,.0f} m: distances and slopes will be the grid's.",
                 HexdbWarning,
                 stacklevel=2,
             )
+
+    def sheets_near(self, x: Floats, y: Floats, crs: str | None) -> list[Sheet]:
+        """All sheets that may hold some of the points; of many, most are far away."""
+        if len(self.sheets) <= _FEW_SHEETS:
+            return self.sheets
+        middle, radius = ball_around(in_space(x, y, crs, 1))
+        middles, radii = map(np.array, zip(*(s.canvas.ball for s in self.sheets), strict=True))
+        return list(compress(self.sheets, lengths(middles - middle) <= radii + radius))
+
+    def sheets_under(self, block: Block) -> list[Sheet]:
+        """All sheets that may reach into some of the cells."""
+        if len(self.sheets) <= _FEW_SHEETS or self.is_on_board:
+            return self.sheets
+        return [sheet for sheet in self.sheets if block.is_near(sheet.canvas).any()]
 
     def outsizes(self, block: Block) -> Bools:
         """Which cells are finer than the pixels under them."""
@@ -150,14 +168,16 @@ class Mosaic:
             return chunk
         row, column = np.nonzero(np.isnan(values) & (chunk.cells != 0))
         x, y = chunk.points(chunk.columns[column], chunk.rows[row])
-        is_off = ~np.any([sheet.covers(x, y, chunk.canvas.crs) for sheet in self.sheets], axis=0)
+        is_off = np.ones(len(row), dtype=bool)
+        for sheet in self.sheets_near(x, y, chunk.canvas.crs):
+            is_off &= ~sheet.covers(x, y, chunk.canvas.crs)
         cells = chunk.cells.copy()
         cells[row[is_off], column[is_off]] = 0
         return replace(chunk, cells=cells)
 
     def at(self, x: Floats, y: Floats, crs: str | None, *, smooth: bool = True) -> Floats:
         values = np.full(x.shape, np.nan)
-        for sheet in self.sheets:
+        for sheet in self.sheets_near(x, y, crs):
             missing = np.isnan(values)
             values[missing] = sheet.at(x[missing], y[missing], crs, smooth=smooth)
         return values

@@ -1,12 +1,12 @@
 """Bringing a raster's values to meters above sea level."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
 
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError
 from hexdb.terrain.coordinates import definition
+from hexdb.terrain.notices import one_warning_of_each_kind, warn
 from hexdb.terrain.tiles import Tile
 
 _SPELLINGS = {
@@ -26,9 +26,15 @@ _NINES = -9999.0
 _OPTION = "--z-scale (z_scale= in Python)"
 
 
-def in_meters(tile: Tile, z_scale: float | None) -> Tile:
-    """The same tile, read in meters. A `z_scale` takes the place of a declared unit."""
+def in_meters(tiles: list[Tile], z_scale: float | None) -> list[Tile]:
+    """The same tiles, read in meters. A `z_scale` takes the place of a declared unit."""
+    with one_warning_of_each_kind():
+        return [_in_meters(tile, z_scale) for tile in tiles]
+
+
+def _in_meters(tile: Tile, z_scale: float | None) -> Tile:
     factor = _declared_factor(tile) if z_scale is None else z_scale
+    voids: tuple[float, ...]
     voids = _VOIDS if (tile.scale, tile.offset, abs(factor)) == (1, 0, 1) else _VOIDS[:1]
     if _fills_with_nines(tile):
         voids += (_NINES,)
@@ -37,16 +43,14 @@ def in_meters(tile: Tile, z_scale: float | None) -> Tile:
 
 def _fills_with_nines(tile: Tile) -> bool:
     """Whether −9999 is an undeclared fill value. In a deep trench it is a real depth."""
-    if tile.nodata is not None or (tile.scale, tile.offset) != (1, 0):
+    if tile.source.is_built_in or tile.nodata is not None or (tile.scale, tile.offset) != (1, 0):
         return False
     values = tile.preview()
     near = values[np.abs(values - _NINES) < 2000]
     if near.tolist() != [_NINES]:
         return False
-    warnings.warn(
+    warn(
         f"{tile.source.name} declares no nodata value; reading {_NINES:g} as one.",
-        HexdbWarning,
-        stacklevel=2,
     )
     return True
 
@@ -67,10 +71,8 @@ def _declared_factor(tile: Tile) -> float:
     if vertical:
         return sign * vertical.unit_conversion_factor
     if axes and "foot" in axes[0].unit_name.lower():
-        warnings.warn(
+        warn(
             f"{tile.source.name} has coordinates in feet and no unit for its heights; reading "
             f"them as meters. Give {_OPTION} 0.3048 if they are feet, or 1 if not.",
-            HexdbWarning,
-            stacklevel=2,
         )
     return sign

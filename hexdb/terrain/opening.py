@@ -8,8 +8,9 @@ import numpy as np
 from rasterio.enums import ColorInterp
 from scipy.io import netcdf_file
 
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
+from hexdb.terrain.notices import one_warning_of_each_kind, warn
 from hexdb.terrain.sources import DAMAGED, Rasters, Source, find_rasters
 from hexdb.terrain.tiles import Tile, reading
 
@@ -18,7 +19,8 @@ _CRS_OPTION = "--crs (crs= in Python)"
 
 
 def open_tiles(given: Rasters, crs: str | None, variable: str | int | None) -> list[Tile]:
-    return [_open_tile(source, crs, variable) for source in find_rasters(given)]
+    with one_warning_of_each_kind():
+        return [_open_tile(source, crs, variable) for source in find_rasters(given)]
 
 
 def _open_tile(source: Source, crs: str | None, variable: str | int | None) -> Tile:
@@ -86,7 +88,7 @@ def _choose_band(source: Source, dataset: Any, wanted: str) -> int:
     if not wanted:
         bands = sum(meaning != ColorInterp.alpha for meaning in dataset.colorinterp)
         if bands > 1:
-            _warn(
+            warn(
                 f"{source.name} has {bands} bands; reading the first. "
                 "Choose with --variable (variable= in Python)."
             )
@@ -114,8 +116,8 @@ def _choose_crs(source: Source, dataset: Any, given: str | None) -> str | None:
         )
     own = dataset.crs.to_wkt() if dataset.crs else None
     if own and not definition(own).is_engineering:
-        if given and not is_same(own, given):
-            _warn(
+        if given and not source.is_built_in and not is_same(own, given):
+            warn(
                 f"{source.name} declares {definition(own).name!r}, which is used: "
                 f"{_CRS_OPTION} only supplies a missing coordinate system."
             )
@@ -127,7 +129,7 @@ def _choose_crs(source: Source, dataset: Any, given: str | None) -> str | None:
             f"{source.name} has no coordinate system, and its coordinates may not be degrees.",
             f"Name it with {_CRS_OPTION}, such as EPSG:32633; on a game board, 'none'.",
         )
-    _warn(f"{source.name} has no coordinate system; reading it as longitude and latitude.")
+    warn(f"{source.name} has no coordinate system; reading it as longitude and latitude.")
     return LONLAT
 
 
@@ -186,7 +188,3 @@ def _check_place(tile: Tile) -> None:
             f"The coordinates of {tile.source.name} lie off the planet in its coordinate system.",
             f"Check {_CRS_OPTION}, or relabel the file with gdal_edit -a_srs.",
         )
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, HexdbWarning, stacklevel=3)

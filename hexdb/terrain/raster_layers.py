@@ -17,6 +17,7 @@ from hexdb.terrain.fields import Mosaic, evaluate
 from hexdb.terrain.opening import open_tiles
 from hexdb.terrain.rims import fill_rim
 from hexdb.terrain.scan import Chunk, scan
+from hexdb.terrain.sheets import Sheet
 from hexdb.terrain.sources import Rasters
 from hexdb.terrain.statistics import Classes, Summary, Total, summarize
 
@@ -105,29 +106,31 @@ class RasterLayer:
         if self.stat == "mean":
             return summarize(self._mosaic, block, summary)[0]
         extremes = summary.lowest if self.stat == "min" else summary.highest
-        return fill_rim(self._mosaic.sheets, block, extremes)
+        return fill_rim(self._mosaic.sheets_under(block), block, extremes)
 
     def _modes(self, block: Block) -> Floats:
         classes = Classes(len(block), self._mosaic.name)
         for chunk in scan(block, self._mosaic.plan(block, _SAMPLES_PER_SPACING)):
             # As NaN differs from itself, a void would fall into one run for each sample.
             classes.add(chunk.runs(np.nan_to_num(self._mosaic.values(chunk), nan=np.inf)))
-        return fill_rim(self._mosaic.sheets, block, classes.mode)
+        return fill_rim(self._mosaic.sheets_under(block), block, classes.mode)
 
     def _totals(self, block: Block) -> Floats:
         """Each sheet is shared out from its own pixels, since resampling would change its total."""
         total = Total(len(block))
-        for index, sheet in enumerate(self._mosaic.sheets):
+        sheets = self._mosaic.sheets_under(block)
+        for index, sheet in enumerate(sheets):
             for chunk in scan(block, sheet.plan(_SAMPLES_PER_SPACING_FOR_SUMS)):
                 values = sheet.values(chunk)
-                self._hide_overlap(values, chunk, index)
+                _hide_overlap(values, chunk, sheets[:index])
                 if self.stat == "count":
                     values = np.where(np.isnan(values), np.nan, 1)
                 total.add(chunk.runs(np.isnan(values)), values * chunk.pixel_shares()[:, None])
         return total.value
 
-    def _hide_overlap(self, values: Floats, chunk: Chunk, index: int) -> None:
-        """Blank the samples for which an earlier sheet has data."""
-        for sheet in self._mosaic.sheets[:index]:
-            above = evaluate(chunk, partial(sheet.at, crs=chunk.canvas.crs, smooth=False))
-            values[~np.isnan(above)] = np.nan
+
+def _hide_overlap(values: Floats, chunk: Chunk, above: list[Sheet]) -> None:
+    """Blank the samples for which an earlier sheet has data."""
+    for sheet in above:
+        covering = evaluate(chunk, partial(sheet.at, crs=chunk.canvas.crs, smooth=False))
+        values[~np.isnan(covering)] = np.nan

@@ -33,6 +33,18 @@ def read_region(
     `source_crs` serves the files that declare no system, and `variable` those with several grids.
     """
     source_crs = parse_crs(source_crs) or (NO_CRS if crs is None else None)
+    region = _read(spec, crs, source_crs, variable)
+    if not shapely.area(region):
+        raise InputError(
+            "The region has no area in the map's coordinate system.",
+            "Give one that lies where the plane's projection is used.",
+        )
+    return region
+
+
+def _read(
+    spec: Any, crs: str | None, source_crs: str | None, variable: str | int | None
+) -> Geometry:
     if isinstance(spec, Geometry):
         return _from_geometry(spec, crs)
     if (box := _parse_box(spec)) is not None:

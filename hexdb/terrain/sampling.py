@@ -86,8 +86,7 @@ class Terrain:
         if callable(elevation):
             self._elevation = Formula(elevation, z_scale or 1)
         elif elevation is not None:
-            tiles = open_tiles(elevation, crs, variable)
-            self._elevation = Mosaic([in_meters(tile, z_scale) for tile in tiles])
+            self._elevation = Mosaic(in_meters(open_tiles(elevation, crs, variable), z_scale))
 
         self._water: WaterMask | WaterPolygons | None = None
         if is_vector(water):

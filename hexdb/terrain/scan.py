@@ -76,7 +76,7 @@ class Chunk:
     cells: Ints
     """The ID of each sample's cell; far from the block, 0 or any cell outside it."""
 
-    def points(self, columns: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    def points(self, columns: NDArray[Any], rows: NDArray[Any]) -> tuple[Floats, Floats]:
         """The centers of samples, in the canvas's coordinates."""
         return _points(self.canvas, self.splits, columns, rows)
 

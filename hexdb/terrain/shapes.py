@@ -47,7 +47,7 @@ def _valid(polygons: Any) -> Any:
 
 def wrap(geometry: Geometry) -> Geometry:
     """Cut longitude/latitude geometry at 180°, and bring every piece into −180°..180°."""
-    if geometry.is_empty:
+    if shapely.is_empty(geometry):
         return geometry
     west, _, east, _ = shapely.bounds(geometry)
     if west >= -180 and east <= 180:
@@ -66,7 +66,7 @@ def _shift(geometry: Geometry, degrees: float) -> Any:
 
 def reproject(geometry: Geometry, source: str | None, target: str | None) -> Geometry:
     """Carry geometry to another system. In degrees it is cut at 180° and closed over a pole."""
-    if geometry.is_empty or is_same(source, target):
+    if shapely.is_empty(geometry) or is_same(source, target):
         return wrap(geometry) if is_degrees(target) else geometry
     west, south, east, north = shapely.bounds(geometry)
     extent = max(east - west, north - south)

@@ -136,11 +136,11 @@ class Sheet:
         own = window[row - top, column - left]
         if not smooth:
             return own
-        column, across = np.divmod(columns - 0.5, 1)
-        row, down = np.divmod(rows - 0.5, 1)
+        column, row = np.floor([columns - 0.5, rows - 0.5]).astype(np.int64)
+        across, down = columns - 0.5 - column, rows - 0.5 - row
         around = window[
-            row.astype(np.int64) - top + [[0], [0], [1], [1]],
-            column.astype(np.int64) - left + [[0], [1], [0], [1]],
+            row - top + np.array([[0], [0], [1], [1]]),
+            column - left + np.array([[0], [1], [0], [1]]),
         ]
         weights = (np.array([1 - down, down])[:, None] * [1 - across, across]).reshape(4, -1)
         # Neighbors without data drop out, so that values reach the very edge of a void.

@@ -54,6 +54,10 @@ class Source:
         return self.size is not None
 
     @property
+    def is_built_in(self) -> bool:
+        return self.name in _BUILT_IN
+
+    @property
     def gdal_name(self) -> str:
         if self.member:
             return f"/vsizip/{{{self.location}}}/{self.member}"
@@ -71,7 +75,7 @@ class Source:
         return names.get(self.location, self.location)
 
     def describe(self) -> dict[str, Any]:
-        if self.name in _BUILT_IN:  # its time changes with every install, its content does not
+        if self.is_built_in:  # its time changes with every install, its content does not
             return {"source": self.name, "size": self.size}
         return {"source": self.name, "size": self.size, "mtime_ns": self.mtime_ns}
 

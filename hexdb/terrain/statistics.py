@@ -97,5 +97,5 @@ def summarize(field: Mosaic | Formula, block: Block, summary: Summary) -> Floats
         values = np.column_stack([centers, corners])
         rows[:, thin] = centers, np.nanmin(values, axis=1), np.nanmax(values, axis=1)
     if isinstance(field, Mosaic):
-        rows = np.where(np.isnan(rows), fill_rim(field.sheets, block, rows[0]), rows)
+        rows = np.where(np.isnan(rows), fill_rim(field.sheets_under(block), block, rows[0]), rows)
     return rows

@@ -25,7 +25,7 @@ from hexdb.terrain.shapes import WORLD, reproject
 from hexdb.terrain.sources import DAMAGED, Source
 
 _GDAL_DEFAULTS = {
-    "GDAL_CACHEMAX": 64 << 20,  # GDAL's own is a twentieth of the machine, for each process
+    "GDAL_CACHEMAX": 32 << 20,  # GDAL's own is a twentieth of the machine, for each process
     "GDAL_ONE_BIG_READ": "NO",  # that shortcut reads the missing tail of a raw file as zeros
     "GDAL_HTTP_CONNECTTIMEOUT": 20,
     "GDAL_HTTP_LOW_SPEED_LIMIT": 1,  # give up on a server that sends nothing for a minute

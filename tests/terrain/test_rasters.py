@@ -1,5 +1,6 @@
 """Raster files as people have them: each gives the map of its plain twin, or names its fault."""
 
+import gzip
 import subprocess
 import sys
 import zipfile
@@ -142,6 +143,24 @@ def test_the_first_of_unlike_rasters_wins(tmp_path, spacing_m):
     assert set(found.elevation_m[found.x < 9 - reach / 3]) == {2}
     assert set(found.elevation_m[found.x > 9 + reach / 3]) == {1}
     assert found.by_land.all()
+
+
+def test_many_tiles_that_do_not_line_up(tmp_path):
+    for index in range(6):
+        place = north_up(8 + 0.093 * index, 47.1, 0.01)
+        write(tmp_path / f"{index}.tif", np.full((10, 10), index + 1.0), place, None)
+    with pytest.warns(HexdbWarning, match="The same goes for 5 more") as caught:
+        terrain = Terrain(tmp_path)
+    assert len(caught) == 1
+    found = survey(terrain, Grid(spacing_m=600), (8, 47.09, 8.565, 47.1))
+    assert found.by_land.all()
+    middles = np.abs((found.x - 8) % 0.093 - 0.05) < 0.03
+    assert found.elevation_m[middles] == pytest.approx((found.x[middles] - 8) // 0.093 + 1)
+
+
+def test_a_gzipped_raster(tmp_path, plain_path, assert_plain):
+    (tmp_path / "dem.tif.gz").write_bytes(gzip.compress(plain_path.read_bytes()))
+    assert_plain(tmp_path)
 
 
 def test_control_points(tmp_path, assert_plain):

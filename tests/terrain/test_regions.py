@@ -80,6 +80,11 @@ def test_on_a_plane_a_box_is_in_degrees_or_in_its_own_coordinates():
     assert site.area == 10_000
 
 
+def test_a_region_that_a_projection_folds_away_is_refused():
+    with pytest.raises(InputError, match="no area"):
+        read_region("-180,-90,180,90", UTM)
+
+
 def test_geometry_with_an_srid_is_transformed():
     square = shapely.set_srid(shapely.box(499_000, -1000, 501_000, 1000), 32632)
     assert read_region(square, DEGREES).centroid.coords[0] == pytest.approx((9, 0), abs=1e-6)
