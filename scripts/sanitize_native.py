@@ -86,7 +86,7 @@ def sanitized_server(server: EmbeddedServer, folder: Path) -> Iterator[str]:
     try:
         yield Socket(private).url()
     finally:
-        pg_ctl("stop")
+        pg_ctl("stop", "--mode=immediate")  # a gentler one hangs if a report has just crashed it
 
 
 def require_sanitized(url: str, folder: Path) -> None:
