@@ -3,7 +3,7 @@ PYTHON ?= python3
 POSTGRES ?= /usr/lib/postgresql/15/bin
 BIN = .venv/bin
 
-.PHONY: demo test test-managed lint bench reference
+.PHONY: demo test test-managed test-wheel sanitize lint bench reference
 
 demo: .venv/.all  ## load the Earth, ask it some questions and draw it
 	$(BIN)/hexdb demo
@@ -13,6 +13,12 @@ test: .venv/.dev  ## every test, on the embedded server
 
 test-managed: .venv/.dev  ## the SQL tests on an installed PostgreSQL, as a plain owner
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --managed=$(POSTGRES) tests/sql
+
+test-wheel: .venv/.dev  ## the demo from an installed wheel, away from the checkout
+	scripts/try_wheel.sh $(BIN)/python
+
+sanitize: .venv/.dev  ## the C kernels' tests under the sanitizers
+	$(BIN)/python -m scripts.sanitize_native
 
 lint: .venv/.dev
 	$(BIN)/ruff check

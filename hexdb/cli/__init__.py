@@ -21,6 +21,7 @@ from hexdb.cli import (
     plot,
     profiles,
     route,
+    serve,
     server,
 )
 from hexdb.cli.console import say
@@ -32,7 +33,7 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they can show local variables, and so a password
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -49,6 +50,7 @@ app.command(context_settings=NEGATIVE_NUMBERS)(route.route)
 app.command(context_settings=NEGATIVE_NUMBERS)(route.reach)
 app.command()(plot.plot)
 app.command()(export.export)
+app.command()(serve.serve)
 app.add_typer(profiles.app, name="profile")
 app.add_typer(marks.app, name="marks")
 app.command(context_settings=PASSING_ON | {"help_option_names": ["--help"]})(server.psql)

@@ -19,5 +19,11 @@ def open_database(url: str | None, *, writing: bool = False) -> "Database":
 
     database = connect(url)
     if writing:
-        say(f"Writing to {database.link.label}")
+        say(f"Writing to {database.link.label if url else _embedded_server()}")
     return database
+
+
+def _embedded_server() -> str:
+    from hexdb.db.server import EmbeddedServer
+
+    return f"the embedded server in {EmbeddedServer().home}"

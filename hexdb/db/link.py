@@ -42,6 +42,7 @@ class Link:
         elif isinstance(target, URL):
             target = target.render_as_string(hide_password=False)
         self._borrowed = target if isinstance(target, Connection | Session) else None
+        self._process = os.getpid()
         self._owns_engine = target is None or isinstance(target, str)
         if target is None or isinstance(target, str):
             self._parameters = urls.parse(target or os.environ.get("HEXDB_URL") or _embedded_url())
@@ -51,7 +52,7 @@ class Link:
                 pool_pre_ping=True,
                 max_overflow=-1,
             )
-            weakref.finalize(self, self.engine.dispose)
+            weakref.finalize(self, _dispose, self.engine, self._process)
         else:
             self.engine = _engine_of(target)
             self._parameters = urls.parse(self.engine.url.render_as_string(hide_password=False))
@@ -123,7 +124,7 @@ class Link:
     def close(self) -> None:
         """Close the connections that hexdb opened. The caller's own stay open."""
         if self._owns_engine:
-            self.engine.dispose()
+            _dispose(self.engine, self._process)
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -134,6 +135,9 @@ class Link:
         elif self._borrowed is not None:
             yield self._borrowed
         else:
+            if self._owns_engine and self._process != os.getpid():
+                self.engine.dispose(close=False)  # a forked child must not share sockets
+                self._process = os.getpid()
             with self.engine.connect() as connection:
                 yield connection
 
@@ -155,6 +159,10 @@ def _open(parameters: urls.Parameters) -> psycopg.Connection[Any]:
     timeout = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", CONNECT_TIMEOUT_S)}
     conninfo = make_conninfo("", **DEFAULTS | timeout | parameters)
     return psycopg.connect(conninfo, prepare_threshold=None)  # poolers lose prepared statements
+
+
+def _dispose(engine: Engine, process: int) -> None:
+    engine.dispose(close=process == os.getpid())
 
 
 def _embedded_url() -> str:

@@ -31,7 +31,9 @@ def label(parameters: Parameters) -> str:
     """A URL that says where the database is, and holds no secret."""
     user, host, port, name = (parameters.get(key, "") for key in ("user", "host", "port", "dbname"))
     login = f"{quote(user)}@" if user else ""
-    query = {key: parameters[key] for key in ("service", "hostaddr") if key in parameters}
+    query: Parameters = {
+        key: parameters[key] for key in ("service", "hostaddr") if key in parameters
+    }
     if host.startswith("/") or "," in host or ":" in host:
         query |= {"host": host} | ({"port": port} if port else {})
         address = ""

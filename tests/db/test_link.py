@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 
 import psycopg
 import pytest
@@ -70,6 +72,27 @@ def test_new_connections_come_from_the_callers_engine(url):
 def test_the_environment_names_the_database(url, monkeypatch):
     monkeypatch.setenv("HEXDB_URL", url)
     assert Link().label == Link(url).label
+
+
+FORKING = """
+import os, sys
+from hexdb.db.link import Link
+
+def backend():
+    with link.transaction() as connection:
+        return connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+
+link = Link(sys.argv[1])
+parents = backend()
+if os.fork() == 0:
+    sys.exit(backend() == parents)
+assert os.wait()[1] == 0
+assert backend() == parents
+"""
+
+
+def test_a_forked_child_leaves_its_parents_connection_alone(url):
+    assert subprocess.run([sys.executable, "-c", FORKING, url]).returncode == 0
 
 
 def test_a_dropped_connection_is_replaced(url):
