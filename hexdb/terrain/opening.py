@@ -1,20 +1,17 @@
 """Inspecting a raster file: which band is meant, where it lies, and whether it is whole."""
 
-import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from rasterio.enums import ColorInterp
-from scipy.io import netcdf_file
 
 from hexdb.errors import InputError
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
+from hexdb.terrain.damage import check_whole
 from hexdb.terrain.notices import one_warning_of_each_kind, warn
 from hexdb.terrain.sources import DAMAGED, Rasters, Source, find_rasters
 from hexdb.terrain.tiles import Tile, reading
 
-_TEXT_DRIVERS = ("AAIGrid", "GRASSASCIIGrid", "GSAG", "ISG")
 _CRS_OPTION = "--crs (crs= in Python)"
 
 
@@ -29,10 +26,7 @@ def _open_tile(source: Source, crs: str | None, variable: str | int | None) -> T
     with reading(source, name) as dataset:
         if dataset.dtypes[band - 1].startswith("complex"):
             raise InputError(f"{source.name} holds complex numbers.", "Export one real band.")
-        _check_length(source, dataset)
-        if dataset.driver in _TEXT_DRIVERS:
-            # Asked first for a row that a truncated file lacks, GDAL searches for hours.
-            dataset.read(band, window=((0, dataset.height), (0, 1)))
+        check_whole(source, dataset, band)
         tags = dataset.tags(band)
         tile = Tile(
             source=source,
@@ -144,34 +138,6 @@ def _can_only_be_degrees(dataset: Any) -> bool:
     declared = "degrees_east" in dataset.tags().values()
     # Pixels of a whole unit or more could as well be meters on a site plan.
     return fits and (declared or step < 1 or east - west >= 360)
-
-
-def _check_length(source: Source, dataset: Any) -> None:
-    """Two uncompressed formats read their missing tail as zeros, with no error."""
-    if source.size is None or source.gdal_name != source.location:
-        return
-    is_whole = True
-    if dataset.driver == "netCDF":
-        is_whole = _is_whole_netcdf(Path(source.location))
-    elif dataset.driver == "ENVI" and dataset.tags(ns="ENVI").get("file_compression") != "1":
-        pixels = dataset.width * dataset.height * dataset.count
-        is_whole = source.size >= pixels * np.dtype(dataset.dtypes[0]).itemsize
-    if not is_whole:
-        raise InputError(f"{source.name} is shorter than its header says.", DAMAGED)
-
-
-def _is_whole_netcdf(path: Path) -> bool:
-    """SciPy maps every variable of a classic file without reading it; HDF5 checks itself."""
-    with path.open("rb") as file:
-        if file.read(4) not in (b"CDF\x01", b"CDF\x02"):
-            return True
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of the mapping that a failure leaves behind
-        try:
-            netcdf_file(path, mmap=True).close()
-        except (ValueError, IndexError):
-            return False
-    return True
 
 
 def _check_place(tile: Tile) -> None:

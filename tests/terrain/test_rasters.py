@@ -290,6 +290,32 @@ def test_a_truncated_file_names_itself(tmp_path, plain_path, driver, kept):
         Terrain(path, crs="EPSG:4326")
 
 
+ASCII = "ncols 2\nnrows 2\nxllcorner 8\nyllcorner 47\ncellsize 0.5\nNODATA_value -1\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ASCII + "-1 2.5\n2.5 25e-1",
+        ASCII + "nan 2.5\n2.5 2.5\n\n",
+        (ASCII + "-1 2.5\n2.5 2.5\n").replace(".", ",").replace("\n", "\r\n"),
+    ],
+)
+def test_an_ascii_grid_as_people_save_it(tmp_path, text):
+    (tmp_path / "a.asc").write_bytes(text.encode())
+    assert height_of(tmp_path / "a.asc", crs=4326) == 2.5
+
+
+@pytest.mark.parametrize(
+    ("values", "problem"),
+    [("1 2\n3\n", "3 values"), ("1 2 3\n4 5", "5 values"), ("1 x\n3 4", "'x'")],
+)
+def test_an_ascii_grid_with_a_slip_is_not_read_as_zeros(tmp_path, values, problem):
+    (tmp_path / "a.asc").write_text(ASCII + values)
+    with pytest.raises(InputError, match=rf"a\.asc has {problem}"):
+        Terrain(tmp_path / "a.asc", crs=4326)
+
+
 def test_damage_in_the_middle_names_the_file(tmp_path):
     options = {"compress": "deflate", "blockysize": 8}
     path = write(tmp_path / "bad.tif", VALUES, PLACE, **options)
