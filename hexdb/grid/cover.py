@@ -11,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.arguments import choice
-from hexdb.grid.arrays import Bools, Ints
+from hexdb.grid.arrays import Bools, Floats, Geometries, Ints, Vectors
 from hexdb.grid.lattice import Lattice, Position
 from hexdb.grid.polygons import boundaries
 from hexdb.grid.surfaces import Globe, Surface
@@ -20,6 +20,8 @@ Mode: TypeAlias = Literal["center", "overlap", "within"]
 
 _LEAF_LEVEL = 1
 _BATCH = 2048
+_CELL_RADIUS = 0.6
+"""In lattice steps: a little more than from a center to its corners."""
 
 
 class Squares(NamedTuple):
@@ -105,9 +107,14 @@ def cover(surface: Surface[Lattice], geometry: BaseGeometry, mode: Mode, limit: 
 def select(surface: Surface[Lattice], geometry: BaseGeometry, cells: Ints, mode: Mode) -> Bools:
     """Which of these cells count as covered."""
     shapely.prepare(geometry)
-    chosen = shapely.intersects_xy(geometry, *surface.coordinates(surface.centers(cells)))
+    centers = surface.centers(cells)
+    chosen = shapely.intersects_xy(geometry, *surface.coordinates(centers))
     if mode == "overlap":
-        chosen[~chosen] = shapely.intersects(geometry, boundaries(surface, cells[~chosen]))
+        # Boxes cost a fraction of what polygons do, and rule most cells out.
+        rest = np.flatnonzero(~chosen)
+        boxes = _boxes(surface, centers[:, rest], np.full(len(rest), _CELL_RADIUS))
+        near = rest[shapely.intersects(geometry, boxes).any(axis=0)]
+        chosen[near] = shapely.intersects(geometry, boundaries(surface, cells[near]))
     elif mode == "within":
         chosen[chosen] = shapely.covers(geometry, boundaries(surface, cells[chosen]))
     return chosen
@@ -140,15 +147,19 @@ def _relate(
     span = np.minimum(1 << squares.level, surface.lattice.extent[1] + 1 - np.array(squares[1:3]))
     x, y = 6 * np.array(squares[1:3]) + 3 * span
     # Half the long diagonal, and room for the cells on the rim.
-    steps = 3**0.5 / 2 * span.max(axis=0) + 0.6
-    west, south, east, north = surface.boxes(surface.points(Position(squares.diamond, x, y)), steps)
-    if isinstance(surface, Globe):
-        # What reaches past ±180° is a second box, from the other side.
-        west = np.array([west.clip(-180), np.where(east > 180, -180, west + 360)])
-        east = np.array([east.clip(max=180), np.where(east > 180, east - 360, 180)])
-        west[west >= 180] = np.nan
-    boxes = np.atleast_2d(shapely.box(west, south, east, north))
+    steps = 3**0.5 / 2 * span.max(axis=0) + _CELL_RADIUS
+    boxes = _boxes(surface, surface.points(Position(squares.diamond, x, y)), steps)
     touches = shapely.intersects(geometry, boxes)
     is_inside = shapely.is_missing(boxes)
     is_inside[touches] = shapely.covers(geometry, boxes[touches])
     return np.logical_or.reduce(touches), is_inside.all(axis=0)
+
+
+def _boxes(surface: Surface[Lattice], centers: Vectors, steps: Floats) -> Geometries:
+    """A row of boxes; on a globe a second row too, for what reaches past ±180°, or None."""
+    west, south, east, north = surface.boxes(centers, steps)
+    if isinstance(surface, Globe):
+        west = np.array([west.clip(-180), np.where(east > 180, -180, west + 360)])
+        east = np.array([east.clip(max=180), np.where(east > 180, east - 360, 180)])
+        west[west >= 180] = np.nan
+    return np.atleast_2d(shapely.box(west, south, east, north))
