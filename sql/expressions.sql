@@ -5,20 +5,16 @@
 -- of what it checked, with every name qualified.
 
 CREATE OR REPLACE FUNCTION hexdb._flatten_names(expression text) RETURNS text
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    token text[];
-    flat text := '';
-BEGIN
-    FOR token IN
-        SELECT regexp_matches(expression,
-            '(edge|from_cell|to_cell)\s*\.\s*(?:(\w+)|"([^"]+)")|(''[^'']*''|--[^\n]*|\w+|.)', 'gi')
-    LOOP
-        flat := flat || coalesce(
-            token[4], quote_ident(lower(token[1]) || '.' || coalesce(lower(token[2]), token[3])));
-    END LOOP;
-    RETURN flat;
-END $$;
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT string_agg(
+        coalesce(token[4], quote_ident(lower(token[1]) || '.' || coalesce(lower(token[2]), token[3]))),
+        '' ORDER BY n)
+    FROM regexp_matches(
+        expression,
+        '(edge|from_cell|to_cell)\s*\.\s*(?:(\w+)|"([^"]+)")'  -- a column
+        '|(''[^'']*''|--[^\n]*|\w+|.)',                        -- or a string, a comment, a word, a sign
+        'gi') WITH ORDINALITY AS tokens (token, n)
+$$;
 
 -- The columns that compiled expressions name.
 CREATE OR REPLACE FUNCTION hexdb._named_columns(compiled text)
@@ -78,10 +74,12 @@ BEGIN
                  ELSE regexp_replace(SQLERRM, '(column )?generation expression', 'the expression')
             END USING
             ERRCODE = 'invalid_parameter_value',
-            HINT = format('Write one immutable expression with no subquery, over edge.{%s} and '
-                          'from_cell or to_cell.{%s}.', VARIADIC ARRAY(
-                SELECT string_agg(c.name, ', ') FROM hexdb._step_columns(map) c
-                WHERE c.alias <> 'to_cell' GROUP BY c.alias ORDER BY c.alias));
+            HINT = 'Write one immutable expression with no subquery, over ' || (
+                SELECT string_agg(format('%s.{%s}', part.alias, part.names), ' and ')
+                FROM (SELECT replace(c.alias, 'to_cell', 'from_cell or to_cell') AS alias,
+                             string_agg(c.name, ', ') AS names
+                      FROM hexdb._step_columns(map) c
+                      WHERE c.alias <> 'from_cell' GROUP BY 1 ORDER BY 1) part) || '.';
     END;
     PERFORM set_config('search_path', 'pg_catalog, pg_temp', true);
     SELECT pg_get_expr(d.adbin, d.adrelid) INTO STRICT compiled

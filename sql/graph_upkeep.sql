@@ -59,7 +59,7 @@ FOR EACH ROW EXECUTE FUNCTION hexdb._drop_old_graph();
 
 -- A sentence for each way in which the packed graph differs from the tables.
 CREATE OR REPLACE FUNCTION hexdb._check_graph(map text) RETURNS SETOF text
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET jit = off AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 #variable_conflict use_variable
 DECLARE
     g hexdb._graph := hexdb._bare_graph(map);
@@ -116,7 +116,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._check_costs(p hexdb.profiles, build bigint) RETURNS SETOF text
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET jit = off AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 #variable_conflict use_variable
 DECLARE
     remedy CONSTANT text := format('Run SELECT hexdb.refresh_profile(%L, %L).', p.map, p.name);

@@ -52,7 +52,7 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._check_may_define(map text, name text) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     cells regclass := format('hexdb.%I', 'cells_' || (hexdb._map(coalesce(map, ''))).partition);
     owner regrole := (SELECT c.relowner FROM pg_class c WHERE c.oid = cells);

@@ -47,6 +47,7 @@ typedef struct Search
 	double		goal[3];
 
 	Heap		heap;
+	MemoryContext slot_memory;	/* palloc would round each up to twice its size */
 	Slot	  **slots;
 	int			slot_count;
 	int			slot_capacity;
@@ -95,7 +96,7 @@ slot_for(Search *search, int64 cell)
 		search->slot_capacity *= 2;
 		search->slots = repalloc(search->slots, search->slot_capacity * sizeof(Slot *));
 	}
-	block->state = slot = palloc(sizeof(Slot));
+	block->state = slot = MemoryContextAlloc(search->slot_memory, sizeof(Slot));
 	slot->block = block;
 	slot->first_node = search->slot_count * BLOCK_CELLS;
 	slot->waiting = 0;
@@ -382,6 +383,7 @@ hexdb_search(PG_FUNCTION_ARGS)
 	search.max_cost = PG_GETARG_FLOAT8(4);
 	search.is_backward = PG_GETARG_BOOL(6);
 	search.heap = heap_make();
+	search.slot_memory = SlabContextCreate(memory, "hexdb slots", 64 * 1024, sizeof(Slot));
 	search.slots = palloc(search.slot_capacity * sizeof(Slot *));
 
 	add_sources(&search, PG_GETARG_ARRAYTYPE_P(2));
