@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from sqlalchemy import Engine
+
 from hexdb.db import install, native
 from hexdb.db.check import check_map
 from hexdb.db.info import describe_map
@@ -47,25 +49,29 @@ class Map(PartQueries, LayerQueries, RoutingQueries, MarkQueries, ProfileQueries
         """Write the map to a file, in the format that its suffix names."""
         from hexdb.view.export import export
 
-        return export(self, path, **options)
+        return export(self._as_now(), path, **options)
 
     def export_route(self, routes: "Route | Sequence[Route]", path: Path, **options: Any) -> None:
         """Write a route of this map, or several, to GeoJSON or GPX."""
         from hexdb.view.export import export_route
 
-        export_route(self, routes, path, **options)
+        export_route(self._as_now(), routes, path, **options)
 
     def to_geodataframe(self, rows: Any = None, **options: Any) -> Any:
         """The map's parts with their layers, or the `rows` of a query with their geometry."""
         from hexdb.view.export import to_geodataframe
 
-        return to_geodataframe(self, rows, **options)
+        return to_geodataframe(self._as_now(), rows, **options)
 
     def plot(self, path: Path | None = None, **options: Any) -> "Figure":
         """Draw the map, and save the picture if a path is given. See docs/plotting.md."""
         from hexdb.view.plot import plot
 
-        return plot(self, path, **options)
+        return plot(self._as_now(), path, **options)
+
+    def _as_now(self) -> "Map":
+        """The map may have been replaced, by another grid, since it was opened."""
+        return Map(self.link, self.name)
 
 
 class Database:
@@ -82,6 +88,11 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def engine(self) -> Engine:
+        """An SQLAlchemy engine for the same database."""
+        return self.link.engine
 
     def init(self) -> None:
         """Install hexdb's tables and functions, or upgrade them."""
@@ -113,7 +124,7 @@ class Database:
         from hexdb.load import load_map
 
         check_name("map", name)
-        committing = Link(self.link.engine) if self.link.is_borrowed else self.link
+        committing = Link(self.engine) if self.link.is_borrowed else self.link
         if not install.is_installed(committing):
             Database(committing).init()
         load_map(committing, name, grid, **options)

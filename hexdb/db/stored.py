@@ -31,7 +31,7 @@ class StoredMap:
 
     @cached_property
     def grid(self) -> "Grid":
-        """The map's geometry, which answers without the database."""
+        """The map's geometry, as of when it was opened. It answers without the database."""
         from hexdb.grid import Grid
 
         record = self._record
@@ -84,9 +84,8 @@ class StoredMap:
     def _adapt(self, value: object) -> tuple[str, Any]:
         """The cast that an argument needs, and the value as the driver takes it."""
         if isinstance(value, shapely.Geometry):
-            geometry = shapely.set_srid(value, shapely.get_srid(value) or self.srid)
             cast = f"::{self.link.postgis.schema.replace('%', '%%')}.geometry"
-            return cast, shapely.to_wkb(geometry, hex=True, include_srid=True)
+            return cast, shapely.to_wkb(value, hex=True, include_srid=True)
         if isinstance(value, np.ndarray | np.generic):
             return "", value.tolist()
         if isinstance(value, Iterable) and not isinstance(value, str | bytes):
