@@ -94,8 +94,8 @@ class Mosaic:
         if crs is None and not self.is_on_board:
             raise InputError(
                 f"{self.name} lies on a planet, but the map is a game board.",
-                "Give the grid a coordinate system, or use the file's coordinates as they are: "
-                "--crs none (crs='none' in Python).",
+                "Give the plane a projected coordinate system with --plane-crs (Grid's crs=), or "
+                "use the file's coordinates as they are: --crs none (crs='none' in Python).",
             )
 
     def check_grid(self, grid: Grid) -> None:
