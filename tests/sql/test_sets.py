@@ -1,6 +1,7 @@
 """cover, outline, edges_of and cells_of in SQL."""
 
 import numpy as np
+import pyproj
 import pytest
 import shapely
 from shapely import LineString, Point, Polygon, box
@@ -45,16 +46,33 @@ def test_cover_on_a_board_and_in_a_region(load):
     assert len(europe(load).cover(box(100, -40, 150, 0), mode="overlap")) == 0
 
 
-def test_lines_are_straight_in_their_own_srid(sql, load):
-    # A square about the pole in polar stereographic; its corners alone would enclose nothing.
-    square = shapely.set_srid(box(1e5, -3e6, 4e6, 3e6), 3031)
-    expected = sql(
-        "SELECT id FROM hexdb.cells WHERE map = %s AND CASE WHEN ST_Y(center) < 0 THEN"
-        " ST_Transform(center, 3031) && ST_MakeEnvelope(1e5, -3e6, 4e6, 3e6, 3031) END ORDER BY id",
-        load(GRID).name,
-    )
+@pytest.mark.parametrize(
+    ("srid", "shape"),
+    [
+        (3031, box(1e5, -3e6, 4e6, 3e6)),
+        (3031, box(-3e6, -2e6, 4e6, 3e6)),
+        (3413, box(-4e6, -4e6, 3e6, 3e6).difference(Point(1e5, 0).buffer(1e6))),
+        (3832, box(1e6, -4e6, 6e6, 2e6).difference(Point(3.3e6, 0).buffer(1e6))),
+        (3857, box(-20037508.342789244, -5e6, 20037508.342789244, 5e6)),
+    ],
+    ids=["beside a pole", "over a pole", "around a pole", "across 180°", "around the world"],
+)
+def test_a_polygon_covers_what_it_does_in_its_own_srid(load, srid, shape):
+    to_srid = pyproj.Transformer.from_crs(4326, srid, always_xy=True)
+    expected = GRID.cells()[
+        shapely.intersects_xy(shape, *to_srid.transform(*GRID.center(GRID.cells())))
+    ]
     assert len(expected) > 50
-    assert load(GRID).cover(square).tolist() == [row.id for row in expected]
+    assert np.array_equal(load(GRID).cover(shapely.set_srid(shape, srid)), expected)
+
+
+def test_a_projected_line_crosses_180_the_short_way(load):
+    line = shapely.set_srid(LineString([(2e6, 1e5), (5e6, 1e5)]), 3832)
+    (west, east), (lat, _) = pyproj.Transformer.from_crs(3832, 4326, always_xy=True).transform(
+        *line.xy
+    )
+    expected = GRID.cover(LineString([(west, lat), (east + 360, lat)]), mode="overlap")
+    assert np.array_equal(load(GRID).cover(line, mode="overlap"), expected)
 
 
 def test_an_invalid_polygon_is_repaired_with_a_warning(load):
