@@ -15,7 +15,10 @@ CREATE OR REPLACE FUNCTION hexdb._clearance(grid hexdb.grid) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT CASE grid.shape
         WHEN 'plane' THEN 0.01 WHEN 'icosahedron' THEN 0.075 WHEN 'octahedron' THEN 0.18 ELSE 0.35
-    END::float8 * CASE WHEN grid.projection = 'kinked' AND grid.frequency > 32 THEN 2.1 ELSE 1 END
+    END::float8 * CASE
+        WHEN grid.projection = 'kinked' AND grid.shape <> 'icosahedron' AND grid.frequency > 16
+        THEN 2.2 ELSE 1
+    END
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._xyz(xyz float8[], place integer) RETURNS hexdb._vector

@@ -62,11 +62,12 @@ DECLARE
     found_cell record;
 BEGIN
     FOR found_cell IN
-        SELECT p.cell, _stored_center(g.map, p.cell) AS center,
+        SELECT p.cell, c.center,
                CASE medium WHEN 'land' THEN ST_Point(p.land_x, p.land_y, grid.srid)
                            WHEN 'water' THEN ST_Point(p.water_x, p.water_y, grid.srid) END AS patch,
                p.land_x IS NULL OR p.water_x IS NULL OR medium IS NULL AS is_plain
         FROM _patch_points(g, cells) p
+        JOIN unnest(cells, _centers(g.map, cells)) AS c (cell, center) USING (cell)
     LOOP
         cell := found_cell.cell;
         point := coalesce(found_cell.patch, found_cell.center);
@@ -75,13 +76,6 @@ BEGIN
         is_whole := found_cell.is_plain;
         RETURN NEXT;
     END LOOP;
-END $$;
-
-CREATE OR REPLACE FUNCTION hexdb._stored_center(map text, cell bigint) RETURNS geometry
-LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
-BEGIN
-    RETURN (SELECT c.center FROM cells c WHERE c.map = _stored_center.map AND c.id = cell);
 END $$;
 
 -- The cells on the map's rim that are nearest to a point outside it, if they may be within reach.

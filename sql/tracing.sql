@@ -7,7 +7,7 @@
 
 -- The straight pieces of a geometry's lines and rings, in its own coordinates.
 CREATE OR REPLACE FUNCTION hexdb._segments(geom geometry, in_degrees boolean)
-RETURNS TABLE (x1 float8, y1 float8, x2 float8, y2 float8)
+RETURNS TABLE (x1 float8, y1 float8, x2 float8, y2 float8, is_wrapped boolean)
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
     WITH piece AS (
         SELECT ST_X(ST_StartPoint(s.geom)) AS x1, ST_Y(ST_StartPoint(s.geom)) AS y1,
@@ -29,13 +29,13 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
         WHERE lip IS NOT NULL
     )
     -- From 179 to -179 is two degrees. A piece that ends on the map's rim is taken as it is drawn.
-    SELECT x1, y1, CASE
-        WHEN in_degrees AND abs(x2 - x1) > 180 AND greatest(abs(x1), abs(x2)) < 180
-        THEN x2 - 360 * sign(x2 - x1) ELSE x2
-    END, y2
-    FROM sided WHERE lip IS NULL
+    SELECT x1, y1, CASE WHEN wraps THEN x2 - 360 * sign(x2 - x1) ELSE x2 END, y2, wraps
+    FROM sided, LATERAL (
+        SELECT in_degrees AND abs(x2 - x1) > 180 AND greatest(abs(x1), abs(x2)) < 180 AS wraps
+    ) AS way
+    WHERE lip IS NULL
     UNION ALL
-    SELECT ST_XMax(geom), lower(span)::float8, ST_XMax(geom), upper(span)::float8
+    SELECT ST_XMax(geom), lower(span)::float8, ST_XMax(geom), upper(span)::float8, false
     FROM cut, unnest(west + east - west * east) AS span
 $$;
 
@@ -143,9 +143,15 @@ DECLARE
 BEGIN
     SELECT * INTO bounds FROM _bounding_disk(map);
     FOR piece IN
-        SELECT s.x1, s.y1, s.x2, s.y2, |/ ((s.x2 - s.x1) ^ 2 + (s.y2 - s.y1) ^ 2) AS length
+        SELECT s.*, sqrt((s.x2 - s.x1) ^ 2 + (s.y2 - s.y1) ^ 2) AS length
         FROM _segments(geom, in_degrees) s
     LOOP
+        -- A short hop can only be meant so. A long one may be the side of a wide box.
+        IF piece.is_wrapped AND abs(piece.x2 - piece.x1) > 60 THEN
+            RAISE WARNING 'The line from longitude % to % was taken the short way, over 180°.',
+                piece.x1, piece.x2 - 360 * sign(piece.x2) USING
+                HINT = 'For the long way, put a vertex between the two.';
+        END IF;
         here := _nudged(grid, source_srid, piece.x1, piece.y1);
         part := NULL;
         done := 0;

@@ -6,12 +6,13 @@ import pytest
 import shapely
 
 import hexdb
-from tests.grid.grids import globes, name
+from tests.grid.grids import globes, name, random_points
 
 GEOD = pyproj.Geod(ellps="WGS84")
 BOARD = hexdb.Grid(shape="plane", side=1)
 GLOBES = globes(closed_form=[9], recursive=[8])
 every_globe = pytest.mark.parametrize("grid", GLOBES, ids=name)
+every_grid = pytest.mark.parametrize("grid", [*GLOBES, BOARD], ids=name)
 
 
 def editable(tx, stored):
@@ -44,3 +45,30 @@ def edges_along(grid, geom):
 
 def marked(stored, kind):
     return np.array([mark.part for mark in stored.marks(kind=kind)], dtype=np.int64)
+
+
+def region_of(grid):
+    return hexdb.hexagon(12) if grid.is_plane else None
+
+
+def pairs(grid, count, seed):
+    if grid.is_plane:
+        return np.random.default_rng(seed).uniform(-12, 12, (count, 2, 2))
+    return np.transpose(random_points(2 * count, seed)).reshape(count, 2, 2)
+
+
+def scatter(stored, seed):
+    """Add walls, one-way edges and dear cells at random, and return them."""
+    grid, random = stored.grid, np.random.default_rng(seed)
+    edges = random.permutation(grid.edges(region=region_of(grid)))
+    cells = random.permutation(grid.cells(region=region_of(grid)))
+    walls, one_ways, _ = np.split(edges, [len(edges) // 16, len(edges) // 12])
+    dear = cells[: len(cells) // 20]
+    stored.add_marks(walls, "wall")
+    stored.add_marks(one_ways, "one_way", value=1)
+    stored.add_marks(dear, "factor", value=1.3)
+    return walls, one_ways, dear
+
+
+def load_grid(load, grid):
+    return load(grid, region=region_of(grid)) if grid.is_plane else load(grid)

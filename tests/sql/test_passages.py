@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hexdb
-from tests.voyages import GEOD, editable, edges_along, geodesic_m
+from tests.voyages import GEOD, edges_along, editable, geodesic_m
 
 CADIZ, MALAGA, ODESA = (-6.6, 36.4), (-4.4, 36.5), (31, 46.2)
 JEDDAH, ADEN, PORT_SAID = (38.9, 21.4), (45, 12.5), (32.3, 31.6)

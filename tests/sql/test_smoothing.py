@@ -5,48 +5,24 @@ import pytest
 import shapely
 
 import hexdb
-from hexdb.db import native
-from tests.grid.grids import name, random_points
+from tests.grid.grids import name
 from tests.voyages import (
     BOARD,
-    GLOBES,
     cells_along,
-    editable,
     edges_along,
+    editable,
     every_globe,
+    every_grid,
     geodesic_m,
+    load_grid,
+    pairs,
+    scatter,
 )
-
-REGION = hexdb.hexagon(12)
-every_grid = pytest.mark.parametrize("grid", [*GLOBES, BOARD], ids=name)
-
-
-def region_of(grid):
-    return REGION if grid.is_plane else None
-
-
-def pairs(grid, count, seed):
-    if grid.is_plane:
-        return np.random.default_rng(seed).uniform(-12, 12, (count, 2, 2))
-    return np.transpose(random_points(2 * count, seed)).reshape(count, 2, 2)
 
 
 @pytest.fixture
 def stored(load, tx, grid):
-    return editable(tx, load(grid, region=REGION) if grid.is_plane else load(grid))
-
-
-def scatter(stored, seed):
-    """Add walls, one-way edges and dear cells at random, and return them."""
-    grid, random = stored.grid, np.random.default_rng(seed)
-    edges = random.permutation(grid.edges(region=region_of(grid)))
-    cells = random.permutation(grid.cells(region=region_of(grid)))
-    walls, one_ways, _ = np.split(edges, [len(edges) // 16, len(edges) // 12])
-    dear = cells[: len(cells) // 20]
-    stored.add_marks(walls, "wall")
-    stored.add_marks(one_ways, "one_way", value=1)
-    stored.add_marks(dear, "factor", value=1.3)
-    return walls, one_ways, dear
+    return editable(tx, load_grid(load, grid))
 
 
 @every_globe
@@ -86,15 +62,17 @@ def test_it_crosses_only_open_edges_and_no_dearer_ground(stored, grid):
 
 @pytest.mark.parametrize("grid", [BOARD], ids=name)
 class TestOnABoard:
-    def test_it_is_pulled_tight_around_a_wall(self, stored):
+    def test_it_bends_within_a_spacing_of_the_end_of_a_wall(self, stored):
         stored.add_wall([(0.7, -30), (0.7, 9)])
         tip = max(
             (shapely.get_coordinates(BOARD.boundary(mark.part)) for mark in stored.marks()),
             key=lambda side: side[:, 1].max(),
         )
         start, end = (-9, -8), (11, -3)
-        taut = shapely.LineString([start, tip[tip[:, 1].argmax()], end]).length
-        assert taut < stored.route(start, end, smooth=True).length_m < 1.02 * taut
+        taut = shapely.LineString([start, tip[tip[:, 1].argmax()], end])
+        line = stored.route(start, end, smooth=True).geom
+        assert line.hausdorff_distance(taut) < BOARD.spacing
+        assert taut.length < line.length < taut.length + BOARD.spacing / 2
 
     @pytest.mark.parametrize("factor", [1.001, 1.2, 50])
     def test_it_goes_around_a_swamp_that_the_path_went_around(self, stored, factor):
@@ -143,30 +121,3 @@ def test_it_stays_on_a_regional_map(load, spacing_m):
     route = load(grid, region=region).route(*ends, smooth=True)
     assert np.isin(cells_along(grid, route.geom), grid.cells(region=region)).all()
     assert route.length_m == pytest.approx((2 * np.hypot(4, 19) + 14) * spacing_m, rel=0.04)
-
-
-KERNEL = """
-    SELECT hexdb._smooth_kernel(
-        %(map)s::{type}, g, %(cells)s::bigint[], %(ends)s::float8[], hexdb._clearance(grid),
-        %(odd)s::bigint[], coalesce(hexdb._odd_sides(grid.shape), 6))
-    FROM hexdb._open_graph(%(map)s, %(profile)s, NULL) g, hexdb.grid_of(%(map)s) grid
-"""
-
-
-@every_grid
-def test_c_gives_the_same_bits(stored, tx, grid):
-    if not native.is_enabled(stored.link):
-        pytest.skip("hexdb_native is not enabled")
-    scatter(stored, seed=4)
-    odd = [] if grid.is_plane else grid.odd_cells().tolist()
-    for n, places in enumerate(pairs(grid, 4, seed=5)):
-        profile = ["distance", "steps"][n // 2]
-        cells = stored.route(*places, profile=profile).cells
-        ends = grid.surface.from_coordinates(*places.T).T.ravel().tolist() if n % 2 else None
-        arguments = {"map": stored.name, "cells": cells, "ends": ends, "odd": odd}
-        in_c, in_plpgsql = (
-            tx.exec_driver_sql(KERNEL.format(type=type), arguments | {"profile": profile}).scalar()
-            for type in ("text", "varchar")
-        )
-        assert len(in_c) >= 6
-        assert in_c == in_plpgsql

@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 import hexdb
-from hexdb.errors import InputError
+from hexdb.errors import HexdbWarning, InputError
 from tests.voyages import BOARD, cells_along, editable, every_globe, marked
 
 
@@ -80,12 +80,12 @@ def test_a_door_joins_the_cells_along_its_line(load, tx, grid):
     [
         "LINESTRING(180 60, -180 60)",
         "LINESTRING(0 60, 360 60)",
-        "LINESTRING(0 60, 120 60, -120 60, 0 60)",
+        "LINESTRING(0 60, 170 60, -170 60, 0 60)",
         "MULTILINESTRING((-180 60, 100 60), (100 60, 180 60))",
         "LINESTRING Z (-180 60 5, 180 60 9)",
         "POLYGON((-180 60, 180 60, 180 90, -180 90, -180 60))",
         "POLYGON((0 60, 360 60, 360 -90, 0 -90, 0 60))",
-        "POLYGON((0 60, 120 60, -120 60, 0 60))",
+        "POLYGON((0 60, 170 60, -170 60, 0 60))",
         "GEOMETRYCOLLECTION(LINESTRING(-180 60, 0 60), MULTILINESTRING((0 60, 180 60)))",
         "SRID=4269;LINESTRING(-180 60, 180 60)",
     ],
@@ -116,6 +116,12 @@ def test_a_box_across_the_antimeridian_has_no_wall_along_it(globe, box):
 def test_an_outline_that_lies_on_the_antimeridian_is_a_wall(globe):
     globe.add_wall(shapely.box(-180, -20, 180, 20) - shapely.box(-180, -20, -100, 10))
     assert_separates(globe, lambda x, y: (abs(y) < 20) & ~((x < -100) & (y < 10)), spare=0.1)
+
+
+def test_a_line_that_might_go_either_way_round_says_which_it_took(globe):
+    with pytest.warns(HexdbWarning, match="from longitude -100 to 100 was taken the short way"):
+        globe.add_wall("LINESTRING(-100 10, 100 10)")
+    assert (abs(globe.grid.center(marked(globe, "wall"))[0]) > 90).all()
 
 
 def test_a_hole_is_walled_too(globe):
