@@ -1,6 +1,7 @@
 """Routes' rows and lines, waypoints, cost bands, and the Python forms of the other searches."""
 
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -96,7 +97,7 @@ def test_lines_draw_where_they_run(earth, start, end, smooth):
     drawn = shapely.segmentize(route.geom, 0.01)
     assert GEOD.geometry_length(drawn) == pytest.approx(route.length_m, rel=0.005)
     pieces = shapely.get_parts(route.geom)
-    for before, after in zip(pieces[:-1], pieces[1:], strict=True):
+    for before, after in pairwise(pieces):
         (x, y), resumed = before.coords[-1], after.coords[0]
         assert (abs(x), resumed) == (180, (-x, y))
 
@@ -155,7 +156,7 @@ def test_bands_part_the_cells_reached(board):
 def test_bands_around_a_pole_and_over_the_antimeridian(earth):
     source = earth.grid.cell_at(175, 85)
     inner, outer = earth.reach_bands(source, [1e6, 2e6])
-    assert inner.geom.is_valid and outer.geom.is_valid  # noqa: PT018
+    assert shapely.is_valid([inner.geom, outer.geom]).all()
     for row in earth.reach(source, max_cost=2.2e6)[::7]:
         center = shapely.Point(earth.grid.center(row.cell))
         assert inner.geom.intersects(center) == (row.cost <= 1e6)
