@@ -33,7 +33,7 @@ def layer(stored: OpenMap, name: str) -> dict[str, Any]:
     field = values.field(stored, name)
     source = (
         f"(SELECT {name} AS value FROM hexdb.cells WHERE map = %(map)s)"
-        if name in values.CELL_COLUMNS and field.kind == "cell"
+        if name in values.CELL_COLUMNS
         else "hexdb._latest_values(%(map)s, %(layer)s)"
     )
     wanted = "DISTINCT value" if field.is_categorical else "unnest(ARRAY[min(value), max(value)])"

@@ -15,6 +15,8 @@ const READERS = {
   span_m: number,
   heading: number,
   layer: text,
+  low: number,
+  high: number,
   mode: (value) => (value === "reach" ? value : null),
   profile: text,
   scenario: text,

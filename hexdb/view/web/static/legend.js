@@ -8,6 +8,7 @@ const ODD_NAMES = { 3: "triangle", 4: "square", 5: "pentagon" };
 
 export function showLegend(legend) {
   byId("legend").replaceChildren(...(legend.type === "terrain" ? terrain(legend) : layer(legend)));
+  byId("limits").hidden = legend.type !== "ramp";
 }
 
 /** The key to what is drawn over the cells. */

@@ -48,7 +48,8 @@ function terrain({ arrays, stride }, map, legend) {
   return (k) => {
     const isWater = land[k] < 0.5;
     if (Number.isNaN(values[k])) return isWater ? waterColor(0) : null;
-    const light = 1 + (isWater ? SHADE / 2 : SHADE) * Math.tanh(relief[k] / steep);
+    const facing = Math.tanh(relief[k] / steep);
+    const light = 1 + (isWater || facing > 0 ? SHADE / 2 : SHADE) * facing;
     return (isWater ? waterColor : landColor)(values[k]).map((c) => c * light);
   };
 }

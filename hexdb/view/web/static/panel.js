@@ -33,6 +33,9 @@ export class Panel {
     for (const name of ["layer", "profile", "scenario"]) {
       byId(name).onchange = ({ target }) => change({ [name]: target.value || null });
     }
+    for (const name of ["low", "high"]) {
+      byId(name).onchange = ({ target }) => change({ [name]: target.value ? target.valueAsNumber : null });
+    }
     byId("map").onchange = ({ target }) => (location.hash = `map=${target.value}`);
     byId("tools").onchange = ({ target }) => change({ tool: target.value });
     byId("smooth").onchange = ({ target }) => change({ smooth: target.checked || null });
@@ -57,6 +60,7 @@ export class Panel {
     const [unitName, unitSize] = this.#limitUnit;
     document.querySelector(`#tools [value=${view.tool}]`).checked = true;
     byId("prompt").textContent = prompt(view);
+    for (const name of ["low", "high"]) byId(name).value = view[name] ?? "";
     byId("smooth").checked = view.smooth;
     byId("smooth").parentElement.hidden = isReach;
     byId("limit").parentElement.hidden = !isReach;

@@ -13,6 +13,7 @@ const LEAST_PICK_PIXELS = 16; // below this width of a cell, nobody can aim at i
 const LEAST_EDIT_PIXELS = 8;
 const PIN_PIXELS = 12;
 const SETTLE_MS = 150;
+const LEGEND_FIELDS = ["layer", "low", "high"];
 const JOURNEY_FIELDS = ["mode", "profile", "scenario", "start", "end", "smooth", "max_cost"];
 
 export class Viewer {
@@ -37,13 +38,14 @@ export class Viewer {
     const { view } = this;
     hideError();
     if (fields.profile && fields.profile !== view.profile) view.max_cost = null; // another unit
+    if ("layer" in fields && fields.layer !== view.layer) view.low = view.high = null;
     Object.assign(view, fields);
     const mode = { route: null, reach: "reach" }[view.tool];
     if (mode !== undefined && mode !== view.mode) return this.change({ ...fields, mode });
 
     this.panel.showView(view);
     this.stage.show({ pins: this.#pins.map((name) => view[name]) });
-    if ("layer" in fields) this.#fetchLegend();
+    if (LEGEND_FIELDS.some((name) => name in fields)) this.#fetchLegend();
     if (JOURNEY_FIELDS.some((name) => name in fields)) this.#fetchJourney();
     this.#settleSoon();
   }
@@ -128,10 +130,14 @@ export class Viewer {
   }
 
   #fetchLegend = latestOnly(async () => {
-    const { layer } = this.view;
+    const { layer, low, high } = this.view;
     const legend = await this.api.get("/legend", { layer });
+    const asked = legend.ramp && { ...legend.ramp, low: low ?? legend.ramp.low, high: high ?? legend.ramp.high };
+    const isBackward = asked && asked.low > asked.high;
+    if (asked && !isBackward) legend.ramp = asked;
     showLegend(legend);
     this.#recolor({ layer, legend });
+    if (isBackward) throw problem("The scale's low end is above its high end.", "Change or clear one.");
   });
 
   #fetchJourney = latestOnly(async () => {
