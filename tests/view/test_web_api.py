@@ -1,32 +1,51 @@
 """The JSON API, against SQL and against the grid."""
 
 import base64
+import threading
+from contextlib import contextmanager
 
+import httpx
 import numpy as np
 import psycopg
 import pytest
 import shapely
-from fastapi.testclient import TestClient
-from pytest import approx
+import uvicorn
 
 import hexdb
 from hexdb.errors import DatabaseError
-from hexdb.view.web import create_app, parts, travel
+from hexdb.view.web import create_app, listen, parts, travel
 from hexdb.view.web.maps import Maps
 
 HERE = "http://127.0.0.1:8000"
 ROTTERDAM, LISBON = "3.9,52.05", "-9.6,38.6"
 
 
+@contextmanager
+def client_of(app):
+    """A client of a real server, which it calls by the name in HERE whatever its port."""
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+    with listen(0) as listener:
+        address = "http://{}:{}".format(*listener.getsockname())
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        options = {"headers": {"Host": HERE.removeprefix("http://")}, "trust_env": False}
+        try:
+            with httpx.Client(base_url=address, timeout=120, **options) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
 @pytest.fixture(scope="module")
 def reader(db):
-    with TestClient(create_app(db.link), base_url=HERE) as client:
+    with client_of(create_app(db.link)) as client:
         yield client
 
 
 @pytest.fixture(scope="module")
 def editor(db):
-    with TestClient(create_app(db.link, edit=True), base_url=HERE) as client:
+    with client_of(create_app(db.link, edit=True)) as client:
         yield client
 
 
@@ -126,13 +145,14 @@ def test_a_tile_of_the_finest_grid_is_no_larger_than_any_other(get, load):
 
 
 def test_relief_is_lit_from_the_northwest(get, load):
-    slope = load(
+    ramp = load(
         hexdb.Grid(shape="plane", side=1),
         region=hexdb.hexagon(3),
         elevation=lambda x, y: 50 + x - y,
     )
-    tile = get(f"{slope.name}/tiles/0/0/0/0")
-    assert array(tile, "relief") == approx(3**0.5 * 2**0.5, abs=0.01)  # the spacing × the slope
+    tile = get(f"{ramp.name}/tiles/0/0/0/0")
+    spacing, slope = 3**0.5, 2**0.5
+    assert array(tile, "relief") == pytest.approx(spacing * slope, rel=0.05)  # heights are sampled
 
 
 @pytest.mark.parametrize("kind", ["cell", "edge", "corner"])
@@ -166,7 +186,7 @@ def test_the_nearest_part_is_picked(get, board, at, kind, line_count):
     part = get("web_board/part", at=at)
     assert (part["kind"], len(part["lines"])) == (kind, line_count)
     assert part["values"][f"{kind}_id"] == part["id"]
-    assert part["center"] == approx(board.grid.center(part["id"]))
+    assert part["center"] == pytest.approx(board.grid.center(part["id"]))
 
 
 def test_a_part_comes_with_its_classes_and_marks(get, board):
@@ -203,7 +223,7 @@ def test_the_sql_of_a_route_gives_that_route(get, earth, sql, smooth):
     [row] = sql(route["sql"])
     assert (route["status"], route["cost"], route["length_m"]) == ("ok", row.cost, row.length_m)
     assert 1_800_000 < route["length_m"] < 2_500_000
-    assert route["lines"][0][-1] == approx([-9.6, 38.6], abs=1.5)
+    assert route["lines"][0][-1] == pytest.approx([-9.6, 38.6], abs=1.5)
 
 
 def test_a_route_that_fails_says_why(get, earth):
@@ -234,7 +254,7 @@ def test_tiles_and_parts_carry_the_costs_of_a_reach(get, board, sql):
 def test_a_reach_with_no_limit_gets_a_round_one(get, earth):
     reach = get("earth/reach", start="8.54,47.37", profile="walk")
     assert reach["max_cost"] % 360_000 == 0
-    assert 3_000 < reach["cell_count"] < 5_000
+    assert 1 / 12 < reach["cell_count"] / earth.grid.cell_count < 1 / 4
 
 
 def test_old_reaches_are_let_go(reader, get, board):
@@ -335,8 +355,7 @@ def test_other_sites_may_link_to_the_page_but_not_read_or_frame_it(reader):
 
 
 def test_a_slow_query_is_cut_off(db, url, board):
-    client = TestClient(create_app(db.link, timeout_s=0.2), base_url=HERE)
-    with psycopg.connect(url) as other:
+    with client_of(create_app(db.link, timeout_s=0.2)) as client, psycopg.connect(url) as other:
         other.execute("LOCK hexdb.marks")
         response = client.get("/api/maps/web_board/marks?at=0,0&radius_m=1")
     assert (response.status_code, "--timeout" in response.json()["hint"]) == (503, True)

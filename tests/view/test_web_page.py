@@ -18,7 +18,6 @@ import shapely
 from matplotlib import colormaps
 from PIL import Image
 from playwright.sync_api import sync_playwright
-from pytest import approx
 
 import hexdb
 
@@ -192,7 +191,7 @@ def test_cells_of_a_meter_are_drawn_true_from_a_few_tiles(user, add_map):
     assert sum("/tiles/" in url for url in user.requests) < 90  # of 7 × 10¹⁴ cells
     user.page.press("#overlay", "h")
     lon, lat, span_m = user.view("at", "span_m")
-    assert (abs(lon), lat) == approx((180, 47), abs=2e-5)
+    assert (abs(lon), lat) == pytest.approx((180, 47), abs=2e-5)
     assert 27 < span_m < 40
 
 
@@ -263,13 +262,13 @@ def test_the_globe_turns_over_the_pole_and_zooms(user, globe):
     span_m = RADIUS_M * np.radians(SIZE / 4)  # four pixels to a degree
     user.open(globe, at="0,80", span_m=span_m)
     user.drag(MIDDLE, (MIDDLE[0], MIDDLE[1] + 80))
-    assert np.abs(user.view("at", "heading")) == approx([180, 80, 180], abs=0.1)
+    assert np.abs(user.view("at", "heading")) == pytest.approx([180, 80, 180], abs=0.1)
     user.page.press("#overlay", "n")
     user.wait()
     user.page.press("#overlay", "ArrowDown")
-    assert np.abs(user.view("at")) == approx([180, 70], abs=0.1)
+    assert np.abs(user.view("at")) == pytest.approx([180, 70], abs=0.1)
     user.page.press("#overlay", "+")
-    assert user.view("span_m") == approx([span_m / 2], rel=1e-3)
+    assert user.view("span_m") == pytest.approx([span_m / 2], rel=1e-3)
 
 
 def test_the_wheel_and_a_pinch_zoom_in_on_their_place(user, board):
@@ -278,15 +277,15 @@ def test_the_wheel_and_a_pinch_zoom_in_on_their_place(user, board):
     user.page.mouse.move(*pixel)
     user.page.mouse.wheel(0, -250)
     user.page.wait_for_url(lambda url: f"span_m={span_m:g}" not in url)
-    assert user.view("span_m") == approx([span_m / 2], rel=1e-3)
-    assert user.pixel(3, 2) == approx(pixel, abs=1.5)
+    assert user.view("span_m") == pytest.approx([span_m / 2], rel=1e-3)
+    assert user.pixel(3, 2) == pytest.approx(pixel, abs=1.5)
 
     touch = user.page.context.new_cdp_session(user.page)
     for phase, apart in ("touchStart", 60), ("touchMove", 30), ("touchEnd", 0):
         fingers = [{"x": pixel[0] + side * apart, "y": pixel[1]} for side in (-1, 1) if apart]
         touch.send("Input.dispatchTouchEvent", {"type": phase, "touchPoints": fingers})
-    assert user.view("span_m") == approx([span_m], rel=1e-3)
-    assert user.pixel(3, 2) == approx(pixel, abs=2)
+    assert user.view("span_m") == pytest.approx([span_m], rel=1e-3)
+    assert user.pixel(3, 2) == pytest.approx(pixel, abs=2)
 
 
 def test_errors_show_with_their_remedy(user, board):

@@ -52,7 +52,9 @@ def marks_near(
 ) -> dict[str, Any]:
     """The marks that count, within a circle. Of more than can be drawn, an even share."""
     grid = stored.grid
-    center = grid.surface.from_coordinates(*np.array([at]).T)
+    x, y = np.array([at]).T
+    grid.surface.check(x, y)
+    center = grid.surface.from_coordinates(x, y)
     # Of a wall and a door on one edge, only the later counts.
     groups = stored.query(
         """

@@ -32,7 +32,11 @@ class Camera {
   }
 
   setSpan(span_m) {
-    this.span_m = clamp(span_m, Math.min(1.5 * this.map.spacing_m, this.widest_m / 8), this.widest_m);
+    this.span_m = clamp(
+      span_m,
+      Math.min(1.5 * this.map.spacing_m, this.widest_m / 8),
+      this.widest_m,
+    );
   }
 
   /** Pixels from the top left, and a depth that is negative on the far side of a globe. */
@@ -147,7 +151,11 @@ class Globe extends Camera {
 
   pointOf([lon, lat]) {
     const across = Math.cos(lat * DEGREE);
-    return [across * Math.cos(lon * DEGREE), across * Math.sin(lon * DEGREE), Math.sin(lat * DEGREE)];
+    return [
+      across * Math.cos(lon * DEGREE),
+      across * Math.sin(lon * DEGREE),
+      Math.sin(lat * DEGREE),
+    ];
   }
 
   coordinatesOf([x, y, z]) {
@@ -158,7 +166,12 @@ class Globe extends Camera {
 function compassAt([lon, lat]) {
   const [sine, cosine] = [Math.sin(lon * DEGREE), Math.cos(lon * DEGREE)];
   const east = [-sine, cosine, 0];
-  const north = combine(-Math.sin(lat * DEGREE), [cosine, sine, 0], Math.cos(lat * DEGREE), [0, 0, 1]);
+  const north = combine(
+    -Math.sin(lat * DEGREE),
+    [cosine, sine, 0],
+    Math.cos(lat * DEGREE),
+    [0, 0, 1],
+  );
   return [east, north];
 }
 

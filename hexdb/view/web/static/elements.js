@@ -10,7 +10,10 @@ export function element(tag, className, ...children) {
 
 /** A table of [name, value] rows. */
 export function facts(rows) {
-  const cells = rows.flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]);
+  const cells = rows.flatMap(([name, value]) => [
+    element("dt", "", name),
+    element("dd", "", value),
+  ]);
   return element("dl", "", ...cells);
 }
 

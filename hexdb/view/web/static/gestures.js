@@ -134,7 +134,7 @@ export class Gestures {
     const motion = (this.#motion ??= Symbol());
     const run = async () => {
       const start = performance.now();
-      for (let left = 1; left > 0; ) {
+      for (let left = 1; left > 0;) {
         await nextFrame();
         if (this.#motion !== motion) return;
         const fading = prefersStillness() ? 0 : Math.exp((start - performance.now()) / ms);

@@ -17,13 +17,16 @@ export function showPart(part, pixel, camera, unit) {
     facts(rows),
     ...(part.marks.length ? [facts(part.marks.map(describeMark))] : []),
   );
-  const isInTheWay = pixel[0] > camera.width - card.offsetWidth - 40 && pixel[1] < card.offsetHeight + 40;
+  const isInTheWay =
+    pixel[0] > camera.width - card.offsetWidth - 40 && pixel[1] < card.offsetHeight + 40;
   card.classList.toggle("aside", isInTheWay);
 }
 
 function spell(name, value) {
   if (value === null) return "no value";
-  return typeof value === "number" && !ID_COLUMNS.includes(name) ? words.number(value) : String(value);
+  return typeof value === "number" && !ID_COLUMNS.includes(name)
+    ? words.number(value)
+    : String(value);
 }
 
 function describeMark({ kind, value, profile, scenario, label }) {

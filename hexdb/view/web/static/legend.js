@@ -25,7 +25,12 @@ function terrain({ water, land }) {
   const meters = (value) => `${words.number(Number(value.toPrecision(3)))} m`;
   const ramps = [water, land].filter(({ low, high }) => high > low);
   if (!ramps.length) {
-    return [swatches([[land.colors[0], "land"], [water.colors.at(-1), "water"]])];
+    return [
+      swatches([
+        [land.colors[0], "land"],
+        [water.colors.at(-1), "water"],
+      ]),
+    ];
   }
   const ticks = [ramps[0].low, ...ramps.map(({ high }) => high)];
   return [scale(ramps, ticks.map(meters))];

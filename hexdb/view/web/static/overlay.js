@@ -34,9 +34,9 @@ export class Overlay {
 
     if (camera.isGlobe) this.#drawGlobe();
     camera.map.odd_cells.forEach((cell) => this.#drawOddCell(cell));
-    marks.forEach((group) => this.#drawMarks(group));
     if (route) this.#stroke(this.#path(route), ROUTE_COLOR, 3);
     if (part) this.#drawPart(part);
+    marks.forEach((group) => this.#drawMarks(group)); // on top, so that a new wall shows at once
     pins.forEach((place, k) => this.#drawPin(place, "AB"[k]));
     if (hasCrosshair) {
       const middle = `M${camera.width / 2} ${camera.height / 2}`;
@@ -99,8 +99,9 @@ export class Overlay {
   }
 
   #drawPart({ kind, center, lines }) {
-    const isDot = kind === "corner" || this.camera.cellPixels < 6;
-    this.#stroke(isDot ? this.#dots([center], 5) : this.#path(lines), "#fff", kind === "edge" ? 4 : 2);
+    const { cellPixels } = this.camera;
+    const path = kind === "corner" || cellPixels < 6 ? this.#dots([center], 5) : this.#path(lines);
+    this.#stroke(path, "#fff", kind === "edge" ? clamp(cellPixels / 9, 3, 6) + 4 : 2);
   }
 
   #drawPin(place, letter) {
@@ -163,7 +164,10 @@ export class Overlay {
   #project(places) {
     const { camera } = this;
     if (!this.#points.has(places)) {
-      this.#points.set(places, places.map((place) => camera.pointOf(place)));
+      this.#points.set(
+        places,
+        places.map((place) => camera.pointOf(place)),
+      );
     }
     return this.#points.get(places).map((point) => camera.project(point));
   }
@@ -174,6 +178,8 @@ function graticule(degrees) {
     Array.from({ length: (to - from) / step + 1 }, (_, k) => from + k * step);
   return [
     ...range(degrees, 360, degrees).map((lon) => range(-90, 90, 2).map((lat) => [lon, lat])),
-    ...range(degrees - 90, 90 - degrees, degrees).map((lat) => range(0, 360, 2).map((lon) => [lon, lat])),
+    ...range(degrees - 90, 90 - degrees, degrees).map((lat) =>
+      range(0, 360, 2).map((lon) => [lon, lat]),
+    ),
   ];
 }

@@ -59,7 +59,9 @@ function layer(values, legend) {
     const colorOf = ramp(legend.ramp);
     return (k) => (Number.isNaN(values[k]) ? null : colorOf(values[k]));
   }
-  const colors = new Map(legend.classes.map(({ value, color }) => [Math.fround(value), rgb(color)]));
+  const colors = new Map(
+    legend.classes.map(({ value, color }) => [Math.fround(value), rgb(color)]),
+  );
   return (k) => colors.get(values[k]);
 }
 
@@ -67,7 +69,8 @@ function layer(values, legend) {
 function ramp({ low, high, colors }, level = 0) {
   const stops = colors.map(rgb);
   return (value) => {
-    const place = (high > low ? clamp((value - low) / (high - low), 0, 1) : level) * (stops.length - 1);
+    const place =
+      (high > low ? clamp((value - low) / (high - low), 0, 1) : level) * (stops.length - 1);
     const stop = Math.min(Math.floor(place), stops.length - 2);
     return mix(stops[stop], stops[stop + 1], place - stop);
   };

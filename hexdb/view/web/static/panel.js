@@ -20,12 +20,24 @@ export class Panel {
     byId("access").classList.toggle("editing", may_edit);
     for (const tool of document.querySelectorAll(".edits")) tool.hidden = !may_edit;
     const apart = words.length(Number(map.spacing_m.toPrecision(3)));
-    byId("summary").textContent = `${words.count(map.cell_count, "cell")}, ${apart} apart · ${map.shape}`;
+    byId("summary").textContent =
+      `${words.count(map.cell_count, "cell")}, ${apart} apart · ${map.shape}`;
 
-    const layers = map.layers.map(({ name, kind }) => [name, kind === "cell" ? name : `${name} (${kind}s)`]);
-    offer(byId("map"), maps.map((name) => [name]), map.name);
+    const layers = map.layers.map(({ name, kind }) => [
+      name,
+      kind === "cell" ? name : `${name} (${kind}s)`,
+    ]);
+    offer(
+      byId("map"),
+      maps.map((name) => [name]),
+      map.name,
+    );
     offer(byId("layer"), [["", "terrain"], ...layers], view.layer);
-    offer(byId("profile"), map.profiles.map(({ name }) => [name]), view.profile);
+    offer(
+      byId("profile"),
+      map.profiles.map(({ name }) => [name]),
+      view.profile,
+    );
     const scenarios = [...new Set([...map.scenarios, view.scenario])].filter(Boolean);
     offer(byId("scenario"), [["", "none"], ...scenarios.map((name) => [name])], view.scenario);
     byId("scenario").parentElement.hidden = !scenarios.length;
@@ -34,7 +46,8 @@ export class Panel {
       byId(name).onchange = ({ target }) => change({ [name]: target.value || null });
     }
     for (const name of ["low", "high"]) {
-      byId(name).onchange = ({ target }) => change({ [name]: target.value ? target.valueAsNumber : null });
+      byId(name).onchange = ({ target }) =>
+        change({ [name]: target.value ? target.valueAsNumber : null });
     }
     byId("map").onchange = ({ target }) => (location.hash = `map=${target.value}`);
     byId("tools").onchange = ({ target }) => change({ tool: target.value });
@@ -64,7 +77,8 @@ export class Panel {
     byId("smooth").checked = view.smooth;
     byId("smooth").parentElement.hidden = isReach;
     byId("limit").parentElement.hidden = !isReach;
-    byId("limit").value = view.max_cost === null ? "" : Number((view.max_cost / unitSize).toPrecision(12));
+    byId("limit").value =
+      view.max_cost === null ? "" : Number((view.max_cost / unitSize).toPrecision(12));
     byId("limit-name").textContent = unitName ? `Limit (${unitName})` : "Limit";
   }
 
@@ -80,7 +94,8 @@ export class Panel {
     ];
     if (route.snap_m) rows.push(["a place moved by", words.length(route.snap_m)]);
     // Smoothing shortens the line, but the cost stays that of the path from cell to cell.
-    const headline = this.unit === "m" ? words.length(route.length_m) : words.cost(route.cost, this.unit);
+    const headline =
+      this.unit === "m" ? words.length(route.length_m) : words.cost(route.cost, this.unit);
     this.#showResult(headline, route.sql, facts(rows));
   }
 
@@ -105,7 +120,8 @@ export class Panel {
 }
 
 function prompt({ tool, start, end }) {
-  if (tool === "wall" || tool === "door") return `Click an edge to add a ${tool}, or to remove one.`;
+  if (tool === "wall" || tool === "door")
+    return `Click an edge to add a ${tool}, or to remove one.`;
   if (tool === "reach") return "Click a place to see how far you get from it.";
   if (!start) return "Click where the route starts.";
   return end ? "Drag A or B, or click to start again." : "Now click where it ends.";

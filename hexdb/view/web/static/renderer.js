@@ -15,7 +15,10 @@ export class Renderer {
   constructor(canvas) {
     const gl = canvas.getContext("webgl2", { alpha: false, antialias: false, depth: false });
     if (!gl) {
-      throw problem("This browser has no WebGL 2.", "Turn on its hardware acceleration, or use 'hexdb plot'.");
+      throw problem(
+        "This browser has no WebGL 2.",
+        "Turn on its hardware acceleration, or use 'hexdb plot'.",
+      );
     }
     this.gl = gl;
     // The URL holds the view, so a new start loses nothing.
@@ -45,7 +48,14 @@ export class Renderer {
     gl.bindTexture(gl.TEXTURE_2D_ARRAY, texture);
     gl.texParameteri(gl.TEXTURE_2D_ARRAY, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
     gl.texImage3D(gl.TEXTURE_2D_ARRAY, 0, gl.RGBA8, ...shape, 0, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
-    return { origin, size, stride, span, texture, mesh: this.#buffer(gl.ARRAY_BUFFER, arrays.mesh) };
+    return {
+      origin,
+      size,
+      stride,
+      span,
+      texture,
+      mesh: this.#buffer(gl.ARRAY_BUFFER, arrays.mesh),
+    };
   }
 
   free({ texture, mesh }) {
@@ -94,7 +104,10 @@ export class Renderer {
 
 function compile(gl) {
   const program = gl.createProgram();
-  const sources = [[gl.VERTEX_SHADER, VERTEX_SHADER], [gl.FRAGMENT_SHADER, FRAGMENT_SHADER]];
+  const sources = [
+    [gl.VERTEX_SHADER, VERTEX_SHADER],
+    [gl.FRAGMENT_SHADER, FRAGMENT_SHADER],
+  ];
   for (const [type, source] of sources) {
     const shader = gl.createShader(type);
     gl.shaderSource(shader, source);

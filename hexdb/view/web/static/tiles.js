@@ -12,7 +12,12 @@ const MOST_SAMPLE_PIXELS = 5;
 const MOST_REQUESTS = 3;
 const MOST_TILES = 800;
 const RETRY_MS = 3000;
-const QUADRANTS = [[0, 0], [1, 0], [0, 1], [1, 1]];
+const QUADRANTS = [
+  [0, 0],
+  [1, 0],
+  [0, 1],
+  [1, 1],
+];
 
 export class Tiles {
   #loaded = new Set(); // the least recently seen first
@@ -125,7 +130,8 @@ function patchOf({ origin, arrays }, firstColumn, firstRow, steps) {
   let gap = 0;
   for (let row = 0; row <= 4; row++) {
     for (let column = 0; column <= 4; column++) {
-      const vertex = (firstRow + (row * steps) / 4) * (MESH_STEPS + 1) + firstColumn + (column * steps) / 4;
+      const vertex =
+        (firstRow + (row * steps) / 4) * (MESH_STEPS + 1) + firstColumn + (column * steps) / 4;
       const point = origin.map((value, axis) => value + arrays.mesh[3 * vertex + axis]);
       if (column) gap = Math.max(gap, distance(point, points.at(-1)));
       if (row) gap = Math.max(gap, distance(point, points.at(-5)));

@@ -76,10 +76,14 @@ export class Viewer {
     byId("north").onclick = () => gestures.turnNorth();
     byId("home").onclick = () => gestures.goHome();
     for (const type of ["keydown", "focus", "blur", "pointerdown"]) {
-      const hasCrosshair = () => type === "keydown" || (type === "focus" && canvas.matches(":focus-visible"));
+      const hasCrosshair = () =>
+        type === "keydown" || (type === "focus" && canvas.matches(":focus-visible"));
       canvas.addEventListener(type, () => this.stage.show({ hasCrosshair: hasCrosshair() }));
     }
-    addEventListener("keydown", ({ key }) => key === "Escape" && this.change({ start: null, end: null }));
+    addEventListener(
+      "keydown",
+      ({ key }) => key === "Escape" && this.change({ start: null, end: null }),
+    );
     new ResizeObserver(() => {
       this.stage.fit();
       moved();
@@ -107,7 +111,9 @@ export class Viewer {
       const [pinX, pinY, depth] = camera.project(camera.pointOf(this.view[pin]));
       return depth > 0 && Math.hypot(pinX - x, pinY - y) < PIN_PIXELS;
     });
-    return name && ((pixel) => this.change({ [name]: camera.placeAt(...pixel) ?? this.view[name] }));
+    return (
+      name && ((pixel) => this.change({ [name]: camera.placeAt(...pixel) ?? this.view[name] }))
+    );
   }
 
   async #toggle(at) {
@@ -132,12 +138,17 @@ export class Viewer {
   #fetchLegend = latestOnly(async () => {
     const { layer, low, high } = this.view;
     const legend = await this.api.get("/legend", { layer });
-    const asked = legend.ramp && { ...legend.ramp, low: low ?? legend.ramp.low, high: high ?? legend.ramp.high };
+    const asked = legend.ramp && {
+      ...legend.ramp,
+      low: low ?? legend.ramp.low,
+      high: high ?? legend.ramp.high,
+    };
     const isBackward = asked && asked.low > asked.high;
     if (asked && !isBackward) legend.ramp = asked;
     showLegend(legend);
     this.#recolor({ layer, legend });
-    if (isBackward) throw problem("The scale's low end is above its high end.", "Change or clear one.");
+    if (isBackward)
+      throw problem("The scale's low end is above its high end.", "Change or clear one.");
   });
 
   #fetchJourney = latestOnly(async () => {

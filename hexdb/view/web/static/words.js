@@ -1,7 +1,10 @@
 // Numbers as people read them.
 
 const digits = (count) => new Intl.NumberFormat("en-US", { maximumSignificantDigits: count });
-const [FOUR_DIGITS, WHOLE] = [digits(4), new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 })];
+const [FOUR_DIGITS, WHOLE] = [
+  digits(4),
+  new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 }),
+];
 
 export function number(value) {
   const size = Math.abs(value);
@@ -20,7 +23,9 @@ export function duration(seconds) {
   const minutes = Math.round(seconds / 60);
   const hours = Math.floor(minutes / 60);
   if (!hours) return `${minutes} min`;
-  return minutes % 60 && hours < 100 ? `${hours} h ${minutes % 60} min` : `${number(Math.round(minutes / 60))} h`;
+  return minutes % 60 && hours < 100
+    ? `${hours} h ${minutes % 60} min`
+    : `${number(Math.round(minutes / 60))} h`;
 }
 
 /** In a profile's unit, which is null for one of the user's own. */
