@@ -116,7 +116,12 @@ def _sampled(
     lowest, highest = np.inf, -np.inf
     for parts in blocks:
         values = source.sample(parts)
-        known = np.isfinite(values)
+        if np.isinf(values).any():
+            raise InputError(
+                f"The {source.stat} of {source.name} is infinite somewhere.",
+                "Mark stand-ins for missing data as blank, or as nodata.",
+            )
+        known = ~np.isnan(values)
         if known.any():
             lowest, highest = min(lowest, values[known].min()), max(highest, values[known].max())
             report.minimum, report.maximum = float(lowest), float(highest)

@@ -17,7 +17,7 @@ from hexdb.terrain.text import guessed_encoding, open_text
 
 _SEPARATORS = ",;\t| "
 _HEAD_LINES = 300  # how far down the header may stand
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 300  # few enough to be gone before the garbage collector looks at them
 _MAX_FIELD_CHARACTERS = 1 << 30  # a country's outline as WKT is one field
 _REMARK = re.compile(r"\s*(#|//|```|\x1a|$)")
 

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -87,11 +87,14 @@ def read_parquet(source: Source, request: Request) -> Table:
 
 
 def from_frame(frame: Any, request: Request, source: Source | None = None) -> Table:
-    """A DataFrame of pandas, GeoPandas or Polars, or a dict of columns."""
+    """A table of pandas, GeoPandas, Polars or Arrow, or a dict of columns."""
     kind = type(frame).__name__
     name = source.name if source else f"The {kind}"
     shape = getattr(frame, "active_geometry_name", None)
-    keys = [key for key in (frame if isinstance(frame, Mapping) else frame.columns) if key != shape]
+    if any(getattr(getattr(frame, "index", None), "names", ())):  # as groupby leaves its keys
+        frame = frame.reset_index(allow_duplicates=True)
+    keys = frame if isinstance(frame, Mapping) else getattr(frame, "column_names", frame.columns)
+    keys = [key for key in keys if key != shape]
     picked = request.pick([str(key) for key in keys], name, located=shape is not None)
     return _table(
         name,
@@ -107,7 +110,9 @@ def from_arrays(places: Any, values: Any) -> Table:
     crs = getattr(places, "crs", None)
     if isinstance(places, shapely.Geometry):
         places = [places]
-    places = _column(list(places) if isinstance(places, set | frozenset) else places)
+    places = _column(list(places) if isinstance(places, Set | Iterator) else places)
+    if values is None and places.shape[1:] == (2,):  # pairs, as from zip
+        places, values = places.T
     columns: dict[Role, tuple[str, Column]] = {}
     if values is not None:
         values = _column(values)

@@ -38,7 +38,10 @@ def read_geojson(source: Source, request: Request, encoding: str | None) -> Tabl
 
 def from_mapping(mapping: Any, request: Request) -> Table | None:
     """The features of GeoJSON that is already in memory."""
-    document = json.loads(json.dumps(mapping, default=str), object_hook=_to_geometry)
+    document = json.loads(
+        json.dumps(mapping, default=lambda item: getattr(item, "__geo_interface__", str(item))),
+        object_hook=_to_geometry,
+    )
     return _tabulate([document], "The GeoJSON", {"source": "GeoJSON"}, request)
 
 

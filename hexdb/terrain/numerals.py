@@ -29,7 +29,7 @@ _ANGLE = re.compile(
     r"([nsew]?) *(-?)([\d.,]+) *[°o]? *"
     r"(?:([\d.,]+) *['′] *(?:([\d.,]+) *(?:\"|′′|'')?)?)? *([nsew]?)"
 )
-_SAMPLE_TEXTS = 100_000
+_SAMPLE_ROWS = 10_000
 
 
 def tidy(text: str) -> str:
@@ -69,9 +69,17 @@ def is_text(column: Column) -> bool:
     return column.dtype.kind in "OTUS"
 
 
+def sample(column: Column) -> Column:
+    return column[:: len(column) // _SAMPLE_ROWS + 1]
+
+
 def _texts(column: Column) -> Iterable[str]:
-    sample = column[:: len(column) // _SAMPLE_TEXTS + 1].tolist() if is_text(column) else []
-    return (tidy(item) for item in sample if isinstance(item, str) and ("," in item or "." in item))
+    """A sample of the texts that have a point or a comma."""
+    if column.dtype.kind in "TU":
+        column = column[(np.strings.find(column, ",") >= 0) | (np.strings.find(column, ".") >= 0)]
+    elif column.dtype == object:
+        column = column[[isinstance(i, str) and ("," in i or "." in i) for i in column.tolist()]]
+    return map(tidy, sample(column).tolist() if column.dtype.kind in "OTU" else [])
 
 
 def find_mark(*columns: Column) -> str | None:
@@ -94,7 +102,7 @@ def find_ambiguous(column: Column) -> str | None:
 
 def to_numbers(column: Column, mark: str, hemispheres: str = "") -> tuple[Floats, Bools]:
     """The finite numbers, NaN elsewhere; and where there stood something else than a blank."""
-    numbers = _cast(column) if mark == "." or not is_text(column) else None
+    numbers = _cast(column, mark)
     if numbers is None:
         items = column.tolist()
         numbers = np.array([_read(item, mark, hemispheres) for item in items], dtype=np.float64)
@@ -102,12 +110,17 @@ def to_numbers(column: Column, mark: str, hemispheres: str = "") -> tuple[Floats
     return np.where(unreadable, np.nan, numbers), unreadable
 
 
-def _cast(column: Column) -> Floats | None:
-    """The quick way, for a column of plain numerals."""
-    if column.dtype.kind in "TU" and (np.strings.find(column, "_") >= 0).any():
-        return None  # Python reads 1_2 as twelve
+def _cast(column: Column, mark: str) -> Floats | None:
+    """The quick way, for a column of plain numerals and blanks."""
+    if column.dtype.kind not in "TU":
+        return column.astype(np.float64) if column.dtype.kind in "biuf" else None
+    foreign = "_" if mark == "." else "_."  # Python would read 1_2 as twelve
+    if any((np.strings.find(column, sign) >= 0).any() for sign in foreign):
+        return None
+    if mark == ",":
+        column = np.strings.replace(column, ",", ".")
     try:
-        return column.astype(np.float64) if column.dtype.kind in "biufTU" else None
+        return np.where(column == "", "nan", column).astype(np.float64)
     except ValueError:
         return None
 
@@ -117,7 +130,9 @@ def _read(item: Any, mark: str, hemispheres: str) -> float:
     if not isinstance(item, str):
         if item is None:
             return math.nan
-        return float(item) if isinstance(item, int | float | Decimal | np.number) else math.inf
+        is_number = isinstance(item, float | Decimal | np.number)
+        is_number |= isinstance(item, int) and item.bit_length() < 1024
+        return float(item) if is_number else math.inf
     text = tidy(item)
     if text in MISSING:
         return math.nan

@@ -10,7 +10,7 @@ from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.arrays import Floats, Geometries
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same, parse_crs
 from hexdb.terrain.numerals import to_numbers
-from hexdb.terrain.shapes import repair
+from hexdb.terrain.shapes import repair, simple_parts
 from hexdb.terrain.table import Role, Sieve, Table, blanked
 from hexdb.terrain.values import coordinate_mark
 
@@ -53,6 +53,8 @@ def locate(
         _check_degrees(table, sieve, places)
     if places.geometries is not None:
         geometries = blanked(places.geometries, ~sieve.is_good)
+        if is_degrees(places.crs):
+            _warn_of_uncut_polygons(table, geometries)
         places.geometries = repair(geometries, table.name)
         sieve.reject(shapely.is_empty(places.geometries), "its polygon has no area")
     return places
@@ -165,6 +167,22 @@ def _check_degrees(table: Table, sieve: Sieve, places: Places) -> None:
     sieve.reject(beyond, "its latitude, {}, is beyond ±90 (is it the longitude?)", lat)
     sieve.reject(np.abs(lon) > 360 + _SLACK_DEGREES, "its longitude, {}, is beyond ±360", lon)
     places.bounds[:, 1::2] = places.bounds[:, 1::2].clip(-90, 90)
+
+
+def _warn_of_uncut_polygons(table: Table, geometries: Geometries) -> None:
+    west, _, east, _ = shapely.bounds(geometries).T
+    rows = np.flatnonzero((shapely.get_dimensions(geometries) == 2) & (east - west > 270))
+    parts, owners = simple_parts(geometries[rows])
+    rings, part = shapely.get_rings(parts, return_index=True)
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    steps = np.abs(np.diff(points[:, 0]))
+    leaps = ring[1:][(steps > 270) & (steps < 360 - _SLACK_DEGREES) & (ring[1:] == ring[:-1])]
+    if len(leaps):
+        number = table.numbers[rows[owners[part[leaps[0]]]]]
+        _warn(
+            f"{table.name}: a side of {table.unit} {number} goes "
+            "most of the way round the world. If it should cross 180°, write 190 for −170."
+        )
 
 
 def _warn(message: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hexdb.errors import InputError
+from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.arrays import Bools, Ints
 
 Column = NDArray[Any]
@@ -20,6 +21,7 @@ _LATITUDES = ("lat", "latitude", "decimallatitude", "latitud", "breitengrad")
 _PLAIN_AXES = (("x", "y"), ("easting", "northing"), ("centerx", "centery"), ("pointx", "pointy"))
 _SHAPES = ("wkt", "geometry", "geom", "thegeom")
 _PARTS = ("part", "cell", "edge", "corner", "partid", "cellid", "edgeid", "cornerid", "id")
+_LABELS = ("id", "fid", "objectid", "name", "label", "index")
 
 
 def blanked(column: Column, where: Any) -> Column:
@@ -90,7 +92,7 @@ class Request:
     x: str | None = None
     y: str | None = None
     likely_fields: tuple[str, ...] = ()
-    """With no field named, a column with one of these headings holds the values."""
+    """With no field named, values are under one of these headings, or in the only other column."""
     needs_field: bool = False
 
     def locate(self, headings: Sequence[str]) -> dict[Role, int]:
@@ -120,15 +122,17 @@ class Request:
             raise no_location(source, headings)
         others = [place for place, text in enumerate(headings) if text.strip()]
         others = [place for place in others if place not in picked.values()]
-        if self.field is not None:
-            found = _find(headings, self.field)
-        else:
-            found = next(filter(None, (_find(headings, name) for name in self.likely_fields)), [])
-            if not found and (self.needs_field or "part" in picked) and len(others) == 1:
-                found = others
+        found = self._values(headings, others)
         if len(found) == 1:
             return {**picked, "value": found[0]}
-        if self.field is None and not self.needs_field:
+        if self.field is None and not self.needs_field and not found:
+            if self.likely_fields and others:
+                warnings.warn(
+                    f"Counting the rows of {source}, as no --field (field= in Python) names their "
+                    "values. To mean that, give --stat count.",
+                    HexdbWarning,
+                    stacklevel=2,
+                )
             return picked
         choices = _listed([headings[place] for place in others])
         if self.field is None:
@@ -141,6 +145,15 @@ class Request:
             if others
             else "It has only locations: use --stat count (stat= in Python) with no field.",
         )
+
+    def _values(self, headings: Sequence[str], others: list[int]) -> list[int]:
+        if self.field is not None:
+            return _find(headings, self.field)
+        for name in self.likely_fields:
+            if found := [place for place in _find(headings, name) if place in others]:
+                return found
+        unknown = [place for place in others if fold(headings[place]) not in _LABELS]
+        return unknown if self.likely_fields and len(unknown) == 1 else []
 
 
 def no_location(source: str, headings: Sequence[str]) -> InputError:

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 import warnings
+from datetime import date
 from typing import Any
 
 import numpy as np
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.arrays import Bools, Floats
-from hexdb.terrain.numerals import find_ambiguous, find_mark, is_text, to_numbers
+from hexdb.terrain.numerals import find_ambiguous, find_mark, is_text, sample, to_numbers
 from hexdb.terrain.table import Table, fold
 
 _QUANTITY = re.compile(r"\W{0,2}\d[\d.,' ]*[^\d]{1,6}")  # such as 12 m, $5 or 40%
@@ -48,16 +49,17 @@ def decimal_mark(table: Table, given: str | None) -> str:
 def holds_classes(table: Table, mark: str, *, is_likely: bool) -> bool:
     """Whether the values are names, and not numbers with a few slips among them."""
     column, heading = table.columns["value"], table.headings["value"]
-    if column.dtype.kind in "mM":
+    # Among classes that are mostly numerals, one word anywhere makes all of them text.
+    tried = column if is_likely else sample(column)
+    if column.dtype.kind in "mM" or any(isinstance(item, date) for item in tried[:100].tolist()):
         raise InputError(
             f"The column {heading!r} of {table.name} holds times, not numbers.",
             "Choose another --field (field= in Python); a slice's own time is given with --time.",
         )
     if not is_text(column):
         return False
-    sample = column[:: len(column) // 100_000 + 1]
-    numbers, unreadable = to_numbers(sample, mark)
-    words = [str(item).strip() for item in sample[unreadable].tolist()]
+    numbers, unreadable = to_numbers(tried, mark)
+    words = [str(item).strip() for item in tried[unreadable].tolist()]
     words = [word for word in words if not _SHEET_ERROR.fullmatch(word)]
     if is_likely or len(words) <= np.isfinite(numbers).sum():
         return is_likely and bool(words)

@@ -112,10 +112,19 @@ def read_table(
         raise InputError(
             "values= goes with an array of IDs or geometries.", "Name a table's column with field=."
         )
+    if callable(given):
+        raise InputError(
+            "A layer cannot be made from a function.",
+            "Call it on grid.center(ids), and give those IDs with the result as values=.",
+        )
     if is_file:
         return _read_file(Source.find(given), request, sublayer, encoding)
     if isinstance(given, Mapping) and "type" in given and (table := from_mapping(given, request)):
         return table
+    if isinstance(given, list) and given and all(isinstance(row, Mapping) for row in given):
+        names = dict.fromkeys(name for row in given for name in row)
+        columns = {name: np.fromiter((row.get(name) for row in given), object) for name in names}
+        return from_mapping(given, request) or frames.from_frame(columns, request)
     if hasattr(given, "columns"):
         return frames.from_frame(given, request)
     if isinstance(given, Mapping):

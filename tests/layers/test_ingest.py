@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 
 import numpy as np
 import pandas
+import pyarrow
 import pytest
 import rasterio
 import shapely
@@ -79,12 +80,25 @@ def test_arrays_come_back_exactly(tx, globe, kind):
         (np.array([A, B, C]), np.ma.masked_equal([1, 2.5, 9], 9)),
         pandas.Series([1, 2.5, None], [A, B, C], dtype="Float64"),
         pandas.DataFrame({"cell": [A, B, B, C], "depth": [1, 2, 3, None]}),
+        pandas.DataFrame({"depth": [1, 2.5, None]}, pandas.Index([A, B, C], name="cell")),
+        pyarrow.table({"part": [A, B, C], "value": [1, 2.5, None]}),
+        [(A, 1), (B, 2.5), (C, None)],
+        [{"cell": A, "depth": 1}, {"cell": B, "depth": 2.5}, {"cell": C}],
     ],
-    ids=["dict", "pair", "masked", "series", "frame"],
+    ids=["dict", "pair", "masked", "series", "frame", "indexed", "arrow", "pairs", "records"],
 )
 def test_ids_and_values_in_any_form(tx, globe, source):
     assert globe.ingest("sounding", source).blank == 1
     assert shown(tx, globe, "sounding") == {A: 1, B: 2.5}
+
+
+def test_the_field_when_none_is_named(globe):
+    rows = {"name": ["Zug"], "lon": [8.5], "lat": [47.2], "rain": [3]}
+    assert globe.ingest("weather", rows).field == "rain"
+    assert globe.ingest("snow", rows | {"Snow": [4]}).total == 4
+    assert globe.ingest("stations", rows, stat="count").total == 1
+    with pytest.warns(HexdbWarning, match="Counting the rows"):
+        assert globe.ingest("weather", rows | {"snow": [4]}).stat == "count"
 
 
 def test_wrong_ids(globe):
@@ -150,6 +164,9 @@ def test_slices_agree_on_kind_and_classes(tx, globe):
         ({8 << 40: 2}, {}, "all lie outside the map"),
         (shapely.Point(0, 0), {"stat": "mean"}, "values"),
         (shapely.Point(0, 0), {"stat": "fraction"}, "polygons"),
+        (([A, A], [1e308, 1e308]), {"stat": "sum"}, "infinite"),
+        ({A: date(2024, 1, 1)}, {}, "holds times"),
+        (np.hypot, {}, "from a function"),
         (None, {}, "None is not an ID"),
     ],
 )

@@ -267,6 +267,11 @@ def test_features_are_repaired_and_cut_at_the_antimeridian():
     assert records[0] == records[1] != records[2]
 
 
+def test_a_polygon_that_was_not_cut_at_the_antimeridian_is_told():
+    with pytest.warns(HexdbWarning, match="feature 2 goes most of the way round"):
+        read_features([shapely.box(-180, 0, 180, 10), shapely.box(170, 0, -170, 10)])
+
+
 def test_geometry_keeps_its_own_srid():
     square = shapely.set_srid(shapely.box(0, 0, 100, 100), 3857)
     (shape,) = read_features(square).in_crs("EPSG:4326")

@@ -75,7 +75,7 @@ def _parts(stream: Stream) -> Any:
     frame = pandas.DataFrame(
         {name: np.concatenate([p.pop(name) for p in pieces]) for name in types}
     )
-    frame["geometry"] = shapely.from_wkb(frame["geometry"].to_numpy(object))
+    frame["geometry"] = shapely.from_wkb(np.fromiter(map(bytes, frame["geometry"]), object))
     return geopandas.GeoDataFrame(frame, geometry="geometry", crs=stream.stored.grid.crs)
 
 
