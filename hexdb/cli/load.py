@@ -129,6 +129,7 @@ def _in_words(report: "LoadReport") -> str:
     if report.action == "unchanged":
         return f"'{report.name}' is loaded already, from the same sources: {cells}."
     if report.action == "updated":
-        return f"Updated the terrain of '{report.name}' {took}: {report.parts_changed:,} parts changed."
+        changed = f"{report.parts_changed:,} parts changed"
+        return f"Updated the terrain of '{report.name}' {took}: {changed}."
     verb = "Loaded" if report.action == "created" else "Replaced"
     return f"{verb} '{report.name}' {took}: {cells}."

@@ -42,8 +42,10 @@ SELECT format('The view hexdb_maps.%%s_%%ss is missing.', %(map)s::text, kind)
 FROM unnest('{cell, edge, corner}'::text[]) kind WHERE hexdb._view(%(map)s, kind) IS NULL
 UNION ALL
 SELECT format('The index %%s is missing or invalid.', index_name)
-FROM hexdb.maps, unnest('{cells_%%s_geom, cells_%%s_view, edges_%%s_view, corners_%%s_view}'::text[]) p,
-     format('hexdb.' || p, partition) index_name
+FROM hexdb.maps, format('srid_%%s', srid) typed,
+    unnest('{cells, cells, edges, corners}'::text[], ARRAY['geom', typed, typed, typed])
+        AS i (parts, role),
+    format('hexdb.%%s_%%s_%%s', parts, partition, role) index_name
 WHERE name = %(map)s
   AND NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass(index_name) AND indisvalid)
 """

@@ -145,7 +145,8 @@ def _same_shapes(stored: Geometries, wanted: Geometries, grid: Grid, srid: int) 
     doubtful = np.flatnonzero(~is_same)
     a, b = stored[doubtful], wanted[doubtful]
     is_same[doubtful] = (
-        (shapely.get_dimensions(a) == shapely.get_dimensions(b))
+        (shapely.get_type_id(a) == shapely.get_type_id(b))
+        & (shapely.get_num_coordinates(a) != shapely.get_num_coordinates(b))
         & shapely.is_valid(a)
         & (shapely.hausdorff_distance(a, b) <= 0.002 * spacing)
     )

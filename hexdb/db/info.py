@@ -6,7 +6,7 @@ from sqlalchemy import text
 
 from hexdb.db.link import Link
 
-BYTES_PER_CELL = 1_300
+BYTES_PER_CELL = 1_290
 """On disk, with its edges, corners, indexes and routing data. From benchmarks/scaling.py."""
 
 # Routing data lies in shared tables, so a map's share is taken by its cells.

@@ -21,7 +21,7 @@ from hexdb.load.staging import Build, Method
 from hexdb.load.workers import Crew
 from hexdb.terrain.sampling import Terrain
 
-PATIENCE_S = 300.0
+PATIENCE_S = 120.0
 """How long a finished load waits for a lock before it gives up."""
 
 Action = Literal["created", "unchanged", "updated", "replaced"]

@@ -33,6 +33,12 @@ WHERE c.relnamespace = 'hexdb'::regnamespace AND c.relkind = 'r' AND number IS N
 ORDER BY i.inhdetachpending DESC NULLS LAST, c.relname
 """
 
+_INDEXES_OF_FORMER_SRIDS = """
+SELECT m.name AS map, c.oid::regclass::text AS name FROM hexdb.maps m JOIN pg_class c
+  ON c.relname ~ format('^(cells|edges|corners)_%s_srid_(?!%s$)[0-9]+$', m.partition, m.srid)
+WHERE c.relnamespace = 'hexdb'::regnamespace AND c.relkind = 'i'
+"""
+
 # Detaching waits for the transactions that use the parent, and locks the tables that refer to it.
 _USERS = """
 WITH parents AS (SELECT unnest('{hexdb.cells, hexdb.edges, hexdb.corners}'::regclass[]) AS oid)
@@ -54,11 +60,13 @@ def sweep(session: Session) -> None:
                     discard(session, build)
     with _if_possible(session):
         names = dict.fromkeys(_map_of(table) for table in _orphans(session) if table.parent)
+        names.update((index.map, None) for index in session.execute(_INDEXES_OF_FORMER_SRIDS))
         if names and _await_readers(session):
             for name in names:
                 with _if_free(session, name) as is_free:
                     if is_free:
                         _remove_partitions(session, name)
+                        _remove_indexes(session, name)
 
 
 def discard(session: Session, build: int) -> None:
@@ -107,8 +115,14 @@ def _remove_partitions(session: Session, name: str) -> None:
         session.execute(f"DROP TABLE IF EXISTS {table.name}")
 
 
+def _remove_indexes(session: Session, name: str) -> None:
+    for index in session.execute(_INDEXES_OF_FORMER_SRIDS).fetchall():
+        if index.map == name:
+            session.execute(f"DROP INDEX CONCURRENTLY {index.name}")
+
+
 def _await_readers(session: Session) -> bool:
-    """Whether the present readers end soon. A detach that is begun cannot be called off."""
+    """Whether the present readers end in time. What is begun CONCURRENTLY cannot be called off."""
     deadline = time.monotonic() + PATIENCE_S
     readers = column(session, _USERS)
     while value(session, f"{_USERS} AND virtualtransaction = ANY (%s)", readers):

@@ -8,6 +8,7 @@ from typing import Any
 from hexdb.db.info import BYTES_PER_CELL, format_bytes
 from hexdb.errors import InputError
 from hexdb.grid import Grid
+from hexdb.grid.arguments import whole_number
 from hexdb.grid.regions import Board, Selection, select
 from hexdb.load.session import log
 from hexdb.terrain.regions import read_region
@@ -69,6 +70,7 @@ def make_plan(
         raise InputError(
             f"A map needs a grid, not {grid!r}.", "Give one such as hexdb.Grid(frequency=128)."
         )
+    max_cells = whole_number("limit max_cells", max_cells)
     terrain.check(grid)
     if region is None:
         selection = select(grid, terrain.footprint(grid.crs))
@@ -80,7 +82,7 @@ def make_plan(
             f"This map would have about {selection.estimate:,.0f} cells, and take about "
             f"{format_bytes(selection.estimate * BYTES_PER_CELL)}: "
             f"more than the limit of {max_cells:,} cells.",
-            "Give a wider spacing or a smaller region, or raise --max-cells (max_cells= in Python).",
+            "Widen the spacing, shrink the region, or raise --max-cells (max_cells= in Python).",
         )
     return Plan(grid, selection, terrain)
 

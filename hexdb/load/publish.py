@@ -11,17 +11,12 @@ import psycopg
 from psycopg.types.json import Jsonb
 
 from hexdb.errors import ConflictError
+from hexdb.load.litter import sweep
 from hexdb.load.session import PARTS, Session, column, value
 from hexdb.load.staging import TERRAIN_COLUMNS, Build, spatial_indexes
 
 Record = dict[str, Any]
 """Columns of `hexdb.maps`."""
-
-_INDEXES_OF_OTHER_SRID = r"""
-SELECT name FROM unnest(%s::text[]) name JOIN pg_index ON indexrelid = to_regclass(name)
-WHERE indexprs IS NOT NULL AND (NOT indisvalid OR %s <>
-    coalesce(substring(pg_get_expr(indexprs, indrelid) FROM ',(\d+)\)')::integer, 0))
-"""
 
 
 def refuse_if_in_use(session: Session, name: str) -> None:
@@ -37,8 +32,6 @@ def refuse_if_in_use(session: Session, name: str) -> None:
 def publish(session: Session, build: Build, record: Record, partition: int) -> int | None:
     """For new terrain on stored parts, return how many of them it changed."""
     changed = None
-    if build.method == "refill":
-        _drop_indexes_of_other_srid(session, partition, build.srid)
     with session.transaction():
         if build.method == "attach":
             _attach(session, build)
@@ -61,6 +54,7 @@ def tidy(session: Session, partition: int) -> None:
     """Free the rows that were replaced, and bring BRIN up to date. Autovacuum would, in time."""
     tables = ", ".join(f"hexdb.{parts}_{partition}" for parts in PARTS)
     with suppress(psycopg.Error):  # the map is stored, whatever happens now
+        sweep(session)
         session.execute(f"VACUUM (ANALYZE, SKIP_LOCKED, TRUNCATE false) {tables}")
 
 
@@ -113,13 +107,6 @@ def _missing_indexes(session: Session, partition: int, srid: int) -> list[str]:
         for name, statement in spatial_indexes(session, partition, srid).items()
         if not value(session, "SELECT to_regclass(%s)", f"hexdb.{name}")
     ]
-
-
-def _drop_indexes_of_other_srid(session: Session, partition: int, srid: int) -> None:
-    """They would refuse the new rows. Dropping them in the transaction would hold up readers."""
-    names = [f"hexdb.{name}" for name in spatial_indexes(session, partition, srid)]
-    for name in column(session, _INDEXES_OF_OTHER_SRID, names, srid):
-        session.execute(f"DROP INDEX CONCURRENTLY {name}")
 
 
 def _drop_views_of_other_srid(session: Session, build: Build) -> list[str]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from queue import SimpleQueue
 from typing import Literal
 
 import psycopg
@@ -85,7 +86,7 @@ def _create_tables(session: Session, build: Build) -> None:
 
 
 def spatial_indexes(session: Session, partition: int, srid: int) -> dict[str, str]:
-    """The statement that makes each index, by name. Those named `view` depend on the SRID.
+    """The statement that makes each index, by name. Those named by the SRID serve the views.
 
     Edges and corners lie on disk in compact patches, so BRIN finds them in a hundredth of the
     space that GiST would take.
@@ -96,9 +97,11 @@ def spatial_indexes(session: Session, partition: int, srid: int) -> dict[str, st
         in_view = value(session, "SELECT hexdb._view_geometry_sql(%s, %s)", parts[:-1], srid)
         if parts == "cells" or not is_brin_safe:
             definitions[parts, "geom"] = "gist (geom)"
-            definitions[parts, "view"] = f"gist (({in_view}))"
+            definitions[parts, f"srid_{srid}"] = f"gist (({in_view}))"
         else:
-            definitions[parts, "view"] = f"brin (geom, ({in_view})) WITH (pages_per_range = 8)"
+            definitions[parts, f"srid_{srid}"] = (
+                f"brin (geom, ({in_view})) WITH (pages_per_range = 8)"
+            )
     return {
         (name := f"{parts}_{partition}_{role}"): (
             f"CREATE INDEX IF NOT EXISTS {name} ON hexdb.{parts}_{partition} USING {definition}"
@@ -126,15 +129,21 @@ def index(link: Link, session: Session, build: Build, threads: int, progress: Pr
 
 
 def _run_together(link: Link, statements: list[str], threads: int, progress: Progress) -> None:
-    sessions: list[Session] = []
+    idle = SimpleQueue[Session]()
 
     def run(statement: str) -> None:
-        with closing(connect(link)) as session:
-            sessions.append(session)
-            configure(session, synchronous_commit="off")
+        session = idle.get()
+        try:
             session.execute(statement)
+        finally:
+            idle.put(session)
 
-    with ThreadPoolExecutor(threads) as pool:
+    with ExitStack() as stack:
+        sessions = [stack.enter_context(closing(connect(link))) for _ in range(threads)]
+        for session in sessions:
+            configure(session, synchronous_commit="off")
+            idle.put(session)
+        pool = stack.enter_context(ThreadPoolExecutor(threads))
         futures = [pool.submit(run, statement) for statement in statements]
         try:
             for future in counting(as_completed(futures), "index", len(futures), progress):

@@ -1,16 +1,19 @@
 """Where the blocks of a load are written: in this process, on local processes, or on Dask."""
 
+import math
 import os
 import pickle
 import signal
 import threading
 import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from numbers import Integral
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import cloudpickle
@@ -24,6 +27,9 @@ Steps = Generator[None, None, None]
 
 SCHEDULER_PATIENCE_S = 10
 WORKER_PATIENCE_S = 300
+
+_BLOCKS_AHEAD = 3
+_RECOUNT_S = 5
 
 # Every core has a process, so threads within one would only compete.
 _WORKER_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
@@ -101,9 +107,7 @@ def _write_on_processes(writer: BlockWriter, blocks: Iterable[int], workers: int
         workers, initializer=_start_worker, initargs=(payload, os.getpid()), env=_WORKER_ENVIRONMENT
     )
     try:
-        yield from _keep_busy(
-            lambda block: pool.submit(_write, block), wait, blocks, lambda: 2 * workers
-        )
+        yield from _keep_busy(partial(pool.submit, _write), blocks, lambda: workers)
     except BrokenExecutor as error:
         raise HexdbError(
             "A worker process died, perhaps for want of memory. Nothing was changed.",
@@ -121,18 +125,16 @@ def _write_on_dask(writer: BlockWriter, blocks: Iterable[int], scheduler: Any) -
         client = scheduler
         if not isinstance(scheduler, distributed.Client):
             client = stack.enter_context(_dask_client(distributed, scheduler))
-        _await_workers(client)
         # The result of a task, unlike scattered data, is made again if its holders die.
         shared = client.submit(_identity, writer, pure=False)
         stack.callback(shared.cancel)
         try:
             yield from _keep_busy(
                 lambda block: client.submit(BlockWriter.write, shared, block, pure=False),
-                distributed.wait,
                 blocks,
-                _at_intervals(lambda: 4 * max(sum(client.nthreads().values()), 1)),
+                partial(_count_threads, client),
             )
-        except (distributed.KilledWorker, distributed.CancelledError) as error:
+        except (distributed.KilledWorker, CancelledError, OSError) as error:
             raise HexdbError(
                 "Dask gave the load up: it lost its scheduler, or a block kept killing workers.",
                 "Nothing was changed. See the cluster's logs, and try again.",
@@ -140,30 +142,27 @@ def _write_on_dask(writer: BlockWriter, blocks: Iterable[int], scheduler: Any) -
 
 
 def _keep_busy(
-    submit: Callable[[int], Any],
-    wait: Callable[..., Any],
-    blocks: Iterable[int],
-    room: Callable[[], int],
+    submit: Callable[[int], Any], blocks: Iterable[int], count_workers: Callable[[], int]
 ) -> Iterator[None]:
     """Submit only a few blocks ahead, so that memory does not grow with the map."""
     waiting, running = iter(blocks), set[Any]()
-    while running := running | set(map(submit, islice(waiting, max(room() - len(running), 0)))):
-        done, running = wait(running, return_when=FIRST_COMPLETED)
-        for future in done:
-            future.result()
-            yield
-
-
-def _at_intervals(ask: Callable[[], int], seconds: float = 5) -> Callable[[], int]:
-    answer, asked_at = ask(), time.monotonic()
-
-    def remembering() -> int:
-        nonlocal answer, asked_at
-        if time.monotonic() - asked_at > seconds:
-            answer, asked_at = ask(), time.monotonic()
-        return answer
-
-    return remembering
+    finished = SimpleQueue[Any]()
+    room, counted_at = 0, -math.inf
+    while True:
+        if time.monotonic() - counted_at > _RECOUNT_S:
+            room, counted_at = _BLOCKS_AHEAD * count_workers(), time.monotonic()
+        for future in map(submit, islice(waiting, max(room - len(running), 0))):
+            running.add(future)
+            future.add_done_callback(finished.put)
+        if not running:
+            return
+        try:
+            future = finished.get(timeout=_RECOUNT_S)
+        except Empty:
+            continue
+        running.remove(future)
+        future.result()
+        yield
 
 
 def _pickle(writer: BlockWriter) -> bytes:
@@ -207,14 +206,15 @@ def _dask_client(distributed: Any, address: Any) -> Any:
         ) from error
 
 
-def _await_workers(client: Any) -> None:
-    if client.nthreads():
-        return
-    log.info("Waiting for a Dask worker to join.")
-    try:
-        client.wait_for_workers(1, timeout=WORKER_PATIENCE_S)
-    except TimeoutError as error:
-        raise InputError(
-            f"No worker has joined the Dask scheduler in {WORKER_PATIENCE_S} s.",
-            "Start some with 'dask worker ADDRESS', where hexdb is installed.",
-        ) from error
+def _count_threads(client: Any) -> int:
+    """Wait for a worker if there is none, as when a cluster is scaling up."""
+    if not client.nthreads():
+        log.info("Waiting for a Dask worker to join.")
+        try:
+            client.wait_for_workers(1, timeout=WORKER_PATIENCE_S)
+        except TimeoutError as error:
+            raise HexdbError(
+                f"The Dask scheduler has had no worker for {WORKER_PATIENCE_S} s.",
+                "Start some with 'dask worker ADDRESS', where hexdb is installed.",
+            ) from error
+    return max(sum(client.nthreads().values()), 1)

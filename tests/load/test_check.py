@@ -1,0 +1,88 @@
+import re
+
+import pytest
+
+import hexdb
+from hexdb import Grid
+from hexdb.db.check import check_map
+from tests.load.helpers import hills
+
+GRID = Grid(3)
+CELL = GRID.cell_at(20, 10)
+EDGE, CORNER = GRID.cell_edges(CELL)[0], GRID.cell_corners(CELL)[0]
+
+
+def change(parts, assignment):
+    part = {"cells": CELL, "edges": EDGE, "corners": CORNER}[parts]
+    return f"UPDATE hexdb.{parts} SET {assignment} WHERE id = {part}"
+
+
+# Damage that can be told apart is done together, to spare loads.
+DAMAGE = {
+    "columns": {
+        change("cells", "sides = 5"): f"Cells have the wrong sides: 1, such as {CELL}",
+        change("cells", "is_border = true"): "wrong is_border",
+        change("cells", "area_m2 = area_m2 * 1.001"): "wrong area_m2",
+        change("cells", "center = ST_Translate(center, 1, 0)"): "wrong center",
+        change(
+            "cells", "geom = ST_MakePolygon(ST_RemovePoint(ST_ExteriorRing(geom), 1))"
+        ): "Cells have the wrong geom",
+        change("edges", "cell_b = cell_a"): f"wrong cell_b: 1, such as {EDGE}",
+        change("edges", "corner_a = corner_b"): "wrong corner_a",
+        change("edges", "distance_m = 'NaN'"): "wrong distance_m",
+        change("edges", "geom = ST_Reverse(geom)"): "Edges have the wrong geom",
+        change("corners", "geom = ST_SetSRID(geom, 0)"): "Corners have the wrong geom",
+    },
+    "rows": {
+        f"INSERT INTO hexdb.marks (map, part, kind) VALUES ('world', {EDGE}, 'wall')": "Marks lie",
+        "INSERT INTO hexdb.layers (map, name, kind) VALUES ('world', 'rain', 'cell');"
+        "INSERT INTO hexdb.layer_values (map, layer, part, value)"
+        f" VALUES ('world', 'rain', {CELL}, 1)": "Layers have values",
+        f"DELETE FROM hexdb.cells WHERE id = {CELL}": "has 91 cells, but was loaded with 92",
+        f"DELETE FROM hexdb.edges WHERE id = {EDGE}": f"Edges are missing: 1, such as {EDGE}",
+        change("corners", "id = 7"): "Corners do not belong to the map: 1, such as 7",
+    },
+    "terrain": {
+        change("cells", "elevation_m = elevation_max_m + 1"): "mean height outside",
+        change("cells", "land_fraction = 1.5"): "land_fraction outside",
+        change("corners", "elevation_m = 'NaN'"): "Corners have a height that is not",
+        change("edges", "by_water = NOT by_water"): "'ship' are out of date",
+    },
+    "routing": {
+        "UPDATE hexdb.cost_blocks SET costs[1] = 3 WHERE profile = 'steps'": "'steps' are wrong",
+        "DELETE FROM hexdb.cost_blocks WHERE profile = 'walk'": "'walk' are wrong",
+        "DROP VIEW hexdb_maps.world_edges": "view hexdb_maps.world_edges is missing",
+        "DO $$ BEGIN EXECUTE (SELECT format('DROP INDEX hexdb.cells_%s_geom', partition)"
+        " FROM hexdb.maps); END $$": "_geom is missing",
+    },
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_damage_is_named(db, load, sql, kind):
+    load("world", GRID, elevation=hills)
+    assert check_map(db.link, "world") == []
+    for statement in DAMAGE[kind]:
+        sql(statement)
+    problems = "\n".join(check_map(db.link, "world"))
+    assert [text for text in DAMAGE[kind].values() if text not in problems] == [], problems
+
+
+@pytest.mark.parametrize("deleted", ["NOT is_border", "true"])
+def test_a_hole_in_a_region_is_found(db, load, sql, deleted):
+    load("board", Grid(shape="plane", side=1), region=hexdb.hexagon(1))
+    sql(f"DELETE FROM hexdb.cells WHERE {deleted}")
+    assert re.search("has [06] cells, but was loaded with 7", check_map(db.link, "board")[0])
+
+
+def test_a_reader_may_check(load, sql, stranger):
+    load("world", GRID, elevation=hills)
+    role, url = stranger
+    with hexdb.connect(url) as db:
+        sql(f"GRANT USAGE ON SCHEMA hexdb, hexdb_maps TO {role}")
+        sql(f"GRANT SELECT ON ALL TABLES IN SCHEMA hexdb TO {role}")
+        assert check_map(db.link, "world") == []
+        with pytest.raises(hexdb.DatabaseError, match="Permission denied"):
+            db.load("mine", GRID)
+        with pytest.raises(hexdb.DatabaseError, match="Permission denied"):
+            db.drop("world")
