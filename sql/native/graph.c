@@ -1,6 +1,6 @@
 /*
  * Blocks come through SPI, so the caller's snapshot and rights apply to them. What marks mean is
- * written once, in SQL: the few blocks that lie near a mark take their costs from there.
+ * written once, in SQL: the few blocks that a mark touches take their costs from there.
  */
 #include "postgres.h"
 
@@ -46,7 +46,7 @@ static Statement select_block = {
 	" WHERE build = $4 AND profile = $5 AND block = $2)"
 	" FROM hexdb.graph_blocks WHERE build = $4 AND block = $2"
 };
-static Statement select_marks = {.text = "SELECT FROM hexdb._marks_in($1, $2)"};
+static Statement select_marks = {.text = "SELECT ARRAY(SELECT part FROM hexdb._marks_in($1, $2)) parts"};
 static Statement select_marked_costs = {.text = "SELECT (hexdb._read_block($1, $2)).costs"};
 static Statement refuse_cell = {.text = "SELECT hexdb._refuse_cell($3, $2)"};
 static Statement refuse_block = {.text = "SELECT hexdb._refuse_block($3, $2)"};
@@ -280,23 +280,34 @@ is_sound(const GraphBlock *block)
 	return !is_wrong;
 }
 
-/* Whether a mark lies in this block or in one that its halo reaches into. */
-static bool
-is_near_marks(Graph *graph, const GraphBlock *block)
+static void
+read_marks(Graph *graph, GraphBlock *block)
 {
-	GraphBlock *near = NULL;
+	const int64 *parts;
+	int			count;
+
+	run(graph, &select_marks, block->id);
+	parts = graph_id_list(array_column("parts", INT8ARRAYOID), &count);
+	for (int i = 0; i < count; i++)
+		block->marked[cell_code(parts[i]) / 64] |= UINT64CONST(1) << cell_code(parts[i]) % 64;
+	block->marks_known = true;
+}
+
+/* Whether a mark may touch one of the block's steps. Those of its halo lie in other blocks. */
+static bool
+is_marked(Graph *graph, const GraphBlock *block)
+{
+	GraphBlock *home = NULL;
 
 	for (int place = 0; place < block->id_count; place++)
 	{
-		if (near && near->id == cell_block(block->ids[place]))
-			continue;
-		near = graph_find(graph, cell_block(block->ids[place]));
-		if (!near->marks_known)
-		{
-			near->has_marks = run(graph, &select_marks, near->id);
-			near->marks_known = true;
-		}
-		if (near->has_marks)
+		int64		cell = block->ids[place];
+
+		if (home == NULL || home->id != cell_block(cell))
+			home = graph_find(graph, cell_block(cell));
+		if (!home->marks_known)
+			read_marks(graph, home);
+		if (home->marked[cell_code(cell) / 64] >> cell_code(cell) % 64 & 1)
 			return true;
 	}
 	return false;
@@ -312,7 +323,7 @@ graph_read(Graph *graph, GraphBlock *block)
 		copy_block(graph, block);
 		if (!is_sound(block))
 			graph_refuse_block(graph, block->id);
-		if (graph->has_marks && is_near_marks(graph, block) &&
+		if (graph->has_marks && is_marked(graph, block) &&
 			run(graph, &select_marked_costs, block->id))
 			copy_costs(graph, block);
 	}
