@@ -348,7 +348,7 @@ block_place(const GraphBlock *block, int64 cell)
 	int			high = block->size;
 
 	if (high == BLOCK_CELLS)
-		return block->ids[cell_code(cell)] == cell ? cell_code(cell) : NO_PLACE;
+		return cell == cell_from_code(block->id, cell_code(cell)) ? cell_code(cell) : NO_PLACE;
 	while (low < high)
 	{
 		int			middle = (low + high) / 2;

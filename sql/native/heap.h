@@ -2,6 +2,12 @@
 #ifndef HEXDB_HEAP_H
 #define HEXDB_HEAP_H
 
+#ifdef __GNUC__
+#define prefetch(address) __builtin_prefetch(address)
+#else
+#define prefetch(address) ((void) 0)
+#endif
+
 typedef struct Queued
 {
 	uint64		key;			/* a double's bits, which sort as it does if it is not negative */
@@ -63,6 +69,8 @@ heap_pop(Heap *heap)
 	{
 		Size		child = 2 * hole + comes_before(items[2 * hole + 1], items[2 * hole]);
 
+		prefetch(&items[Min(8 * hole, count)]);
+		prefetch(&items[Min(8 * hole + 4, count)]);
 		if (child > count)
 			break;
 		items[hole] = items[child];

@@ -317,6 +317,28 @@ add_targets(Search *search, ArrayType *array)
 		search->rate = search->graph->rate * (1 - 1e-9);
 }
 
+/*
+ * A wide frontier outgrows the processor's cache, and then waiting for memory is most of the time.
+ * So ask for what a node will need while the one before it is worked on.
+ */
+static pg_attribute_always_inline void
+prefetch_node(const Search *search, int32 node)
+{
+	const Slot *slot = slot_of(search, node);
+	const GraphBlock *block = slot->block;
+	int			code = (uint32) node % BLOCK_CELLS;
+
+	prefetch(&slot->nodes[code]);
+	if (block->size < BLOCK_CELLS)
+		return;
+	prefetch(&block->ids[code]);
+	prefetch(&block->neighbors[CELL_SIDES * code]);
+	prefetch(&block->costs[CELL_SIDES * code]);
+	prefetch(&block->costs[CELL_SIDES * (code + 1) - 1]);
+	prefetch(block_point(block, code & ~3));
+	prefetch(block_point(block, code | 3));
+}
+
 static void
 settle_cells(Search *search, ReturnSetInfo *result, int32 max_cells, bool has_targets)
 {
@@ -331,6 +353,8 @@ settle_cells(Search *search, ReturnSetInfo *result, int32 max_cells, bool has_ta
 		Visit	   *found = &slot->nodes[code];
 		int			place;
 
+		if (search->heap.count > 0)
+			prefetch_node(search, search->heap.items[1].node);
 		if (found->is_settled)
 			continue;
 		CHECK_FOR_INTERRUPTS();
