@@ -9,37 +9,43 @@ CREATE OR REPLACE FUNCTION hexdb._cell_at(
 ) RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    grid := _check_computable(grid);
-    RETURN _nearest_cell(grid, _locate(grid, _from_coordinates(grid, x, y)));
+    RETURN coalesce(
+        _quick_cell_at(
+            _default_frequency(grid.shape, grid.frequency, grid.projection, grid.radius_m), x, y
+        ),
+        _nearest_cell(grid, _locate(grid, _from_coordinates(_check_computable(grid), x, y)))
+    );
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._cell_at(map text, x hexdb._coordinate, y hexdb._coordinate)
 RETURNS bigint
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    stored record;
-    grid grid;
-    spot _spot;
+    is_whole boolean;
+    frequency integer;
     cell bigint;
 BEGIN
-    SELECT ROW(
-        m.shape, m.frequency, m.projection, m.radius_m, m.srid,
-        m.side, m.origin_x, m.origin_y, m.meters_per_unit
-    )::grid AS grid, m.region IS NULL AS is_whole
-    INTO stored FROM maps m WHERE m.name = map;
-    grid := CASE WHEN FOUND THEN stored.grid ELSE grid_of(map) END;
+    SELECT m.region IS NULL, _default_frequency(m.shape, m.frequency, m.projection, m.radius_m)
+    INTO is_whole, frequency FROM maps m WHERE m.name = map;
+    cell := coalesce(_quick_cell_at(frequency, x, y), _careful_cell_at(map, x, y));
+    RETURN CASE WHEN is_whole OR _is_stored(map, cell) THEN cell END;
+END $$;
+
+-- The cell of any map's grid, stored or not; NULL where there is none to be had.
+CREATE OR REPLACE FUNCTION hexdb._careful_cell_at(map text, x float8, y float8) RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+    spot _spot;
+BEGIN
     IF _is_recursive(grid.projection) THEN
         RETURN _polygon_at(map, grid, x, y);
     END IF;
-
     spot := _locate(grid, _from_coordinates(grid, x, y));
-    IF stored.is_whole THEN
-        RETURN _nearest_cell(grid, spot);
-    ELSIF greatest(abs(spot.x), abs(spot.y)) > 6 * _plane_reach() THEN
+    IF greatest(abs(spot.x), abs(spot.y)) > 6 * _plane_reach() THEN
         RETURN NULL;
     END IF;
-    cell := _nearest_cell(grid, spot);
-    RETURN CASE WHEN _is_stored(map, cell) THEN cell END;
+    RETURN _nearest_cell(grid, spot);
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._cell_at(grid hexdb._any_grid, ewkb hexdb._ewkb) RETURNS bigint

@@ -45,7 +45,7 @@ def attempts(tx, calls):
 def test_the_common_case_never_leaves_c(tx, load, where, place):
     tx.exec_driver_sql("SET LOCAL track_functions = 'pl'")
     query = f"SELECT count(hexdb.cell_at({where}, {place})) FROM generate_series(1, 100)"
-    calls = "SELECT sum(calls) FROM pg_stat_xact_user_functions WHERE funcname = '_nearest_cell'"
+    calls = "SELECT sum(calls) FROM pg_stat_xact_user_functions WHERE funcname = '_quick_cell_at'"
     counts = []
     for change in native.enable, native.enable, native.disable:
         change(Link(tx))

@@ -36,6 +36,15 @@ def test_by_grid(sql, grid):
     assert found == grid.cell_at(x, y).tolist()
 
 
+@pytest.mark.parametrize("frequency", [2, 3, 9, 170, FINEST])
+def test_the_shortcut_is_right_whenever_it_answers(sql, frequency):
+    grid = Grid(frequency)
+    x, y = np.hstack([random_points(grid, 3000), hard_points(grid)])
+    found = np.array(each(sql, f"coalesce(hexdb._quick_cell_at({frequency}, x, y), 0)", x=x, y=y))
+    assert np.array_equal(found[found != 0], grid.cell_at(x, y)[found != 0])
+    assert (found[:3000] != 0).mean() > 0.9 * (1 - 1 / frequency) ** 2
+
+
 @pytest.mark.parametrize("grid", [*solids(3), MARS], ids=repr)
 def test_by_map(sql, load, grid):
     x, y = hard_points(grid)
