@@ -34,13 +34,13 @@ def pick(
         if field.kind == kind and field.classes:
             names = dict(enumerate(field.classes, 1))
             found[field.name] = names.get(found[field.name], found[field.name])
-    sides = {"cell": grid.cell_edges, "edge": lambda edge: [edge], "corner": lambda _: []}[kind]
+    sides = grid.cell_edges(part) if kind == "cell" else [part] if kind == "edge" else []
     cost = np.nan if reach is None else reach.costs_of(np.array([part]))[0]
     return {
         "id": part,
         "kind": kind,
         "center": grid.center(part),
-        "lines": lines(grid, grid.boundary(np.array(sides(part), np.int64))),
+        "lines": lines(grid, grid.boundary(np.array(sides, np.int64))),
         "values": found,
         "marks": [mark._asdict() for mark in stored.marks(parts=part)],
         "cost": None if np.isnan(cost) else cost,

@@ -120,8 +120,7 @@ export class Panel {
 }
 
 function prompt({ tool, start, end }) {
-  if (tool === "wall" || tool === "door")
-    return `Click an edge to add a ${tool}, or to remove one.`;
+  if (tool === "wall" || tool === "door") return `Click an edge to add or remove a ${tool}.`;
   if (tool === "reach") return "Click a place to see how far you get from it.";
   if (!start) return "Click where the route starts.";
   return end ? "Drag A or B, or click to start again." : "Now click where it ends.";

@@ -21,6 +21,7 @@ const QUADRANTS = [
 
 export class Tiles {
   #loaded = new Set(); // the least recently seen first
+  #seen = new Set(); // in the latest update
   #requests = 0;
   #style = null;
 
@@ -44,12 +45,14 @@ export class Tiles {
       if (!tile.sprite) return wanted.push(tile);
       this.#loaded.delete(tile);
       this.#loaded.add(tile);
+      this.#seen.add(tile);
       const isLeaf = tile.address[1] <= level;
       const children = isLeaf ? [] : tile.children.filter(isSeen);
       if (isLeaf && tile.style !== this.#style) wanted.push(tile);
       if (isLeaf || children.some((child) => !child.sprite)) drawn.push(tile.sprite);
       children.forEach(visit);
     };
+    this.#seen.clear();
     this.roots.filter(isSeen).forEach(visit);
     this.#request(wanted);
     return drawn;
@@ -80,7 +83,6 @@ export class Tiles {
       tile.patch = patchOf(data, 0, 0, MESH_STEPS);
       tile.children ??= childrenOf(tile.address, data);
       this.#loaded.add(tile);
-      if (this.#loaded.size > MOST_TILES) this.#evict();
     } catch (error) {
       // Nothing more is asked of a server that is down until the user moves.
       tile.retryAt = performance.now() + RETRY_MS;
@@ -90,15 +92,17 @@ export class Tiles {
       this.#requests -= 1;
     }
     this.update();
+    this.#evict();
     this.onLoad();
   }
 
+  /** Let go of the tiles that have been out of view the longest, leaves first. */
   #evict() {
     for (const tile of this.#loaded) {
+      if (this.#loaded.size <= MOST_TILES || this.#seen.has(tile)) return;
       if (tile.children.some((child) => child.sprite || child.isLoading)) continue;
       this.#forget(tile);
       tile.children = null;
-      return;
     }
   }
 
