@@ -143,8 +143,7 @@ def _store(
         progress("publish", 0, 1)
         with waiting_at_most(session, PATIENCE_S, name):
             changed = publish.publish(session, build, record, partition or build.number)
-    if partition:
-        publish.tidy(session, partition)
+    publish.tidy(session, partition)
     progress("publish", 1, 1)
     return changed
 

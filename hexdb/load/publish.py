@@ -11,12 +11,17 @@ import psycopg
 from psycopg.types.json import Jsonb
 
 from hexdb.errors import ConflictError
-from hexdb.load.litter import sweep
+from hexdb.load.litter import discard, sweep
 from hexdb.load.session import PARTS, Session, column, value
 from hexdb.load.staging import TERRAIN_COLUMNS, Build, spatial_indexes
 
 Record = dict[str, Any]
 """Columns of `hexdb.maps`."""
+
+_PLAIN_COLUMNS = """
+SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
+WHERE attrelid = %s::regclass AND attnum > 0 AND attgenerated = ''
+"""
 
 
 def refuse_if_in_use(session: Session, name: str) -> None:
@@ -47,15 +52,21 @@ def publish(session: Session, build: Build, record: Record, partition: int) -> i
         for statement in _missing_indexes(session, partition, build.srid):
             session.execute(statement)
         session.execute("SELECT hexdb._attach_graph(%s)", (build.name,))
+        discard(session, build.number)
     return changed
 
 
-def tidy(session: Session, partition: int) -> None:
-    """Free the rows that were replaced, and bring BRIN up to date. Autovacuum would, in time."""
-    tables = ", ".join(f"hexdb.{parts}_{partition}" for parts in PARTS)
+def tidy(session: Session, reused_partition: int | None) -> None:
+    """Bring statistics and BRIN up to date, and free replaced rows. Autovacuum would, in time."""
     with suppress(psycopg.Error):  # the map is stored, whatever happens now
-        sweep(session)
-        session.execute(f"VACUUM (ANALYZE, SKIP_LOCKED, TRUNCATE false) {tables}")
+        session.execute(
+            "ANALYZE (SKIP_LOCKED)"
+            " hexdb.graph_blocks (build, block), hexdb.cost_blocks (build, profile, block)"
+        )
+        if reused_partition:
+            sweep(session)
+            tables = ", ".join(f"hexdb.{parts}_{reused_partition}" for parts in PARTS)
+            session.execute(f"VACUUM (ANALYZE, SKIP_LOCKED, TRUNCATE false) {tables}")
 
 
 def _attach(session: Session, build: Build) -> None:
@@ -86,7 +97,11 @@ def _refill(session: Session, build: Build, partition: int) -> None:
         refuse_if_in_use(session, build.name)
     session.execute("SELECT hexdb._delete_parts(%s)", (partition,))
     for parts in PARTS:
-        session.execute(f"INSERT INTO hexdb.{parts}_{partition} TABLE {build.table(parts)}")
+        columns = value(session, _PLAIN_COLUMNS, build.table(parts))
+        session.execute(
+            f"INSERT INTO hexdb.{parts}_{partition} ({columns})"
+            f" SELECT {columns} FROM {build.table(parts)}"
+        )
 
 
 def _write_record(session: Session, record: Record) -> None:

@@ -50,16 +50,17 @@ class Build:
 
 @contextmanager
 def building(session: Session, name: str, srid: int, method: Method) -> Iterator[Build]:
-    """Make a build's tables, and afterward remove those that did not become the map."""
+    """Make a build's tables, and remove them if it fails."""
     build = Build(name, value(session, "SELECT nextval('hexdb.builds')"), srid, method)
     try_lock(session, build.number)  # a new number is always free
     try:
         with session.transaction():
             _create_tables(session, build)
         yield build
-    finally:
+    except BaseException:
         with suppress(psycopg.Error):  # if the server is gone, the next run sweeps up
             discard(session, build.number)
+        raise
 
 
 def _create_tables(session: Session, build: Build) -> None:
@@ -69,19 +70,18 @@ def _create_tables(session: Session, build: Build) -> None:
     )
     for parts in PARTS:
         table, options = build.table(parts), "WITH (autovacuum_enabled = false)"
+        # Users may have added columns of their own.
+        like = f"LIKE hexdb.{parts} INCLUDING ALL EXCLUDING INDEXES EXCLUDING STATISTICS"
         if build.method == "attach":
             # The check spares ATTACH a scan. A valid name is safe as a literal.
-            session.execute(
-                f"CREATE TABLE {table} (LIKE hexdb.{parts} INCLUDING CONSTRAINTS INCLUDING STORAGE,"
-                f" CONSTRAINT one_map CHECK (map = '{build.name}')) {options}"
-            )
+            one_map = f"CONSTRAINT one_map CHECK (map = '{build.name}')"
+            session.execute(f"CREATE TABLE {table} ({like}, {one_map}) {options}")
+        elif build.method == "refill":
+            session.execute(f"CREATE UNLOGGED TABLE {table} ({like}) {options}")
         else:
-            columns = (
-                ", ".join(("id", *TERRAIN_COLUMNS[parts])) if build.method == "update" else "*"
-            )
             session.execute(
-                f"CREATE UNLOGGED TABLE {table} {options}"
-                f" AS SELECT {columns} FROM hexdb.{parts} WHERE false WITH NO DATA"
+                f"CREATE UNLOGGED TABLE {table} {options} AS"
+                f" SELECT id, {', '.join(TERRAIN_COLUMNS[parts])} FROM hexdb.{parts} WITH NO DATA"
             )
 
 

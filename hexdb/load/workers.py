@@ -1,6 +1,7 @@
 """Where the blocks of a load are written: in this process, on local processes, or on Dask."""
 
 import math
+import multiprocessing
 import os
 import pickle
 import signal
@@ -98,6 +99,8 @@ def _write_on_processes(writer: BlockWriter, blocks: Iterable[int], workers: int
     from loky import ProcessPoolExecutor
 
     try:
+        if multiprocessing.current_process().daemon:  # as under Celery
+            raise InputError("This process is a daemon, and so may start no others.")
         payload = _pickle(writer)
     except InputError as error:
         log.info("%s Loading in one process.", error.message)

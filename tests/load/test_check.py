@@ -66,6 +66,9 @@ def test_damage_is_named(db, load, sql, kind):
         sql(statement)
     problems = "\n".join(check_map(db.link, "world"))
     assert [text for text in DAMAGE[kind].values() if text not in problems] == [], problems
+    if kind in ("terrain", "routing"):
+        load("world", GRID, elevation=hills, replace=True)
+        assert check_map(db.link, "world") == []
 
 
 @pytest.mark.parametrize("deleted", ["NOT is_border", "true"])

@@ -97,6 +97,21 @@ def test_a_detach_that_was_cut_short_is_finished(db, load, sql, snapshot, url):
     assert litter(url) == []
 
 
+def test_maps_are_loaded_and_dropped_side_by_side(db, load, sql):
+    load("world", GRID)
+    sql(TOWNS.format(""))
+
+    def come_and_go(name):
+        for _ in range(2):
+            load(name, GRID)
+            db.drop(name)
+        return load(name, GRID).action
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(come_and_go, "abc")) == ["created"] * 3
+    assert sql("SELECT count(*) FROM hexdb.cells") == [(4 * GRID.cell_count,)]
+
+
 @pytest.mark.usefixtures("impatient")
 @pytest.mark.parametrize("with_long_reader", [False, True])
 def test_readers_of_another_map_never_wait(db, load, connect, snapshot, sql, with_long_reader):

@@ -107,6 +107,12 @@ def test_a_replace_killed_within_its_transaction(db, load, sql, url, connect, st
     assert litter(url) == []
 
 
+def test_a_load_killed_once_it_has_committed(db, url, start, sql):
+    kill(start("publish 1"), sql)
+    assert check_map(db.link, "world") == []
+    assert litter(url) == []
+
+
 def test_an_interrupted_load_cleans_up_at_once(db, url, start):
     loader = start("write 3", workers=2)
     workers = psutil.Process(loader.pid).children(recursive=True)

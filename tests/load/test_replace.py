@@ -186,6 +186,23 @@ def test_marks_edited_from_several_connections_all_arrive(db, load, connect, sql
     assert check_map(db.link, "world") == []
 
 
+def test_columns_that_users_added_are_filled_and_kept(load, sql):
+    sql(
+        "ALTER TABLE hexdb.corners ADD owner text NOT NULL DEFAULT 'nobody',"
+        " ADD feet real GENERATED ALWAYS AS (elevation_m / 0.3048) STORED"
+    )
+    values = "SELECT DISTINCT owner, feet FROM hexdb.corners"
+    try:
+        load("world", Grid(1))
+        load("world", Grid(2), replace=True)
+        assert sql(values) == [("nobody", 0)]
+        sql("UPDATE hexdb.corners SET owner = 'me'")
+        load("world", Grid(2), elevation=lambda lon, lat: 3048, replace=True)
+        assert sql(values) == [("me", 10_000)]
+    finally:
+        sql("ALTER TABLE hexdb.corners DROP owner, DROP feet")
+
+
 def test_an_open_writer_ends_in_a_message_and_no_hang(load, connect, url, monkeypatch):
     load("world", GRID, elevation=hills)
     before = fingerprint(url, "world")

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import pickle
 import signal
@@ -47,6 +48,11 @@ def test_a_function_that_cannot_be_sent_runs_here(load, url, expected):
 
     load("here", **STRIP, elevation=guarded, workers=2)
     assert fingerprint(url, "here") == expected
+
+
+def test_a_daemon_loads_by_itself(load, monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    assert load("here", **STRIP, workers=2).cells == 512
 
 
 def test_a_block_written_twice_counts_once(load, url, expected, monkeypatch):
