@@ -1,6 +1,7 @@
 """Write the solids' tables from hexdb.grid as SQL and as C, so that all three share one source.
 
-Run it after changing hexdb/grid/solids.py. A test fails while the files are out of date.
+Run `python -m scripts.make_tables` after changing hexdb/grid/solids.py.
+A test fails while the files are out of date.
 """
 
 import textwrap
