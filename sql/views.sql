@@ -39,12 +39,13 @@ $$;
 
 
 -- A GIS wants one type per column, and only parts that the antimeridian cuts are stored as Multi.
+-- The loader indexes this, so it must not fail on the dead rows of a map that had another SRID.
 CREATE OR REPLACE FUNCTION hexdb._view_geometry_sql(kind text, srid integer) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT pg_catalog.format(CASE $1
-        WHEN 'cell' THEN 'ST_Multi(geom)::geometry(MultiPolygon, %s)'
-        WHEN 'edge' THEN 'ST_Multi(geom)::geometry(MultiLineString, %s)'
-        WHEN 'corner' THEN 'geom::geometry(Point, %s)'
+        WHEN 'cell' THEN 'ST_SetSRID(ST_Multi(geom), %1$s)::geometry(MultiPolygon, %1$s)'
+        WHEN 'edge' THEN 'ST_SetSRID(ST_Multi(geom), %1$s)::geometry(MultiLineString, %1$s)'
+        WHEN 'corner' THEN 'ST_SetSRID(geom, %1$s)::geometry(Point, %1$s)'
     END, $2)
 $$;
 

@@ -50,7 +50,7 @@ def test_a_view_costs_only_what_is_asked_of_it(run, globe):
     globe.create_layer("depth")
     run("SET LOCAL enable_seqscan = off")
     plan = str(run("EXPLAIN SELECT id FROM {view} WHERE geom && ST_MakeEnvelope(0, 0, 1, 1, 4326)"))
-    assert "Index Cond: ((st_multi(geom))" in plan
+    assert "Index Cond: ((st_setsrid(st_multi(geom)" in plan
     assert "layer_values" not in plan
 
 

@@ -131,11 +131,8 @@ class Stream:
             conditions.append("p.id = ANY (%(ids)s::bigint[])")
             parameters["ids"] = "{" + ",".join(map(str, self.ids.tolist())) + "}"
         if self.region is not None:
-            # Spelled as the map's spatial index is.
-            typed = f"{self.postgis}.geometry({GEOMETRY_TYPES[self.kind]}, {self.stored.srid})"
             conditions.append(
-                f"{self.postgis}.ST_Intersects({self.geometry_sql()}::{typed},"
-                f" %(region)s::{self.postgis}.geometry)"
+                f"{self.postgis}.ST_Intersects(p.geom, %(region)s::{self.postgis}.geometry)"
             )
             region = shapely.set_srid(self.region, self.stored.srid)
             parameters["region"] = shapely.to_wkb(region, hex=True, include_srid=True)
