@@ -47,7 +47,8 @@ DECLARE
     grid CONSTANT grid := grid_of(map);
     limit_m CONSTANT float8 := _snap_limit_m(grid, max_snap_m);
     places CONSTANT geometry[] := ARRAY(
-        SELECT ST_Force2D(_in_grid_point(grid, point)) FROM unnest(waypoints) AS point
+        SELECT ST_Point(_flush(ST_X(point)), _flush(ST_Y(point)), grid.srid)
+        FROM unnest(waypoints) AS given, _in_grid_point(grid, given) AS point
     );
     anchors _anchor[];
     first _anchor;

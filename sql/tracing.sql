@@ -10,10 +10,11 @@ CREATE OR REPLACE FUNCTION hexdb._segments(geom geometry, in_degrees boolean)
 RETURNS TABLE (x1 float8, y1 float8, x2 float8, y2 float8, is_wrapped boolean)
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
     WITH piece AS (
-        SELECT ST_X(ST_StartPoint(s.geom)) AS x1, ST_Y(ST_StartPoint(s.geom)) AS y1,
-               ST_X(ST_EndPoint(s.geom)) AS x2, ST_Y(ST_EndPoint(s.geom)) AS y2,
+        SELECT _flush(ST_X(a)) AS x1, _flush(ST_Y(a)) AS y1,
+               _flush(ST_X(b)) AS x2, _flush(ST_Y(b)) AS y2,
                ST_Dimension(part.geom) = 2 AS is_ring
-        FROM ST_Dump(geom) part, ST_DumpSegments(part.geom) s
+        FROM ST_Dump(geom) part, ST_DumpSegments(part.geom) s,
+            ST_StartPoint(s.geom) AS a, ST_EndPoint(s.geom) AS b
     ), sided AS (
         -- Where a polygon was cut to lie flat on the map, the two lips of the cut are no outline.
         SELECT piece.*, CASE

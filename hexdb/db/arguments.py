@@ -49,8 +49,8 @@ def as_geometry(shape: Shape) -> BaseGeometry:
 
 def as_ids(ids: Ids) -> list[int]:
     """One ID or many, as a list."""
-    is_many = isinstance(ids, Iterable) and not isinstance(ids, np.ndarray)
-    values = np.ravel(list(ids) if is_many else ids)  # type: ignore[arg-type]
+    listed = [*ids] if isinstance(ids, Iterable) and not isinstance(ids, np.ndarray) else ids
+    values = np.array(listed).ravel()
     if values.size and (values.dtype.kind not in "iu" or values.max() >= 2**63):
         raise InputError(
             f"{ids!r:.80} is not an ID or a list of IDs.",

@@ -124,6 +124,14 @@ def test_a_line_that_might_go_either_way_round_says_which_it_took(globe):
     assert (abs(globe.grid.center(marked(globe, "wall"))[0]) > 90).all()
 
 
+def test_repeated_and_tiny_coordinates(globe):
+    globe.add_wall([(0, 0), (0, 30)])
+    expected = set(marked(globe, "wall"))
+    globe.remove_marks(kind="wall")
+    globe.add_wall([(1e-300, 1e-300), (0, 0), (0, 30), (0, 30), (1e-200, 30)])
+    assert set(marked(globe, "wall")) == expected
+
+
 def test_a_hole_is_walled_too(globe):
     ring = shapely.Point(20, 10).buffer(60) - shapely.Point(20, 10).buffer(25)
     globe.add_wall(ring)
