@@ -7,12 +7,13 @@
 CREATE OR REPLACE FUNCTION hexdb._flatten_names(expression text) RETURNS text
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
     SELECT string_agg(
-        coalesce(token[4], quote_ident(lower(token[1]) || '.' || coalesce(lower(token[2]), token[3]))),
+        coalesce(token[4],
+                 quote_ident(lower(token[1]) || '.' || coalesce(lower(token[2]), token[3]))),
         '' ORDER BY n)
     FROM regexp_matches(
         expression,
         '(edge|from_cell|to_cell)\s*\.\s*(?:(\w+)|"([^"]+)")'  -- a column
-        '|(''[^'']*''|--[^\n]*|\w+|.)',                        -- or a string, a comment, a word, a sign
+        '|(''[^'']*''|--[^\n]*|\w+|.)',                        -- or text to leave as it is
         'gi') WITH ORDINALITY AS tokens (token, n)
 $$;
 
@@ -61,8 +62,8 @@ BEGIN
                            concat_ws(', ', nullif(nullif(user_path, ''), '""'), own_path), true);
         -- A cursor refuses several statements before it runs any. Text that closes its own
         -- bracket cannot be valid both here and in the ALTER TABLE.
-        OPEN trial FOR EXECUTE format(E'SELECT FROM %s WHERE CASE WHEN false THEN (%s\n) IS NULL END',
-                                      scratch, flat);
+        OPEN trial FOR EXECUTE format(
+            E'SELECT FROM %s WHERE CASE WHEN false THEN (%s\n) IS NULL END', scratch, flat);
         CLOSE trial;
         EXECUTE format(E'ALTER TABLE %s ADD result %s GENERATED ALWAYS AS (%s\n) STORED',
                        scratch, type, flat);
@@ -70,7 +71,8 @@ BEGIN
                 OR data_exception OR invalid_schema_name THEN
         RAISE 'The % expression % cannot be used: %.', argument, quote_nullable(expression),
             CASE WHEN SQLSTATE = '42P11' THEN 'it is several statements'
-                 WHEN SQLSTATE = '42804' AND SQLERRM LIKE '%"result"%' THEN 'its type is not ' || type
+                 WHEN SQLSTATE = '42804' AND SQLERRM LIKE '%"result"%'
+                     THEN 'its type is not ' || type
                  ELSE regexp_replace(SQLERRM, '(column )?generation expression', 'the expression')
             END USING
             ERRCODE = 'invalid_parameter_value',
@@ -106,7 +108,8 @@ BEGIN
     RETURN format($query$
         SELECT edge.id AS edge, from_cell.id AS cell, to_cell.id AS neighbor, edge.distance_m %s
         FROM hexdb.edges edge
-        CROSS JOIN LATERAL (VALUES (edge.cell_a, edge.cell_b), (edge.cell_b, edge.cell_a)) way (a, b)
+        CROSS JOIN LATERAL (VALUES (edge.cell_a, edge.cell_b), (edge.cell_b, edge.cell_a))
+            way (a, b)
         JOIN hexdb.cells from_cell ON from_cell.map = %2$L AND from_cell.id = way.a
         JOIN hexdb.cells to_cell ON to_cell.map = %2$L AND to_cell.id = way.b
         WHERE edge.map = %2$L
@@ -170,8 +173,9 @@ BEGIN
             far_place := CASE WHEN b.size = 256 AND neighbors[n] >> 11 = block
                               THEN (neighbors[n] >> 3 & 255) + 1
                               ELSE array_position(b.ids, neighbors[n]) END;
-            step := 6 * place - 6 + array_position(b.neighbors[6 * place - 5 : 6 * place], far_place);
-            CONTINUE WHEN step IS NULL;  -- rows that the loader did not write are no part of the graph
+            step := 6 * place - 6
+                + array_position(b.neighbors[6 * place - 5 : 6 * place], far_place);
+            CONTINUE WHEN step IS NULL;  -- a row that the loader did not write
             costs[step] := prices[n];
             chord := hexdb._chord(b.xyz, far_place,
                                   b.xyz[3 * place - 2], b.xyz[3 * place - 1], b.xyz[3 * place]);

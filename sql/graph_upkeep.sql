@@ -80,7 +80,8 @@ BEGIN
     RETURN QUERY
     SELECT format('The routing data and the table disagree on %s cells, such as %s.',
                   count(*), min(id))
-    FROM (SELECT unnest(s.ids[:s.size]) AS id FROM hexdb.graph_blocks s WHERE s.build = g.build) packed
+    FROM (SELECT unnest(s.ids[:s.size]) AS id
+          FROM hexdb.graph_blocks s WHERE s.build = g.build) packed
     FULL JOIN (SELECT c.id FROM hexdb.cells c WHERE c.map = map) stored USING (id)
     WHERE packed.id IS NULL OR stored.id IS NULL
     HAVING count(*) > 0;
@@ -136,7 +137,8 @@ BEGIN
     FULL JOIN (SELECT c.block, c.costs FROM hexdb.cost_blocks c
                WHERE (c.build, c.profile) = (build, p.name)) packed USING (block);
     IF wrong > 0 THEN
-        RETURN NEXT format('The costs of profile %L are wrong in %s blocks. %s', p.name, wrong, remedy);
+        RETURN NEXT format('The costs of profile %L are wrong in %s blocks. %s',
+                           p.name, wrong, remedy);
     ELSIF NOT hexdb._nearly_equal(coalesce(min_rate, -1), coalesce(p.min_rate, -1)) THEN
         RETURN NEXT format('The lowest rate of profile %L is wrong. %s', p.name, remedy);
     END IF;

@@ -34,7 +34,7 @@ BEGIN
         remedy := format('Spell it %L.', meant);
     ELSIF NEW.kind IN ('wall', 'door', 'one_way') AND NEW.part & 7 NOT BETWEEN 1 AND 3 THEN
         problem := format('A %L mark goes on an edge, and %s is not one.', NEW.kind, NEW.part);
-        remedy := 'Find edges with hexdb.edge_at or hexdb.cell_edges, or mark a cell as ''blocked''.';
+        remedy := 'Find edges with hexdb.edge_at, or mark a cell as ''blocked''.';
     ELSIF NEW.kind IN ('blocked', 'factor') AND NEW.part & 7 <> 0 THEN
         problem := format('A %L mark goes on a cell, and %s is not one.', NEW.kind, NEW.part);
         remedy := 'Find cells with hexdb.cell_at or hexdb.cover, or mark an edge as a ''wall''.';
@@ -87,7 +87,7 @@ BEGIN
             RAISE 'Part % lies outside map %, so it cannot be marked.',
                 stray, quote_literal(marked.map) USING
                 ERRCODE = 'invalid_parameter_value',
-                HINT = 'hexdb.cell_at, hexdb.edge_at and hexdb.cover give parts that the map holds.';
+                HINT = 'hexdb.cell_at and hexdb.edge_at give parts that the map holds.';
         END IF;
     END LOOP;
     RETURN NULL;
@@ -122,7 +122,7 @@ CREATE OR REPLACE AGGREGATE hexdb._product(double precision) (
 
 -- Price the doors, and lower the graph's rate by the marks that cheapen a step. The packed costs
 -- say nothing of closed steps, where the profile's expression may not even be defined, so it is
--- evaluated here for the doors alone. Door i costs door_costs[2i - 1] from cell_a, [2i] from cell_b.
+-- evaluated here for the doors alone. Each has two door_costs: from cell_a, then from cell_b.
 CREATE OR REPLACE FUNCTION hexdb._weigh_marks(g hexdb._graph, p hexdb.profiles)
 RETURNS hexdb._graph
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$

@@ -28,7 +28,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         ('steps', '1', 'true'),
         ('ship', 'edge.distance_m', 'edge.by_water'),
         ('walk', '0.6 * edge.distance_m * exp(3.5 * least(abs(0.05 + coalesce('
-                 '(to_cell.elevation_m::float8 - from_cell.elevation_m) / edge.distance_m, 0)), 100))',
+                 '(to_cell.elevation_m::float8 - from_cell.elevation_m) / edge.distance_m, '
+                 '0)), 100))',
          'edge.by_land')
 $$;
 

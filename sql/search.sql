@@ -135,7 +135,8 @@ BEGIN
             previous := hexdb._node_cell(block_ids, parents[node]);
             IF targets IS NOT NULL THEN
                 SELECT * INTO length_m, cells, edges, costs, agg_costs
-                FROM hexdb._trace_back(g, block_ids, blocks, best, parents, steps, node, is_backward);
+                FROM hexdb._trace_back(
+                    g, block_ids, blocks, best, parents, steps, node, is_backward);
                 unreached := unreached - 1;
             END IF;
             RETURN NEXT;

@@ -52,7 +52,8 @@ BEGIN
             SELECT string_agg(format(
                 'CASE WHEN bool_or(record_image_ne(ROW(o.%1$I), ROW(n.%1$I))) THEN %2$L END',
                 a.attname, relation || '.' || a.attname), ', ')
-            FROM pg_attribute a WHERE a.attrelid = TG_RELID AND a.attnum > 0 AND NOT a.attisdropped));
+            FROM pg_attribute a
+            WHERE a.attrelid = TG_RELID AND a.attnum > 0 AND NOT a.attisdropped));
     ELSE
         EXECUTE format('SELECT hexdb._mark_stale(map, $1) FROM (SELECT DISTINCT map FROM %I) m',
                        CASE TG_OP WHEN 'INSERT' THEN 'new_rows' ELSE 'old_rows' END)
@@ -99,7 +100,8 @@ BEGIN
         ('truncate', '')
     LOOP
         CONTINUE WHEN EXISTS (
-            SELECT FROM pg_trigger t WHERE t.tgrelid = relation AND t.tgname = 'stale_on_' || event);
+            SELECT FROM pg_trigger t
+            WHERE t.tgrelid = relation AND t.tgname = 'stale_on_' || event);
         EXECUTE format('CREATE TRIGGER %I AFTER %s ON %s %s FOR EACH STATEMENT EXECUTE FUNCTION %s',
                        'stale_on_' || event, event, relation, transitions, call);
     END LOOP;

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from hexdb.grid.arrays import Floats, Ints, distinct
 from hexdb.grid.ids import SLOT_BITS, slot_of
 from hexdb.grid.mesh import Mesh
-from hexdb.load.copy import Packed, copy_rows, pack
+from hexdb.load.copy import Column, Packed, copy_rows, pack
 from hexdb.terrain.sampling import Sampled
 
 BLOCK_BITS = 11
@@ -64,7 +64,8 @@ class GraphTile:
         )[self._own]
 
         ids, neighbors, edges = zip(*map(self._links, self._rows), strict=True)
-        columns = {
+        columns: dict[str, Column] = {
+            "build": np.int64(build),
             "block": self._blocks,
             "size": np.array([rows.stop - rows.start for rows in self._rows], np.int32),
             "ids": _arrays(*ids),
@@ -73,7 +74,7 @@ class GraphTile:
             "xyz": _arrays(*(points.T[np.searchsorted(named, some)] for some in ids)),
             "patches": _arrays(*(patches[rows] for rows in self._rows)),
         }
-        copy_rows(connection, "hexdb.graph_blocks", {"build": np.int64(build), **columns})
+        copy_rows(connection, "hexdb.graph_blocks", columns)
 
         at = np.searchsorted(named, self.cells)
         ends = np.broadcast_arrays(at[self._own, None], at[self._far])
@@ -131,13 +132,14 @@ class GraphTile:
                 blocks.append(self._blocks[index])
                 rates.append(lowest[index])
                 tables.append(costs[self._rows[index]])
-        columns = {
+        columns: dict[str, Column] = {
+            "build": np.int64(build),
             "profile": pack(names),
             "block": np.array(blocks, np.int64),
             "min_rate": np.array(rates, np.float64),
             "costs": _arrays(*tables),
         }
-        copy_rows(connection, "hexdb.cost_blocks", {"build": np.int64(build), **columns})
+        copy_rows(connection, "hexdb.cost_blocks", columns)
 
 
 def _arrays(*tables: NDArray[Any]) -> Packed:

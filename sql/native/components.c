@@ -68,7 +68,8 @@ hexdb_components(PG_FUNCTION_ARGS)
 	int32	   *parents;
 
 	InitMaterializedSRF(fcinfo, 0);
-	memory = AllocSetContextCreate(CurrentMemoryContext, "hexdb components", ALLOCSET_DEFAULT_SIZES);
+	memory = AllocSetContextCreate(CurrentMemoryContext, "hexdb components",
+								   ALLOCSET_DEFAULT_SIZES);
 	outer = MemoryContextSwitchTo(memory);
 	graph = graph_open(PG_GETARG_HEAPTUPLEHEADER(1));
 	ids = graph_id_list(PG_GETARG_ARRAYTYPE_P(2), &count);

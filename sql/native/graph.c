@@ -46,7 +46,9 @@ static Statement select_block = {
 	" WHERE build = $4 AND profile = $5 AND block = $2)"
 	" FROM hexdb.graph_blocks WHERE build = $4 AND block = $2"
 };
-static Statement select_marks = {.text = "SELECT ARRAY(SELECT part FROM hexdb._marks_in($1, $2)) parts"};
+static Statement select_marks = {
+	.text = "SELECT ARRAY(SELECT part FROM hexdb._marks_in($1, $2)) AS parts"
+};
 static Statement select_marked_costs = {.text = "SELECT (hexdb._read_block($1, $2)).costs"};
 static Statement refuse_cell = {.text = "SELECT hexdb._refuse_cell($3, $2)"};
 static Statement refuse_block = {.text = "SELECT hexdb._refuse_block($3, $2)"};
@@ -56,7 +58,9 @@ static bool
 run(Graph *graph, Statement *statement, int64 id)
 {
 	Oid			types[] = {graph->record_type, INT8OID, TEXTOID, INT8OID, TEXTOID};
-	Datum		values[] = {graph->record, Int64GetDatum(id), graph->map, graph->build, graph->profile};
+	Datum		values[] = {
+		graph->record, Int64GetDatum(id), graph->map, graph->build, graph->profile
+	};
 
 	if (statement->record_type != graph->record_type)
 	{
@@ -202,7 +206,8 @@ array_column(const char *name, Oid array_type)
 }
 
 static void
-copy_list(Graph *graph, GraphBlock *block, void *to, ArrayType *array, Oid type, int count, Size width)
+copy_list(Graph *graph, GraphBlock *block, void *to, ArrayType *array, Oid type,
+		  int count, Size width)
 {
 	if (array == NULL || list_length_of(array, type) != count ||
 		ARR_SIZE(array) < ARR_DATA_OFFSET(array) + count * width)

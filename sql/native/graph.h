@@ -24,7 +24,7 @@ typedef struct GraphBlock
 	void	   *state;			/* the caller's own; NULL at first */
 	bool		is_read;
 	bool		marks_known;
-	uint64		marked[BLOCK_CELLS / 64];	/* by cell_code(): has it, or an edge it names, a mark? */
+	uint64		marked[BLOCK_CELLS / 64];	/* a bit for each marked part's cell_code() */
 
 	/* Valid while is_read. A block that the map lacks has no cells. */
 	int			size;

@@ -391,6 +391,7 @@ PG_FUNCTION_INFO_V1(hexdb_search);
 Datum
 hexdb_search(PG_FUNCTION_ARGS)
 {
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	bool		has_targets = !PG_ARGISNULL(3);
 	MemoryContext memory;
 	MemoryContext outer;
@@ -414,7 +415,7 @@ hexdb_search(PG_FUNCTION_ARGS)
 	if (has_targets)
 		add_targets(&search, PG_GETARG_ARRAYTYPE_P(3));
 	if (!has_targets || search.targets_left > 0)
-		settle_cells(&search, (ReturnSetInfo *) fcinfo->resultinfo, PG_GETARG_INT32(5), has_targets);
+		settle_cells(&search, result, PG_GETARG_INT32(5), has_targets);
 
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(memory);

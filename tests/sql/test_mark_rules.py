@@ -3,7 +3,6 @@
 import math
 
 import pytest
-from pytest import approx
 
 from hexdb.errors import InputError, NotFoundError
 from tests.sql.searching import MAPS, Session, open_map
@@ -64,13 +63,13 @@ def test_a_door_costs_what_the_profile_says_or_its_lowest_rate(board, cost, expe
     board.call("create_profile", "toll", cost, f"edge.id <> {EDGE}")
     assert both_ways(board, "toll") == (14, 14)
     board.mark(EDGE, "door")
-    assert both_ways(board, "toll") == approx((expected, expected))
+    assert both_ways(board, "toll") == pytest.approx((expected, expected))
 
 
 def test_a_door_works_where_nothing_else_is_open(board):
     board.call("create_profile", "shut", "NULL")
     board.mark(EDGE, "door")
-    assert both_ways(board, "shut") == approx((STEP_M, STEP_M))
+    assert both_ways(board, "shut") == pytest.approx((STEP_M, STEP_M))
 
 
 def test_cheap_doors_off_the_straight_line_are_found(board):
@@ -83,7 +82,9 @@ def test_cheap_doors_off_the_straight_line_are_found(board):
     )
     for edge in edges:
         board.mark(edge, "door")
-    assert board.cost(cells[0], GRID.cell_from_axial(8, 0), profile="rail") == approx(18 * 0.01 + 4)
+    assert board.cost(cells[0], GRID.cell_from_axial(8, 0), profile="rail") == pytest.approx(
+        18 * 0.01 + 4
+    )
 
 
 def test_a_negative_cost_at_a_door_is_refused(board):

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import psycopg
 import pytest
-from pytest import approx
 from sqlalchemy.engine import make_url
 from typer.testing import CliRunner
 
@@ -50,7 +49,7 @@ class TestExpressions:
     )
     def test_any_immutable_expression_will_do(self, board, cost, expected):
         board.call("create_profile", "mine", cost)
-        assert board.cost(A, B, profile="mine") == approx(expected, rel=1e-14)
+        assert board.cost(A, B, profile="mine") == pytest.approx(expected, rel=1e-14)
 
     def test_a_layer_may_have_any_name(self, board):
         for layer in "order", "cost", "edge", "x" * 40:
@@ -142,6 +141,17 @@ class TestLifeCycle:
         board.rows("DELETE FROM hexdb.marks WHERE profile = 'mine'")
         board.call("drop_profile", "mine")
         assert board.rows("SELECT block FROM hexdb.cost_blocks WHERE profile = 'mine'") == []
+
+    def test_a_map_takes_its_profiles_marks_and_blocks_with_it(self, db, sql):
+        doomed = db.load("doomed_profiles", GRID, region=hexagon(1))
+        ((build,),) = sql("SELECT build FROM hexdb.maps WHERE name = %s", doomed.name)
+        doomed.ingest("mud", [B], values=[2])
+        doomed.create_profile("muddy", "to_cell.mud")
+        doomed.add_marks([B], "blocked", profile="muddy")
+        db.drop(doomed.name)
+        assert (build,) not in sql("SELECT * FROM hexdb._graph_builds()")
+        for table in "profiles", "stale_profiles", "marks":
+            assert sql(f"SELECT FROM hexdb.{table} WHERE map = %s", doomed.name) == []
 
     def test_python_and_the_command_line(self, own, url):
         def run(command, *arguments):
@@ -241,7 +251,7 @@ class TestStaleness:
         board.call("refresh_profile")
         west, east = GRID.cell_from_axial(-12, 6), GRID.cell_from_axial(12, -6)
         costs = {row.cell: row.cost for row in board.call("reach", [west])}
-        assert board.cost(west, east) == approx(costs[east])
+        assert board.cost(west, east) == pytest.approx(costs[east])
         assert costs[east] < 20
 
 

@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 import psycopg
 import pytest
-from pytest import approx
 from scipy.sparse.csgraph import dijkstra
 
 from hexdb.errors import InputError, NotFoundError
@@ -22,7 +21,7 @@ def check_paths(session, tables, costs, pairs, **options):
     for start, end in pairs:
         expected = dijkstra(graph, indices=tables.index(start))[tables.index(end)]
         path = session.call("shortest_path", start, end, **options)
-        assert (path[-1].agg_cost if path else np.inf) == approx(expected, rel=1e-10)
+        assert (path[-1].agg_cost if path else np.inf) == pytest.approx(expected, rel=1e-10)
         if not path:
             continue
         assert [row.seq for row in path] == list(range(1, len(path) + 1))
@@ -33,7 +32,7 @@ def check_paths(session, tables, costs, pairs, **options):
                 (tables.edge == row.edge) & (tables.tail == tables.index(row.cell))
             )
             assert tables.cells[tables.head[step]] == following.cell
-            assert row.cost == approx(costs[step], rel=1e-10)
+            assert row.cost == pytest.approx(costs[step], rel=1e-10)
             assert row.agg_cost + row.cost == following.agg_cost
 
 
@@ -50,13 +49,13 @@ def check_reach(session, tables, costs, sources, reverse, **options):
     step_costs = dict(zip(zip(tables.tail, tables.head, strict=True), costs, strict=True))
     for row in rows:
         at = tables.index(row.cell)
-        assert row.cost == approx(nearest[at], rel=1e-10)
+        assert row.cost == pytest.approx(nearest[at], rel=1e-10)
         if row.previous is None:
             assert row.source == row.cell
             assert row.source in sources
         else:
             ends = (tables.index(row.previous), at)[:: -1 if reverse else 1]
-            assert found[row.previous].cost + step_costs[ends] == approx(row.cost, rel=1e-10)
+            assert found[row.previous].cost + step_costs[ends] == pytest.approx(row.cost, rel=1e-10)
             assert found[row.previous].source == row.source
 
 
@@ -65,7 +64,7 @@ def check_matrix(session, tables, costs, sources, targets, **options):
     rows = session.call("cost_matrix", sources, targets, **options)
     assert [row[:2] for row in rows] == [(a, b) for a in sources for b in targets]
     found = [np.inf if row.cost is None else row.cost for row in rows]
-    assert found == approx(expected[:, tables.index(targets)].ravel(), rel=1e-10)
+    assert found == pytest.approx(expected[:, tables.index(targets)].ravel(), rel=1e-10)
     assert all((row.cost is None) == (row.length_m is None) for row in rows)
 
 
@@ -156,7 +155,7 @@ def test_the_length_in_a_matrix_is_that_of_the_cheapest_path(load, tx):
     assert len(rows) > 5
     for row in rows:
         path = session.call("shortest_path", row.source, row.target, "walk")
-        assert row.length_m == approx(sum(lengths[step.edge] for step in path[:-1]))
+        assert row.length_m == pytest.approx(sum(lengths[step.edge] for step in path[:-1]))
 
 
 def test_pgr_dijkstra_runs_on_pgr_edges(load, tx, url):
@@ -175,7 +174,9 @@ def test_pgr_dijkstra_runs_on_pgr_edges(load, tx, url):
             *(edges, start, end),
         )
         ours = session.call("shortest_path", start, end, "random")
-        assert [row.agg_cost for row in ours[-1:]] == approx([row.agg_cost for row in theirs[-1:]])
+        assert [row.agg_cost for row in ours[-1:]] == pytest.approx(
+            [row.agg_cost for row in theirs[-1:]]
+        )
         assert [row[1:4] for row in ours[-1:]] == [row[1:4] for row in theirs[-1:]]
         found += bool(ours)
     assert found > 2
