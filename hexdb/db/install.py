@@ -1,7 +1,8 @@
 """Installing and upgrading the schema: Alembic's revisions, then the functions in sql/.
 
 One transaction does it all, and ends by recording the release. Functions are replaced in place,
-never dropped, so users' views and indexes on them stay.
+so users' views and indexes on them stay, and running queries go on. A release that removes one, or
+changes its arguments or its result, drops the old one in a revision.
 """
 
 import hashlib

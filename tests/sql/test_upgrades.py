@@ -15,6 +15,15 @@ from tests.sql import sample
 
 FORMATS = Path(__file__).with_name("formats")
 
+DEFINITIONS = """
+SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespace = 'hexdb'::regnamespace
+UNION SELECT concat_ws(' ', relname, attname, format_type(atttypid, atttypmod), attnotnull)
+FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+WHERE relnamespace = 'hexdb'::regnamespace AND NOT relispartition
+  AND attnum > 0 AND NOT attisdropped
+ORDER BY 1
+"""
+
 USERS_OBJECTS = """
 CREATE TABLE public.cities (
     lon float8, lat float8, map text, cell bigint,
@@ -89,13 +98,16 @@ def test_a_dump_restores_unedited(used_url, before, tmp_path):
 
 
 @pytest.mark.parametrize("dump", sorted(FORMATS.glob("*.xz")), ids=lambda path: path.stem)
-def test_every_released_format_opens_whole(dump):
+def test_every_released_format_opens_whole(dump, sample_url):
     expected = json.loads(dump.with_suffix(".json").read_text(encoding="utf-8"))
     with scratch_database(managed=True) as url, hexdb.connect(url) as db:
         restore = [program("pg_restore"), "--exit-on-error", "--no-owner", "-d", url]
         subprocess.run(restore, input=lzma.decompress(dump.read_bytes()), check=True)
         db.init()
         assert facts(url) == expected
+        assert query(url, DEFINITIONS) == query(sample_url, DEFINITIONS), (
+            "A revision must change the table, or drop the function as it was."
+        )
         assert [db.map(name).check() for name in db.maps()] == [[], []]
         db.map("world").refresh_profile("truck")
         assert facts(url) == expected
