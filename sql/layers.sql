@@ -115,7 +115,7 @@ $$;
 
 
 CREATE OR REPLACE FUNCTION hexdb._check_layer(name text, kind text) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     exported CONSTANT text[] := '{lon, lat, center_x, center_y, fid, geometry, wkt, bbox}';
 BEGIN
@@ -155,7 +155,7 @@ COMMENT ON FUNCTION hexdb.create_layer(text, text, text) IS
 
 
 CREATE OR REPLACE FUNCTION hexdb._check_layer_unused(map text, layer text) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     users CONSTANT text := concat_ws(', ',
         (SELECT string_agg('profile ' || p.name, ', ' ORDER BY p.name) FROM hexdb.profiles p

@@ -12,7 +12,7 @@ $$;
 
 -- What depends on a view, or on one of its columns, in words; NULL if nothing does.
 CREATE OR REPLACE FUNCTION hexdb._view_users(target regclass, column_name text DEFAULT NULL)
-RETURNS text LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
+RETURNS text LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
     SELECT string_agg(DISTINCT CASE
         WHEN r.rulename = '_RETURN' THEN pg_describe_object('pg_class'::regclass, r.ev_class, 0)
         ELSE pg_describe_object(d.classid, d.objid, d.objsubid) END, ', ')
@@ -53,7 +53,7 @@ $$;
 -- A view's grants, in the words of GRANT. `column_name` is NULL for the whole view.
 CREATE OR REPLACE FUNCTION hexdb._view_rights(target regclass)
 RETURNS TABLE (column_name text, privilege text, grantee text, is_grantable boolean)
-LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
     SELECT acls.name,
         format('%s %s ON %s', g.privilege_type, '(' || quote_ident(acls.name) || ')', target),
         CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END,

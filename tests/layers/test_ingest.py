@@ -2,7 +2,9 @@
 
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
+from functools import partial
 
 import numpy as np
 import pandas
@@ -214,14 +216,23 @@ def test_ingests_at_once_lose_nothing(alps, sql):
         barrier.wait()
         alps.ingest(name, {cell: f"{name} {time}"}, time=time)
 
-    threads = [threading.Thread(target=work, args=job) for job in jobs]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        list(pool.map(work, *zip(*jobs, strict=True)))
     (row,) = sql(f"SELECT one, two, three FROM hexdb_maps.{alps.name}_cells WHERE id = %s", cell)
     assert (alps.layer("one").classes[int(row.one) - 1], row.two, row.three) == ("one 2025", 1, 1)
     assert len(alps.layer("one").sources) == 2
+
+
+def test_two_layers_of_one_profile_at_once(alps):
+    cells = alps.grid.cells(region=shapely.box(7, 46, 10, 47.5))
+    step = alps.grid.cell_at(8, 47), alps.grid.cell_cells(alps.grid.cell_at(8, 47))[0]
+    for name in ("tens", "ones"):
+        alps.ingest(name, cells, values=1)
+    alps.create_profile("both", "10 * to_cell.tens + to_cell.ones")
+    for digit in (2, 3, 4):
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(partial(alps.ingest, source=cells, values=digit), ["tens", "ones"]))
+        assert alps.shortest_path(*step, profile="both")[-1].agg_cost == 11 * digit
 
 
 def test_command_line(cli, alps, tmp_path):
