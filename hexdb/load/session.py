@@ -24,6 +24,7 @@ _SETTINGS = {
     "statement_timeout": "0",
     "idle_session_timeout": "0",
     "default_transaction_isolation": "read committed",
+    "default_statistics_target": "10",  # parts are spread evenly, so a small sample serves
     "max_parallel_maintenance_workers": "0",  # indexes are built side by side instead
 }
 

@@ -119,13 +119,11 @@ def index(link: Link, session: Session, build: Build, threads: int, progress: Pr
         for parts in PARTS
     ]
     _run_together(link, statements, threads, progress)
-    configure(session, default_statistics_target="10")  # parts are spread evenly
     for parts, table in zip(PARTS, tables, strict=True):
         session.execute(
             f"ALTER TABLE {table} ADD PRIMARY KEY USING INDEX {parts}_{build.number}_pkey"
         )
         session.execute(f"ANALYZE {table}")
-    session.execute("RESET default_statistics_target")
 
 
 def _run_together(link: Link, statements: list[str], threads: int, progress: Progress) -> None:
