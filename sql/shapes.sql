@@ -98,7 +98,7 @@ BEGIN
             ERRCODE = 'invalid_parameter_value', HINT = 'Drop that point.';
     ELSIF reason <> 'Valid Geometry' THEN
         RAISE WARNING 'Repaired an invalid geometry: %.', reason;
-        geom := ST_MakeValid(geom, 'method=structure');
+        geom := ST_MakeValid(geom, 'method=structure keepcollapsed=true');
     END IF;
 
     IF is_foreign AND _diagonal(geom) > 0 THEN
@@ -110,7 +110,7 @@ BEGIN
     IF is_foreign AND grid.shape <> 'plane' AND ST_XMax(geom) - ST_XMin(geom) > 180 THEN
         geom := _mend_jumps(geom);
     ELSIF is_foreign THEN
-        geom := ST_MakeValid(geom, 'method=structure');
+        geom := ST_MakeValid(geom, 'method=structure keepcollapsed=true');
     END IF;
     RETURN CASE grid.shape WHEN 'plane' THEN geom ELSE _wrap_around(geom) END;
 END $$;

@@ -82,6 +82,13 @@ def test_an_invalid_polygon_is_repaired_with_a_warning(load):
     assert np.array_equal(found, GRID.cover(shapely.make_valid(bow_tie)))
 
 
+@pytest.mark.parametrize("wkt", ["LINESTRING (1 1, 1 1)", "POLYGON ((1 1, 30 9, 1 1, 1 1))"])
+def test_a_collapsed_shape_still_touches_its_cells(load, wkt):
+    with pytest.warns(HexdbWarning, match="Repaired"):
+        found = load(GRID).cover(wkt, mode="overlap")
+    assert set(GRID.cell_at(*shapely.get_coordinates(shapely.from_wkt(wkt)).T)) <= set(found)
+
+
 @pytest.mark.parametrize(
     ("geometry", "mode", "words"),
     [
