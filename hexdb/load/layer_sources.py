@@ -12,9 +12,9 @@ from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.ids import Kind
 from hexdb.load.layer_store import Existing
 from hexdb.terrain.coordinates import parse_crs
-from hexdb.terrain.table import Request
-from hexdb.terrain.vector_layers import FIELDLESS_STATS, VectorLayer
-from hexdb.terrain.vectors import is_vector, read_table
+from hexdb.terrain.tables.reading import is_vector, read_table
+from hexdb.terrain.tables.table import Request
+from hexdb.terrain.vectors.layer import FIELDLESS_STATS, VectorLayer
 
 
 class Reading(NamedTuple):
@@ -75,7 +75,7 @@ def open_source(
 
 
 def _open_rasters(paths: Any, reading: Reading, grid: Grid, kind: Kind) -> LayerSource:
-    from hexdb.terrain.raster_layers import RasterLayer
+    from hexdb.terrain.rasters.layer import RasterLayer
 
     # What a table calls a field, a raster calls a variable or a band.
     variable = reading.field if reading.variable is None else reading.variable

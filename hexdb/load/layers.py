@@ -18,7 +18,7 @@ from hexdb.grid.ids import Kind
 from hexdb.load.layer_sources import LayerSource, Reading, open_source
 from hexdb.load.layer_store import SliceStore
 from hexdb.load.progress import Progress, reporting
-from hexdb.terrain.table import BadRow
+from hexdb.terrain.tables.table import BadRow
 
 
 @dataclass

@@ -1,19 +1,28 @@
-"""Files in, values per part out: elevation, water, layers and regions. Knows no database."""
+"""Files in, values per part out: elevation, water, layers and regions. Knows no database.
 
-from importlib import import_module
+sampling, water         a map's heights, land and water: the class Terrain
+regions                 a map's area, from a box, a file or geometry
+rasters/                files that GDAL opens, as one field of values
+scanning/               which pixels lie in which cells, and which of them connect
+tables/                 rows from files and frames, with their places and values
+vectors/                points, lines and polygons laid over a grid
+coordinates, shapes     points and geometry carried between coordinate systems
+sources, notices        the files that a user names, and warnings about them
+groups                  totals and maxima by group
+"""
+
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hexdb.terrain.raster_layers import RasterLayer
     from hexdb.terrain.sampling import Sampled, Terrain
 
-__all__ = ["RasterLayer", "Sampled", "Terrain"]
-
-_MODULES = {"RasterLayer": "raster_layers", "Sampled": "sampling", "Terrain": "sampling"}
+__all__ = ["Sampled", "Terrain"]
 
 
 def __getattr__(name: str) -> Any:
-    """Import on first use: GDAL and PROJ take a noticeable time to load."""
-    if name not in _MODULES:
+    """Import on first use: GDAL takes a noticeable time to load, and tables do without it."""
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    from hexdb.terrain import sampling
+
+    return getattr(sampling, name)

@@ -2,20 +2,21 @@
 
 import os
 import re
-import warnings
 from typing import Any
 
 import numpy as np
 import shapely
 from shapely import Geometry
 
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError
 from hexdb.grid.arrays import Geometries
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, parse_crs
-from hexdb.terrain.fields import Mosaic
-from hexdb.terrain.opening import open_tiles
+from hexdb.terrain.notices import warn
+from hexdb.terrain.rasters.fields import Mosaic
+from hexdb.terrain.rasters.opening import open_tiles
 from hexdb.terrain.shapes import repair, reproject, simple_parts, wrap
-from hexdb.terrain.vectors import is_vector, read_features
+from hexdb.terrain.tables.reading import is_vector
+from hexdb.terrain.vectors.features import read_features
 
 Box = tuple[float, float, float, float]
 
@@ -140,11 +141,9 @@ def _means_degrees(box: Box, crs: str) -> bool:
     area = definition(crs).area_of_use
     if area is not None and shapely.intersects(_degree_box(box), _degree_box(area.bounds)):
         return True
-    warnings.warn(
+    warn(
         f"Reading the box {_as_text(box)} in the plane's own coordinates, not as degrees. "
-        "For degrees, give a vector file, or Shapely geometry with SRID 4326.",
-        HexdbWarning,
-        stacklevel=2,
+        "For degrees, give a vector file, or Shapely geometry with SRID 4326."
     )
     return False
 

@@ -12,16 +12,17 @@ from numpy.typing import ArrayLike
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
-from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import LONLAT, parse_crs
-from hexdb.terrain.fields import Formula, Function, Mosaic
-from hexdb.terrain.heights import in_meters
-from hexdb.terrain.opening import open_tiles
-from hexdb.terrain.patches import LAND, WATER, Patches, Surface
-from hexdb.terrain.scan import scan
+from hexdb.terrain.rasters.fields import Formula, Function, Mosaic
+from hexdb.terrain.rasters.heights import in_meters
+from hexdb.terrain.rasters.opening import open_tiles
+from hexdb.terrain.rasters.statistics import Summary, summarize
+from hexdb.terrain.scanning.blocks import Block
+from hexdb.terrain.scanning.patches import LAND, WATER, Patches, Surface
+from hexdb.terrain.scanning.scan import scan
 from hexdb.terrain.sources import Rasters
-from hexdb.terrain.statistics import Summary, summarize
-from hexdb.terrain.vectors import is_vector, read_features
+from hexdb.terrain.tables.reading import is_vector
+from hexdb.terrain.vectors.features import read_features
 from hexdb.terrain.water import WaterMask, WaterPolygons, below
 
 

@@ -1,18 +1,19 @@
 """Shapely geometry carried between coordinate systems, over the antimeridian and the poles."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import shapely
 from shapely import Geometry
 
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats, Geometries, Ints
 from hexdb.terrain.coordinates import LONLAT, convert, is_degrees, is_same
+from hexdb.terrain.notices import warn
 
 WORLD = shapely.box(-180, -90, 180, 90)
 _PIECES_PER_EXTENT = 64  # how finely straight sides are cut before they bend
+_TOO_SMALL_TO_BEND_DEGREES = 0.01  # a straight kilometer strays by centimeters
 
 
 def simple_parts(geometries: Geometries) -> tuple[Geometries, Ints]:
@@ -31,11 +32,7 @@ def repair(geometries: Geometries, name: str) -> Geometries:
     if not invalid.any():
         return geometries
     reason = shapely.is_valid_reason(geometries[invalid][0])
-    warnings.warn(
-        f"{name}: repaired {invalid.sum()} invalid polygon(s); the first had: {reason}.",
-        HexdbWarning,
-        stacklevel=2,
-    )
+    warn(f"{name}: repaired {invalid.sum()} invalid polygon(s); the first had: {reason}.")
     repaired = geometries.copy()
     repaired[invalid] = _valid(geometries[invalid])
     return repaired
@@ -79,6 +76,31 @@ def reproject(geometry: Geometry, source: str | None, target: str | None) -> Geo
         return shapely.union_all([wrap(_unproject(part, source, target)) for part in parts])
     moved = shapely.transform(geometry, lambda points: _move(points, source, target))
     return _valid(moved) if shapely.get_dimensions(moved) == 2 else moved
+
+
+def carry(geometries: Geometries, source: str | None, target: str | None) -> Geometries:
+    """`reproject` for many. Most need no cutting and no new vertices, and so go all at once."""
+    if is_same(source, target):
+        moved, is_done = geometries.copy(), np.ones(len(geometries), dtype=bool)
+    else:
+        moved = move_vertices(geometries, source, target)
+        west, south, east, north = shapely.bounds(moved).T
+        is_small = np.maximum(east - west, north - south) < _TOO_SMALL_TO_BEND_DEGREES
+        is_done = is_small & shapely.is_valid(moved) & is_degrees(target)
+    if is_degrees(target):
+        is_done &= (np.abs(shapely.bounds(moved)[:, ::2]) <= 180).all(axis=1)
+    moved[~is_done] = [reproject(geometry, source, target) for geometry in geometries[~is_done]]
+    return moved
+
+
+def move_vertices(geometries: Any, source: str | None, target: str | None) -> Any:
+    """Carry geometry vertex by vertex. One that has no place ends up far off any map."""
+
+    def move(points: Floats) -> Floats:
+        moved = convert(points[:, 0], points[:, 1], source, target)
+        return np.nan_to_num(np.column_stack(moved), nan=1e30)
+
+    return shapely.transform(geometries, move)
 
 
 def _move(points: Floats, source: str | None, target: str | None) -> Floats:

@@ -1,6 +1,5 @@
 """What says where the water is: a sea level, polygons, or a mask raster."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -9,16 +8,17 @@ import shapely
 from rasterio import Affine
 from rasterio.features import rasterize
 
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
-from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import LONLAT
-from hexdb.terrain.fields import Formula, Mosaic, free_plan
-from hexdb.terrain.patches import LAND, UNKNOWN, Kinds
-from hexdb.terrain.scan import Chunk, Plan
+from hexdb.terrain.notices import warn
+from hexdb.terrain.rasters.fields import Formula, Mosaic, free_plan
+from hexdb.terrain.rasters.tiles import Tile
+from hexdb.terrain.scanning.blocks import Block
+from hexdb.terrain.scanning.patches import LAND, UNKNOWN, Kinds
+from hexdb.terrain.scanning.scan import Chunk, Plan
 from hexdb.terrain.shapes import simple_parts
-from hexdb.terrain.tiles import Tile
-from hexdb.terrain.vectors import Features
+from hexdb.terrain.vectors.features import Features
 
 
 def below(heights: Floats, sea_level: float) -> Kinds:
@@ -37,11 +37,9 @@ class WaterMask:
         self._elevation = elevation
         self._sea_level = sea_level
         if len(tiles[0].preview()) > 2:
-            warnings.warn(
+            warn(
                 f"{self._mosaic.name} has more than the two values of a water mask; "
-                "reading 0 as land and all else as water.",
-                HexdbWarning,
-                stacklevel=2,
+                "reading 0 as land and all else as water."
             )
 
     def describe(self) -> list[dict[str, Any]]:

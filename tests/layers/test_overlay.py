@@ -9,9 +9,9 @@ from pyproj import Geod
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.regions import BLOCK_SHIFT, hexagon
-from hexdb.terrain.table import Request
-from hexdb.terrain.vector_layers import VectorLayer
-from hexdb.terrain.vectors import read_table
+from hexdb.terrain.tables.reading import read_table
+from hexdb.terrain.tables.table import Request
+from hexdb.terrain.vectors.layer import VectorLayer
 
 GLOBE, BOARD = Grid(8), Grid(shape="plane", side=1)
 BOARD_CELLS = BOARD.cells(region=hexagon(8))

@@ -12,10 +12,11 @@ import shapely
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid import Grid
-from hexdb.terrain.numerals import read_angle, read_number, tidy
-from hexdb.terrain.table import Request
-from hexdb.terrain.vector_layers import VectorLayer
-from hexdb.terrain.vectors import is_vector, read_features, read_table
+from hexdb.terrain.tables.numerals import read_angle, read_number, tidy
+from hexdb.terrain.tables.reading import is_vector, read_table
+from hexdb.terrain.tables.table import Request
+from hexdb.terrain.vectors.features import read_features
+from hexdb.terrain.vectors.layer import VectorLayer
 
 GRID = Grid(5000)
 LONS, LATS = [8.55, -70.65, 139.75], [47.37, -33.45, 35.68]

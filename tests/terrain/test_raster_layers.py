@@ -8,7 +8,7 @@ import pytest
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import distinct
-from hexdb.terrain import RasterLayer
+from hexdb.terrain.rasters.layer import RasterLayer
 from tests.terrain.helpers import layer_values, north_up, pixel_centers, write
 
 

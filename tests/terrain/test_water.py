@@ -7,7 +7,9 @@ from scipy import ndimage
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid import Grid
-from hexdb.terrain import Terrain, patches, sheets
+from hexdb.terrain import Terrain
+from hexdb.terrain.rasters import sheets
+from hexdb.terrain.scanning import patches
 from tests.terrain.helpers import assert_same, north_up, pixel_centers, survey, write
 
 BOARD = Grid(shape="plane", side=1)

@@ -6,7 +6,6 @@ import numpy as np
 
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
-from hexdb.terrain.canvas import Canvas
 from hexdb.terrain.coordinates import (
     EARTH_RADIUS_M,
     LONLAT,
@@ -15,6 +14,7 @@ from hexdb.terrain.coordinates import (
     lengths,
     spread_points,
 )
+from hexdb.terrain.scanning.canvas import Canvas
 
 _MARGIN = 1.05  # for curved sides, and for measuring an ellipsoid on a sphere
 _HUGE_RADIANS = 0.1  # past this, a cell's corners say little of its shape in a projection

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 from scipy.ndimage import map_coordinates
 
 from hexdb.grid.arrays import Floats, Ints
-from hexdb.terrain.blocks import Block
-from hexdb.terrain.canvas import Canvas
 from hexdb.terrain.coordinates import EARTH_RADIUS_M, convert, lengths
 from hexdb.terrain.groups import changes, positions, ranges
+from hexdb.terrain.scanning.blocks import Block
+from hexdb.terrain.scanning.canvas import Canvas
 
 SQUARE_CHUNK = (512, 512)
 WIDE_CHUNK = (64, 4096)  # for files stored in rows, which would otherwise be decoded many times

@@ -12,8 +12,8 @@ import numpy as np
 
 from hexdb.errors import InputError
 from hexdb.terrain.sources import Source
-from hexdb.terrain.table import BadRow, Request, Table, no_location
-from hexdb.terrain.text import guessed_encoding, open_text
+from hexdb.terrain.tables.table import BadRow, Request, Table, no_location
+from hexdb.terrain.tables.text import guessed_encoding, open_text
 
 _SEPARATORS = ",;\t| "
 _HEAD_LINES = 300  # how far down the header may stand

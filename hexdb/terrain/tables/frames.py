@@ -11,7 +11,7 @@ import shapely
 from hexdb.errors import InputError, import_extra
 from hexdb.terrain.coordinates import LONLAT, definition, parse_crs
 from hexdb.terrain.sources import Source
-from hexdb.terrain.table import Column, Request, Role, Table, blanked
+from hexdb.terrain.tables.table import Column, Request, Role, Table, blanked
 
 _DAMAGED = "Check that the file is whole, and that its suffix names its format."
 

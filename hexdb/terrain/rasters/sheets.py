@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from hexdb.grid.arrays import Bools, Floats, Ints
-from hexdb.terrain.canvas import Canvas
 from hexdb.terrain.coordinates import is_same
 from hexdb.terrain.groups import changes, divide
-from hexdb.terrain.scan import SQUARE_CHUNK, WIDE_CHUNK, Chunk, Plan
-from hexdb.terrain.tiles import Tile
+from hexdb.terrain.rasters.tiles import Tile
+from hexdb.terrain.scanning.canvas import Canvas
+from hexdb.terrain.scanning.scan import SQUARE_CHUNK, WIDE_CHUNK, Chunk, Plan
 
 _SLACK = 0.02  # of a pixel: text formats round their corners and steps
 _LOOKUP_WINDOW = 512

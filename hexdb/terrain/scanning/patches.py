@@ -14,10 +14,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
-from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import convert, in_space, lengths
 from hexdb.terrain.groups import best, changes, divide, largest, positions, ranges, totals
-from hexdb.terrain.scan import Chunk, Runs
+from hexdb.terrain.scanning.blocks import Block
+from hexdb.terrain.scanning.scan import Chunk, Runs
 
 LAND, WATER, UNKNOWN = 0, 1, 2
 Kinds = NDArray[np.int8]

@@ -7,10 +7,10 @@ from rasterio.enums import ColorInterp
 
 from hexdb.errors import InputError
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
-from hexdb.terrain.damage import check_whole
 from hexdb.terrain.notices import one_warning_of_each_kind, warn
+from hexdb.terrain.rasters.damage import check_whole
+from hexdb.terrain.rasters.tiles import Tile, reading
 from hexdb.terrain.sources import DAMAGED, Rasters, Source, find_rasters
-from hexdb.terrain.tiles import Tile, reading
 
 _CRS_OPTION = "--crs (crs= in Python)"
 

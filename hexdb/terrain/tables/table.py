@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -10,8 +9,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError
 from hexdb.grid.arrays import Bools, Ints
+from hexdb.terrain.notices import warn
 
 Column = NDArray[Any]
 Role = Literal["x", "y", "wkt", "part", "value"]
@@ -127,11 +127,9 @@ class Request:
             return {**picked, "value": found[0]}
         if self.field is None and not self.needs_field and not found:
             if self.likely_fields and others:
-                warnings.warn(
+                warn(
                     f"Counting the rows of {source}, as no --field (field= in Python) names their "
-                    "values. To mean that, give --stat count.",
-                    HexdbWarning,
-                    stacklevel=2,
+                    "values. To mean that, give --stat count."
                 )
             return picked
         choices = _listed([headings[place] for place in others])

@@ -4,11 +4,11 @@ import numpy as np
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
-from hexdb.terrain.blocks import Block
-from hexdb.terrain.fields import Formula, Mosaic
 from hexdb.terrain.groups import changes, divide, largest, totals
-from hexdb.terrain.rims import fill_rim
-from hexdb.terrain.scan import Runs
+from hexdb.terrain.rasters.fields import Formula, Mosaic
+from hexdb.terrain.rasters.rims import fill_rim
+from hexdb.terrain.scanning.blocks import Block
+from hexdb.terrain.scanning.scan import Runs
 
 # These bound the memory that a mode takes: so many classes a cell, and so many more in a block.
 _MOST_CLASSES = 256

@@ -1,18 +1,18 @@
 """Where the rows of a table lie, checked: coordinates or geometry, and their system."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats, Geometries
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same, parse_crs
-from hexdb.terrain.numerals import to_numbers
+from hexdb.terrain.notices import warn
 from hexdb.terrain.shapes import repair, simple_parts
-from hexdb.terrain.table import Role, Sieve, Table, blanked
-from hexdb.terrain.values import coordinate_mark
+from hexdb.terrain.tables.numerals import to_numbers
+from hexdb.terrain.tables.table import Role, Sieve, Table, blanked
+from hexdb.terrain.tables.values import coordinate_mark
 
 _CRS_OPTION = "--crs (crs= in Python)"
 _SLACK_DEGREES = 1e-3  # published outlines overshoot the poles by rounding
@@ -124,7 +124,7 @@ def _choose_crs(
         return None
     if own := table.crs or places.crs:
         if given and not is_same(own, given):
-            _warn(
+            warn(
                 f"{table.name} declares {definition(own).name!r}, which is used: "
                 f"{_CRS_OPTION} only supplies a missing coordinate system."
             )
@@ -140,14 +140,14 @@ def _choose_crs(
     if too_large.sum() > len(too_large) / 2:
         x, y = places.bounds[sieve.is_good][too_large][0, :2]
         if map_crs != LONLAT:
-            _warn(f"{table.name} has no coordinate system; reading it in the map's own.")
+            warn(f"{table.name} has no coordinate system; reading it in the map's own.")
             return map_crs
         raise InputError(
             f"{table.name} has no coordinate system, and {x:.10g}, {y:.10g} is not in degrees.",
             f"Name it with {_CRS_OPTION}, such as EPSG:32633; on a game board, 'none'.",
         )
     if is_file and not is_in_degrees and len(too_large):
-        _warn(f"{table.name} has no coordinate system; reading it as longitude and latitude.")
+        warn(f"{table.name} has no coordinate system; reading it as longitude and latitude.")
     return LONLAT
 
 
@@ -179,11 +179,7 @@ def _warn_of_uncut_polygons(table: Table, geometries: Geometries) -> None:
     leaps = ring[1:][(steps > 270) & (steps < 360 - _SLACK_DEGREES) & (ring[1:] == ring[:-1])]
     if len(leaps):
         number = table.numbers[rows[owners[part[leaps[0]]]]]
-        _warn(
+        warn(
             f"{table.name}: a side of {table.unit} {number} goes "
             "most of the way round the world. If it should cross 180°, write 190 for −170."
         )
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, HexdbWarning, stacklevel=4)

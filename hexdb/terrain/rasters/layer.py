@@ -11,15 +11,15 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Floats, Ints, distinct
 from hexdb.grid.ids import slot_of
-from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import LONLAT, parse_crs
-from hexdb.terrain.fields import Mosaic, evaluate
-from hexdb.terrain.opening import open_tiles
-from hexdb.terrain.rims import fill_rim
-from hexdb.terrain.scan import Chunk, scan
-from hexdb.terrain.sheets import Sheet
+from hexdb.terrain.rasters.fields import Mosaic, evaluate
+from hexdb.terrain.rasters.opening import open_tiles
+from hexdb.terrain.rasters.rims import fill_rim
+from hexdb.terrain.rasters.sheets import Sheet
+from hexdb.terrain.rasters.statistics import Classes, Summary, Total, summarize
+from hexdb.terrain.scanning.blocks import Block
+from hexdb.terrain.scanning.scan import Chunk, scan
 from hexdb.terrain.sources import Rasters
-from hexdb.terrain.statistics import Classes, Summary, Total, summarize
 
 STATS = ("mean", "min", "max", "sum", "count", "mode")
 

@@ -11,9 +11,8 @@ from hexdb.grid.arrays import Floats, Geometries, Ints
 from hexdb.grid.ids import Kind
 from hexdb.terrain.coordinates import EARTH_RADIUS_M, LONLAT, convert, is_degrees, is_same
 from hexdb.terrain.groups import divide, positions, totals
-from hexdb.terrain.measures import areas, segments, subdivide, unwrap_lines
-from hexdb.terrain.shapes import reproject, simple_parts
-from hexdb.terrain.vectors import carry, move_vertices
+from hexdb.terrain.shapes import carry, move_vertices, reproject, simple_parts
+from hexdb.terrain.vectors.measures import areas, segments, subdivide, unwrap_lines
 
 _SLIVER = 1e-9  # a share this small is rounding, where shapes only touch
 

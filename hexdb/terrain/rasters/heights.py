@@ -7,7 +7,7 @@ import numpy as np
 from hexdb.errors import InputError
 from hexdb.terrain.coordinates import definition
 from hexdb.terrain.notices import one_warning_of_each_kind, warn
-from hexdb.terrain.tiles import Tile
+from hexdb.terrain.rasters.tiles import Tile
 
 _SPELLINGS = {
     1.0: ("m", "meter", "meters", "metre", "metres", "gpm", "masl", "mamsl"),

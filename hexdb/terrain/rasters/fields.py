@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -13,17 +12,18 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats
-from hexdb.terrain.blocks import Block
-from hexdb.terrain.canvas import Canvas
 from hexdb.terrain.coordinates import LONLAT, ball_around, convert, in_space, lengths, spread_points
 from hexdb.terrain.groups import positions
-from hexdb.terrain.scan import Chunk, Plan
+from hexdb.terrain.notices import warn
+from hexdb.terrain.rasters.sheets import Sheet, group_tiles
+from hexdb.terrain.rasters.tiles import Tile
+from hexdb.terrain.scanning.blocks import Block
+from hexdb.terrain.scanning.canvas import Canvas
+from hexdb.terrain.scanning.scan import Chunk, Plan
 from hexdb.terrain.shapes import WORLD, simple_parts
-from hexdb.terrain.sheets import Sheet, group_tiles
-from hexdb.terrain.tiles import Tile
 
 Function = Callable[[Floats, Floats], ArrayLike]
 
@@ -102,11 +102,9 @@ class Mosaic:
         self.check(grid.crs)
         radius_m = self.tiles[0].canvas.radius_m
         if grid.radius_m and not math.isclose(radius_m, grid.radius_m, rel_tol=0.02):
-            warnings.warn(
+            warn(
                 f"{self.name} shows a body of radius {radius_m:,.0f} m, but the grid's is "
-                f"{grid.radius_m:,.0f} m: distances and slopes will be the grid's.",
-                HexdbWarning,
-                stacklevel=2,
+                f"{grid.radius_m:,.0f} m: distances and slopes will be the grid's."
             )
 
     def sheets_near(self, x: Floats, y: Floats, crs: str | None) -> list[Sheet]:

@@ -6,9 +6,9 @@ A map of a raster's footprint stores every cell that overlaps it, and none shoul
 import numpy as np
 
 from hexdb.grid.arrays import Floats, Ints
-from hexdb.terrain.blocks import Block
 from hexdb.terrain.coordinates import convert
-from hexdb.terrain.sheets import Sheet
+from hexdb.terrain.rasters.sheets import Sheet
+from hexdb.terrain.scanning.blocks import Block
 
 _LEEWAY = 0.02  # of the way to the center: regions are chosen by outlines that are not exact
 

@@ -2,16 +2,16 @@
 
 import re
 import unicodedata
-import warnings
 from datetime import date
 from typing import Any
 
 import numpy as np
 
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError
 from hexdb.grid.arrays import Bools, Floats
-from hexdb.terrain.numerals import find_ambiguous, find_mark, is_text, sample, to_numbers
-from hexdb.terrain.table import Table, fold
+from hexdb.terrain.notices import warn
+from hexdb.terrain.tables.numerals import find_ambiguous, find_mark, is_text, sample, to_numbers
+from hexdb.terrain.tables.table import Table, fold
 
 _QUANTITY = re.compile(r"\W{0,2}\d[\d.,' ]*[^\d]{1,6}")  # such as 12 m, $5 or 40%
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
@@ -42,7 +42,7 @@ def decimal_mark(table: Table, given: str | None) -> str:
     if mark is None:
         raise InputError(f"{cause}.", f"Give the decimal mark, '.' or ',', with {remedy}.")
     if mark not in example:
-        _warn(f"{cause}; reading thousands, as the coordinates suggest. If not, give {remedy}.")
+        warn(f"{cause}; reading thousands, as the coordinates suggest. If not, give {remedy}.")
     return mark
 
 
@@ -79,11 +79,11 @@ def to_classes(table: Table, is_good: Bools, known: list[str]) -> tuple[Floats, 
     for label in classes:
         twin = alike.setdefault(unicodedata.normalize("NFKC", label).casefold().strip(". "), label)
         if twin != label and fold(label):
-            _warn(f"{table.name} has both {twin!r} and {label!r}, which count as two classes.")
+            warn(f"{table.name} has both {twin!r} and {label!r}, which count as two classes.")
             break
     encoding = table.guessed_encoding
     if encoding and (odd := [c for c in classes if not c.isascii()]):
-        _warn(
+        warn(
             f"{table.name} is not UTF-8; as {encoding} it has the class {odd[0]!r}. "
             "If that is garbled, give --encoding (encoding= in Python)."
         )
@@ -100,7 +100,3 @@ def _label(item: Any) -> str:
         str(item).replace("\0", "").encode(errors="replace").decode()
     )  # as PostgreSQL can hold it
     return " ".join(unicodedata.normalize("NFC", text).split())
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, HexdbWarning, stacklevel=3)
