@@ -201,7 +201,7 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     IF array_position(hexdb._slices(hexdb._layer(map, layer)), slice) IS NULL THEN
         RAISE EXCEPTION 'The layer % has no slice at %.', quote_literal(layer), quote_nullable(slice)
-        USING ERRCODE = 'undefined_object', HINT = 'See its slices with hexdb layers.';
+        USING ERRCODE = 'undefined_object', HINT = 'See its slices with hexdb layers list.';
     END IF;
     PERFORM hexdb._clear_slice(map, layer, slice);
     PERFORM hexdb._refresh_profiles(map, layer);

@@ -1,4 +1,4 @@
-"""`hexdb ingest`, `hexdb layers` and `hexdb drop-layer`."""
+"""`hexdb ingest` and `hexdb layers`."""
 
 import json
 from dataclasses import asdict
@@ -12,7 +12,9 @@ from hexdb.cli.options import Database
 
 if TYPE_CHECKING:
     from hexdb.db.layers import Layer
-    from hexdb.load.layers import Ingested
+    from hexdb.load.layers import IngestReport
+
+app = typer.Typer(help="List and drop a map's layers.", no_args_is_help=True)
 
 _SHOWN = 10
 
@@ -106,7 +108,7 @@ def ingest(
     typer.echo(json.dumps(report.as_json()) if as_json else "\n".join(_summary(report)))
 
 
-def _summary(report: "Ingested") -> list[str]:
+def _summary(report: "IngestReport") -> list[str]:
     lines = [
         f"Read {report.source}" + (f": {report.read:,} {report.unit}(s)" if report.unit else "")
     ]
@@ -145,6 +147,7 @@ def _moment(time: datetime | None) -> str:
     return time.isoformat().removesuffix("T00:00:00+00:00") if time else "timeless"
 
 
+@app.command("list")
 def layers(
     map_name: MapName,
     layer: Annotated[
@@ -179,6 +182,7 @@ def _row(layer: "Layer") -> tuple[str, ...]:
     return layer.name, layer.kind, stat, str(len(layer.times)), latest, source
 
 
+@app.command("drop")
 def drop_layer(
     map_name: MapName,
     layer: LayerName,

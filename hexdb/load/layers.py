@@ -22,7 +22,7 @@ from hexdb.terrain.tables.table import BadRow
 
 
 @dataclass
-class Ingested:
+class IngestReport:
     """What an ingest read and stored. Rows go by their line, feature or row number."""
 
     map: str
@@ -74,7 +74,7 @@ def ingest(
     strict: bool = False,
     allow_empty: bool = False,
     progress: Progress | bool | None = None,
-) -> Ingested:
+) -> IngestReport:
     """Give a layer its values at one `time`, or its timeless ones, in place of any it had there.
 
     `source` is rasters, a vector file, a table with coordinates, a (Geo)DataFrame, or part IDs or
@@ -92,7 +92,7 @@ def ingest(
         store = SliceStore(connection, stored.name, name, moment, alone=replace)
         opened = open_source(source, values, reading, stored.grid, name, wanted, store.layer)
         store.prepare(opened.kind, opened.classes)
-        report = Ingested(stored.name, name, opened.kind, moment, opened.name, opened.stat)
+        report = IngestReport(stored.name, name, opened.kind, moment, opened.name, opened.stat)
         _count_rows(report, opened)
         if strict and report.bad:
             raise InputError(
@@ -110,7 +110,7 @@ def ingest(
 
 
 def _sampled(
-    source: LayerSource, blocks: Iterator[Ints], report: Ingested
+    source: LayerSource, blocks: Iterator[Ints], report: IngestReport
 ) -> Iterator[tuple[Ints, Floats]]:
     """The parts that get a value, with their values, which the report tallies."""
     lowest, highest = np.inf, -np.inf
@@ -130,7 +130,7 @@ def _sampled(
             yield parts[known], values[known]
 
 
-def _count_rows(report: Ingested, source: LayerSource) -> None:
+def _count_rows(report: IngestReport, source: LayerSource) -> None:
     if (rows := source.rows) is not None:
         report.field, report.classes = rows.table.headings.get("value"), rows.classes
         report.unit, report.read = rows.table.unit, len(rows.table.numbers) + len(rows.table.bad)
@@ -138,11 +138,11 @@ def _count_rows(report: Ingested, source: LayerSource) -> None:
         report.bad = rows.sieve.bad
 
 
-def _first_bad(report: Ingested) -> str:
+def _first_bad(report: IngestReport) -> str:
     return f"{report.unit} {report.bad[0].number}: {report.bad[0].reason}"
 
 
-def _nothing_stored(report: Ingested) -> InputError:
+def _nothing_stored(report: IngestReport) -> InputError:
     hint = "If an empty slice is meant, give --allow-empty (allow_empty=True in Python)."
     if report.read is None:
         cause = "has no data over the map"
@@ -161,7 +161,7 @@ def _nothing_stored(report: Ingested) -> InputError:
     return InputError(f"{report.source} {cause}. Nothing was changed.", hint)
 
 
-def _warn_of_losses(report: Ingested, *, is_hidden: bool) -> None:
+def _warn_of_losses(report: IngestReport, *, is_hidden: bool) -> None:
     if report.bad:
         warnings.warn(
             f"{report.source}: left out {len(report.bad):,} bad {report.unit}(s); "

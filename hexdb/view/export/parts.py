@@ -24,7 +24,7 @@ SUFFIXES = {
 
 
 @dataclass(frozen=True)
-class Exported:
+class ExportReport:
     path: str
     format: str
     counts: dict[Kind, int]
@@ -41,7 +41,7 @@ def export(
     region: Any = None,
     format: str | None = None,
     geometry: bool = True,
-) -> Exported:
+) -> ExportReport:
     """Write a map to GeoParquet, GeoPackage, GeoJSON, CSV or UGRID netCDF, as the suffix says.
 
     `kind` is cell (the default), edge or corner; a GeoPackage also takes "all", and a netCDF file
@@ -82,7 +82,7 @@ def export(
                 "A box is west, south, east, north.",
             )
     counts = {stream.kind: stream.count for stream in streams}
-    return Exported(str(path), format, counts, [layer.name for layer in chosen])
+    return ExportReport(str(path), format, counts, [layer.name for layer in chosen])
 
 
 def _kinds(kind: str | None, format: str) -> list[Kind]:
