@@ -11,6 +11,10 @@ from typer.main import get_command
 
 import hexdb
 from hexdb.cli import app
+from hexdb.load import load_map
+from hexdb.load.layers import ingest
+from hexdb.view.export import export, export_route, to_geodataframe
+from hexdb.view.plot import plot
 from scripts import catalog
 from tests.databases import scratch_database
 
@@ -93,6 +97,8 @@ def sql_signatures(
 def python_signatures() -> Iterator[str]:
     for name in hexdb.__all__:
         yield from _signatures(f"hexdb.{name}", getattr(hexdb, name))
+    for taker in load_map, ingest, export, export_route, to_geodataframe, plot:
+        yield f"python **options of {taker.__name__}{_parameters(taker)}"
 
 
 def _signatures(path: str, thing: object) -> Iterator[str]:
