@@ -59,8 +59,8 @@ END $$;
 -- more than the cost of any way over that distance.
 CREATE OR REPLACE FUNCTION hexdb._open_graph(map text, profile text, scenarios text[])
 RETURNS hexdb._graph
-LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     g hexdb._graph := hexdb._bare_graph(map);
     p hexdb.profiles := hexdb._profile(map, profile);
@@ -75,8 +75,7 @@ BEGIN
     g.profile := p.name;
     g.scenarios := scenarios;
     g.rate := coalesce(p.min_rate, 1);
-    g.has_marks := EXISTS (
-        SELECT FROM hexdb._marks(g) m WHERE m.kind = ANY (hexdb._routing_kinds()));
+    g.has_marks := EXISTS (SELECT FROM hexdb._marks_of(g, hexdb._routing_kinds()));
     IF g.has_marks THEN
         g := hexdb._weigh_marks(g, p);
     END IF;

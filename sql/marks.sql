@@ -32,6 +32,9 @@ BEGIN
     IF meant <> NEW.kind AND meant = ANY (hexdb._routing_kinds()) THEN
         problem := format('Routing would ignore a mark of kind %L.', NEW.kind);
         remedy := format('Spell it %L.', meant);
+    ELSIF NEW.scenario = '' THEN
+        problem := 'The name of a scenario cannot be empty.';
+        remedy := 'Give NULL for a mark that always counts.';
     ELSIF NEW.kind IN ('wall', 'door', 'one_way') AND NEW.part & 7 NOT BETWEEN 1 AND 3 THEN
         problem := format('A %L mark goes on an edge, and %s is not one.', NEW.kind, NEW.part);
         remedy := 'Find edges with hexdb.edge_at, or mark a cell as ''blocked''.';
@@ -107,14 +110,31 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
       AND (m.scenario IS NULL OR m.scenario = ANY (g.scenarios))
 $$;
 
--- Those in one block that change its graph. The CASE keeps the planner off the index on kind.
+-- Plans are often made while this table is empty, and kept after it has filled. So that a search
+-- never reads distant marks, each query below can use one index only, which the collation of `map`
+-- picks, and its callers turn sequential scans off.
+CREATE OR REPLACE FUNCTION hexdb._marks_of(g hexdb._graph, kinds text[]) RETURNS SETOF hexdb.marks
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT * FROM hexdb.marks m
+    WHERE m.map = g.map COLLATE "C" AND m.kind = ANY (kinds)
+      AND (m.profile IS NULL OR m.profile = g.profile)
+      AND coalesce(m.scenario, '') = ANY (g.scenarios || ''::text)
+$$;
+
 CREATE OR REPLACE FUNCTION hexdb._marks_in(g hexdb._graph, block bigint) RETURNS SETOF hexdb.marks
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT * FROM hexdb._marks(g) m
     WHERE m.part BETWEEN block << 11 AND (block << 11) + 2047
-      AND CASE WHEN g.network IS NULL THEN m.kind = ANY (hexdb._routing_kinds())
-               ELSE m.kind = g.network END
+      AND coalesce(m.kind = g.network, m.kind = ANY (hexdb._routing_kinds()))
 $$;
+
+-- For the C kernels, which come back to SQL only for the blocks that these touch.
+CREATE OR REPLACE FUNCTION hexdb._marked_parts(g hexdb._graph, block bigint) RETURNS bigint[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+BEGIN
+    RETURN ARRAY(SELECT m.part FROM hexdb._marks_in(g, block) m);
+END $$;
 
 CREATE OR REPLACE AGGREGATE hexdb._product(double precision) (
     SFUNC = float8mul, STYPE = double precision, PARALLEL = SAFE
@@ -127,7 +147,7 @@ CREATE OR REPLACE FUNCTION hexdb._weigh_marks(g hexdb._graph, p hexdb.profiles)
 RETURNS hexdb._graph
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
-    doors bigint[] := ARRAY(SELECT DISTINCT m.part FROM hexdb._marks(g) m WHERE m.kind = 'door');
+    doors bigint[] := ARRAY(SELECT m.part FROM hexdb._marks_of(g, '{door}') m);
     door_rate double precision;
 BEGIN
     IF doors <> '{}' THEN
@@ -142,15 +162,15 @@ BEGIN
         INTO g.doors, g.door_costs, door_rate USING doors, g.rate, p.name;
     END IF;
     g.rate := least(g.rate, door_rate) * coalesce(
-        (SELECT hexdb._product(m.value ORDER BY m.id) FROM hexdb._marks(g) m
-         WHERE m.kind = 'factor' AND m.value < 1 GROUP BY m.part ORDER BY 1 LIMIT 1), 1);
+        (SELECT hexdb._product(m.value ORDER BY m.id) FROM hexdb._marks_of(g, '{factor}') m
+         WHERE m.value < 1 GROUP BY m.part ORDER BY 1 LIMIT 1), 1);
     RETURN g;
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._marked_costs(g hexdb._graph, b hexdb._block)
 RETURNS double precision[]
-LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     closed CONSTANT double precision := 'Infinity';
     costs double precision[] := b.costs;

@@ -43,7 +43,7 @@ CREATE TABLE hexdb.marks (
 );
 
 CREATE INDEX marks_part_idx ON hexdb.marks (map, part);
-CREATE INDEX marks_kind_idx ON hexdb.marks (map, kind, value);
+CREATE INDEX marks_kind_idx ON hexdb.marks (map COLLATE "C", kind, coalesce(scenario, ''), value);
 """
 
 # These rows belong to a build, not to a map, so that a load can write them out of sight.

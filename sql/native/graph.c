@@ -46,9 +46,7 @@ static Statement select_block = {
 	" WHERE build = $4 AND profile = $5 AND block = $2)"
 	" FROM hexdb.graph_blocks WHERE build = $4 AND block = $2"
 };
-static Statement select_marks = {
-	.text = "SELECT ARRAY(SELECT part FROM hexdb._marks_in($1, $2)) AS parts"
-};
+static Statement select_marks = {.text = "SELECT hexdb._marked_parts($1, $2) AS parts"};
 static Statement select_marked_costs = {.text = "SELECT (hexdb._read_block($1, $2)).costs"};
 static Statement refuse_cell = {.text = "SELECT hexdb._refuse_cell($3, $2)"};
 static Statement refuse_block = {.text = "SELECT hexdb._refuse_block($3, $2)"};

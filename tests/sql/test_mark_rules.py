@@ -118,6 +118,7 @@ def test_an_edit_counts_at_once_and_for_its_own_transaction_only(board, tx, engi
         ((A, "factor", -1), "value -1"),
         ((A, "factor", math.nan), "value NaN"),
         ((A, "factor", math.inf), "value Infinity"),
+        ((EDGE, "wall", None, None, ""), "cannot be empty"),
         ((EDGE, "Wall"), "Spell it 'wall'"),
         ((EDGE, "one-way", 1), "Spell it 'one_way'"),
         ((GRID.cell_from_axial(40, 0), "blocked"), "outside map"),
@@ -142,3 +143,23 @@ def test_a_mark_needs_its_map_and_profile(board, tx):
         board.mark(EDGE, "wall", profile="sihp")
     with pytest.raises(NotFoundError, match="no map named 'mars'"):
         Session(tx, "mars").mark(EDGE, "wall")
+
+
+@pytest.mark.parametrize("scenario", [None, "unused"])
+def test_a_short_search_does_not_read_distant_marks(earth, tx, scenario):
+    session = Session(tx, earth.name)
+    ends = earth.grid.cell_at([0, 4], [0, 2]).tolist()
+    session.rows("ANALYZE hexdb.marks")
+    session.mark(ends[1], "factor", 2, scenario=scenario)
+    expected = session.cost(*ends)  # which plans the queries while the table is nearly empty
+    session.rows(
+        "INSERT INTO hexdb.marks (map, part, kind, value, scenario)"
+        " SELECT map, id, 'factor', 2, %s FROM hexdb.cells"
+        " WHERE map = 'earth' AND ST_Y(center) > 60",
+        scenario,
+    )
+    count = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relid = %s::regclass"
+    ((before,),) = session.rows(count, "hexdb.marks")
+    assert session.cost(*ends) == expected
+    ((after,),) = session.rows(count, "hexdb.marks")
+    assert after - before < 20
