@@ -60,7 +60,7 @@ END $$;
 CREATE OR REPLACE FUNCTION hexdb._open_graph(map text, profile text, scenarios text[])
 RETURNS hexdb._graph
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     g hexdb._graph := hexdb._bare_graph(map);
     p hexdb.profiles := hexdb._profile(map, profile);

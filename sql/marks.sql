@@ -113,12 +113,17 @@ $$;
 -- Plans are often made while this table is empty, and kept after it has filled. So that a search
 -- never reads distant marks, each query below can use one index only, which the collation of `map`
 -- picks, and its callers turn sequential scans off.
-CREATE OR REPLACE FUNCTION hexdb._marks_of(g hexdb._graph, kinds text[]) RETURNS SETOF hexdb.marks
+CREATE OR REPLACE FUNCTION hexdb._marks_of(
+    g hexdb._graph, kinds text[], below double precision DEFAULT NULL
+) RETURNS SETOF hexdb.marks
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT * FROM hexdb.marks m
-    WHERE m.map = g.map COLLATE "C" AND m.kind = ANY (kinds)
-      AND (m.profile IS NULL OR m.profile = g.profile)
-      AND coalesce(m.scenario, '') = ANY (g.scenarios || ''::text)
+    SELECT m.*
+    FROM pg_catalog.unnest(kinds) k, pg_catalog.unnest(g.scenarios || ''::text) s, LATERAL (
+        SELECT * FROM hexdb.marks m
+        WHERE m.map = g.map COLLATE "C" AND m.kind = k AND coalesce(m.scenario, '') = s
+          AND (below IS NULL OR m.value < below)
+          AND (m.profile IS NULL OR m.profile = g.profile)
+        OFFSET 0) m
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._marks_in(g hexdb._graph, block bigint) RETURNS SETOF hexdb.marks
@@ -162,8 +167,8 @@ BEGIN
         INTO g.doors, g.door_costs, door_rate USING doors, g.rate, p.name;
     END IF;
     g.rate := least(g.rate, door_rate) * coalesce(
-        (SELECT hexdb._product(m.value ORDER BY m.id) FROM hexdb._marks_of(g, '{factor}') m
-         WHERE m.value < 1 GROUP BY m.part ORDER BY 1 LIMIT 1), 1);
+        (SELECT hexdb._product(m.value ORDER BY m.id) FROM hexdb._marks_of(g, '{factor}', 1) m
+         GROUP BY m.part ORDER BY 1 LIMIT 1), 1);
     RETURN g;
 END $$;
 
