@@ -2,10 +2,16 @@
 
 import argparse
 
-from benchmarks import growth, loading, lookup, routing
+from benchmarks import growth, layers, loading, lookup, routing
 from benchmarks.harness import Bench
 
-TOPICS = {"loading": loading, "lookup": lookup, "routing": routing, "growth": growth}
+TOPICS = {
+    "loading": loading,
+    "lookup": lookup,
+    "routing": routing,
+    "growth": growth,
+    "layers": layers,
+}
 
 
 def main() -> None:
