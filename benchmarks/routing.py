@@ -62,10 +62,12 @@ def run(bench: Bench) -> None:
     )
     bench.sql("VACUUM ANALYZE sea")
 
-    pgr = pgr_slowest = pgr_short = pgr_reach = None
+    pgr = pgr_slowest = pgr_first = pgr_short = pgr_reach = None
     if "pgrouting" in bench.extensions:
         found = times(bench, PGR_PATH, far[:PEER_PAIRS].tolist())
         pgr, pgr_slowest = statistics.median(found), max(found)
+        firsts = [_first_query(bench, PGR_PATH, pair) for pair in far[:PEER_PAIRS].tolist()]
+        pgr_first = statistics.median(firsts), max(firsts)
         pgr_short = statistics.median(times(bench, PGR_PATH, near[:3].tolist()))
         pgr_reach = statistics.median(times(bench, PGR_REACH, near[:3, :1].tolist()))
 
@@ -78,9 +80,12 @@ def run(bench: Bench) -> None:
         found = times(bench, PATH, paths)
         compare("sea path, median", statistics.median(found), "pgr_dijkstra", pgr, 100)
         compare("sea path, slowest", max(found), "pgr_dijkstra", pgr_slowest, 15)
-        first = [_first_query(bench, path) for path in paths]
-        compare("a connection's first, median", statistics.median(first), "pgr_dijkstra", pgr, 100)
-        compare("a connection's first, slowest", max(first), "pgr_dijkstra", pgr_slowest, 15)
+        first = [_first_query(bench, PATH, path) for path in paths]
+        peers = pgr_first or (None, None)
+        compare(
+            "a connection's first, median", statistics.median(first), "pgr_dijkstra", peers[0], 100
+        )
+        compare("a connection's first, slowest", max(first), "pgr_dijkstra", peers[1], 15)
         compare("sea path, median", statistics.median(found), "SciPy, graph in memory", scipy)
         compare("500 km path", median(PATH, short), "pgr_dijkstra", pgr_short, 300)
         reach = median(REACH, [path[:2] for path in short])
@@ -112,9 +117,9 @@ def run(bench: Bench) -> None:
         row(work, f"{_pgbench(bench, query):,.0f}")
 
 
-def _first_query(bench: Bench, arguments: Sequence[Any]) -> float:
+def _first_query(bench: Bench, query: str, arguments: Sequence[Any]) -> float:
     with bench.connect() as connection:
-        return median_seconds(lambda: connection.execute(PATH, arguments).fetchall())
+        return median_seconds(lambda: connection.execute(query, arguments).fetchall())
 
 
 def _scipy_seconds(bench: Bench, pairs: np.ndarray) -> float:
