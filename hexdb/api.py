@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
     from hexdb.db.results import Route
     from hexdb.grid import Grid
-    from hexdb.load.layers import Ingested
-    from hexdb.view.export import Exported
+    from hexdb.load.layers import IngestReport
+    from hexdb.view.export import ExportReport
 
 Path = str | os.PathLike[str]
 
@@ -39,13 +39,13 @@ class Map(PartQueries, LayerQueries, RoutingQueries, MarkQueries, ProfileQueries
         """Verify what is stored, and name each thing that is wrong. A sound map gives []."""
         return check_map(self.link, self.name)
 
-    def ingest(self, name: str, source: Any, **options: Any) -> "Ingested":
+    def ingest(self, name: str, source: Any, **options: Any) -> "IngestReport":
         """Store a raster, vectors, a table or arrays as a layer. See docs/layers.md."""
         from hexdb.load.layers import ingest
 
         return ingest(self, name, source, **options)
 
-    def export(self, path: Path, **options: Any) -> "Exported":
+    def export(self, path: Path, **options: Any) -> "ExportReport":
         """Write the map to a file, in the format that its suffix names."""
         from hexdb.view.export import export
 
