@@ -15,8 +15,10 @@ import shapely
 import xarray
 from psycopg.conninfo import make_conninfo
 from sqlalchemy import select
+from typer.testing import CliRunner
 
 import hexdb
+from hexdb.cli import app
 from hexdb.errors import DatabaseError, InputError, NotFoundError
 from hexdb.orm import Cell
 from hexdb.view.export import stream
@@ -79,6 +81,21 @@ def test_labels_stay_text(globe, tmp_path):
         assert frame.owner_label.dropna().tolist() == (guarded if suffix == "csv" else LABELS)
         assert "cell_third" not in frame
     assert (tmp_path / "out.csv").read_text("utf-8").startswith("\ufeffid,lon,lat,")
+
+
+def test_labels_that_look_like_dates_or_money_stay_text(globe, tmp_path):
+    changed, kept = ["MARCH1", "2-Sep", "$5", "(12)", "3 pm"], ["May", "Marsh 1a", "A1"]
+    globe.ingest("owner", CELLS[:8], values=changed + kept, stat="mode")
+    globe.export(tmp_path / "out.csv", layers="owner")
+    labels = read(tmp_path / "out.csv").owner_label.dropna().tolist()
+    assert labels == [f"'{label}" for label in changed] + kept
+
+
+def test_a_query_on_a_plane_in_a_custom_system(load):
+    grid = hexdb.Grid(shape="plane", side=1000, crs="+proj=aeqd +lat_0=47 +lon_0=8 +datum=WGS84")
+    stored = load(grid, region=hexdb.hexagon(1))
+    frame = stored.to_geodataframe(f"SELECT geom FROM hexdb_maps.{stored.name}_cells")
+    assert (len(frame), frame.crs) == (7, grid.crs)
 
 
 def test_an_export_can_be_ingested_again(globe, tmp_path):
@@ -261,11 +278,10 @@ def test_queries_as_frames(globe):
         globe.to_geodataframe("SELECT 1 AS one")
 
 
-def test_command_line(cli, load, tmp_path):
+def test_command_line(url, load, tmp_path):
     name, path = load(GRID, elevation="etopo5").name, tmp_path / "edges.txt"
-    done = cli(
-        "export", name, path, "--kind", "edges", "--format", "csv", "--no-geometry", "--json"
-    )
+    options = "--kind", "edges", "--format", "csv", "--no-geometry", "--json"
+    done = CliRunner().invoke(app, ["export", name, str(path), *options], env={"HEXDB_URL": url})
     assert json.loads(done.stdout)["counts"] == {"edge": 1920}
     rows = list(csv.DictReader(path.read_text().splitlines()))
     assert (float(rows[0]["lon"]), float(rows[0]["lat"])) == GRID.center(int(rows[0]["id"]))

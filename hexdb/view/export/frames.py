@@ -47,8 +47,10 @@ def to_geodataframe(
         ]
         if shapes or "geom" in frame:
             name = "geom" if "geom" in frame else shapes[0]
-            srid = shapely.get_srid(frame[name].to_numpy(object)).max(initial=0) or stored.srid
-            return geopandas.GeoDataFrame(frame, geometry=name, crs=int(srid) or None)
+            srid = shapely.get_srid(frame[name].to_numpy(object)).max(initial=0)
+            # The SRID of a map in a custom system is known to its database alone.
+            crs = stored.grid.crs if srid in (0, stored.srid) else int(srid)
+            return geopandas.GeoDataFrame(frame, geometry=name, crs=crs)
 
         key = _id_column(list(frame), wanted)
         frame[key] = frame[key].astype("Int64")

@@ -9,7 +9,17 @@ from hexdb.view.export.stream import Column, Stream
 
 _DECIMALS = 12  # of a degree: a ten-thousandth of a millimeter
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
-_NOT_KEPT_AS_TEXT = re.compile(r"[=+\-@\t\r]|[\d\s.,:/%+e-]*\d[\d\s.,:/%+-]*$|(true|false)$", re.I)
+_MONTH = (
+    "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
+    "|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?)"
+)
+_NOT_KEPT_AS_TEXT = re.compile(
+    r"[=+\-@\t\r]"
+    r"|[\d\s.,:/%+e($€£-]*\d[\d\s.,:/%+)€-]*([ap]m)?$"
+    rf"|(?=.*\d)[\d\s.,/-]*{_MONTH}[\d\s.,/-]*$"
+    r"|(true|false)$",
+    re.IGNORECASE,
+)
 
 
 def write_geojson(stream: Stream, path: Path) -> None:
