@@ -79,7 +79,7 @@ def _open_rasters(paths: Any, reading: Reading, grid: Grid, kind: Kind) -> Layer
 
     # What a table calls a field, a raster calls a variable or a band.
     variable = reading.field if reading.variable is None else reading.variable
-    rasters = RasterLayer(paths, stat=reading.stat or "mean", crs=reading.crs, variable=variable)
+    rasters = RasterLayer(paths, stat=reading.stat, crs=reading.crs, variable=variable)
     for option in ("x_field", "y_field", "lat_first", "decimal", "encoding"):
         if getattr(reading, option):
             raise InputError(

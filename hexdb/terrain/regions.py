@@ -51,7 +51,7 @@ def _read(
     if (box := _parse_box(spec)) is not None:
         return _from_box(box, crs)
     if is_vector(spec):
-        features = read_features(spec, crs=source_crs)
+        features = read_features(spec, crs=source_crs, map_crs=crs)
         return _area_of(features.in_crs(crs), features.name)
     if not isinstance(spec, str | os.PathLike | list | tuple):
         raise InputError(

@@ -22,7 +22,6 @@ from hexdb.terrain.scanning.patches import LAND, WATER, Patches, Surface
 from hexdb.terrain.scanning.scan import scan
 from hexdb.terrain.sources import Rasters
 from hexdb.terrain.tables.reading import is_vector
-from hexdb.terrain.vectors.features import read_features
 from hexdb.terrain.water import WaterMask, WaterPolygons, below
 
 
@@ -91,7 +90,7 @@ class Terrain:
 
         self._water: WaterMask | WaterPolygons | None = None
         if is_vector(water):
-            self._water = WaterPolygons(read_features(water, crs=crs))
+            self._water = WaterPolygons(water, crs)
         elif isinstance(water, str | os.PathLike | list | tuple) and not self._is_dry:
             self._water = WaterMask(open_tiles(water, crs, None), self._elevation, sea_level)
         elif water is not None and not self._is_dry:

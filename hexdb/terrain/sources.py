@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import uuid
 import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -23,6 +24,10 @@ DAMAGED = "It may be truncated, corrupt or not a raster: fetch or export it agai
 _SIDECARS = (".xml", ".ovr", ".msk", ".prj", ".tfw", ".hdr", ".txt", ".md", ".json", ".pdf")
 _BUILT_IN = {"etopo5": Path(__file__).parent / "data" / "etopo5.tif"}
 _GDAL_NAME = re.compile(r"/vsi|[A-Za-z][\w+]+:")  # a URL, /vsizip/..., NETCDF:...; not C:
+_PASSWORD = re.compile(
+    r"(?<=://)[^/\s]*@"  # in a URL
+    r"|(?i:\b(?:password|pwd)\s*=\s*(?:'(?:\\.|[^'])*'|[^\s;]+))"  # in PG:... or ODBC:...
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Source:
     mtime_ns: int | None = None
     member: str | None = None
     """The raster meant, if this is a ZIP archive."""
+    opening: str = ""
+    """Tells one job's reading from the next: a VRT or a URL changes with no sign of it."""
 
     @classmethod
     def find(cls, given: PathLike) -> "Source":
@@ -68,7 +75,7 @@ class Source:
     def name(self) -> str:
         """What messages and records call it: never a password or a signed query."""
         if not self.is_local:
-            return re.sub(r"(?<=://)[^/]*@|\?.*", "", self.location)
+            return re.sub(r"(?<=://)[^/]*@|\?.*", "", _PASSWORD.sub("", self.location)).strip()
         if self.member:
             return f"{self.location}/{self.member}"
         names = {str(path.absolute()): name for name, path in _BUILT_IN.items()}
@@ -85,7 +92,7 @@ class Source:
             error = error.__cause__
         cause = str(error)
         if not self.is_local:
-            cause = re.sub(r"(?<=://)[^/\s]*@|\?[^\s'\",]*", "", cause)
+            cause = re.sub(r"\?[^\s'\",]*", "", _PASSWORD.sub("", cause))
         return InputError(f"Cannot read {self.name}: {cause.rstrip('. ')}.", hint)
 
 
@@ -102,7 +109,8 @@ def find_rasters(given: Rasters) -> list[Source]:
     if not items:
         raise InputError("The list of rasters is empty.", "Name at least one file.")
     names = [name for item in items for name in _expand(os.fspath(item))]
-    return [inner for source in dict.fromkeys(map(Source.find, names)) for inner in _unzip(source)]
+    sources, opening = dict.fromkeys(map(Source.find, names)), uuid.uuid4().hex
+    return [inner for source in sources for inner in _unzip(replace(source, opening=opening))]
 
 
 def _unzip(source: Source) -> list[Source]:
@@ -143,6 +151,6 @@ def _expand(text: str) -> list[str]:
         return [text]
     matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 (patterns may be absolute)
     names = [name for name in matches if not name.lower().endswith(_SIDECARS)]
-    if not names:
+    if not matches:
         raise InputError(f"No file matches {text}.", "Check the pattern and the working folder.")
-    return sorted(names)
+    return sorted(names or matches)  # ArcGIS saves its ASCII grids as .txt

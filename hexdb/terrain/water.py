@@ -1,5 +1,6 @@
 """What says where the water is: a sea level, polygons, or a mask raster."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +19,9 @@ from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.patches import LAND, UNKNOWN, Kinds
 from hexdb.terrain.scanning.scan import Chunk, Plan
 from hexdb.terrain.shapes import simple_parts
-from hexdb.terrain.vectors.features import Features
+from hexdb.terrain.tables.reading import read_table
+from hexdb.terrain.tables.table import Request
+from hexdb.terrain.vectors.features import read_features
 
 
 def below(heights: Floats, sea_level: float) -> Kinds:
@@ -67,34 +70,35 @@ class WaterMask:
 class WaterPolygons:
     """Water is inside the polygons, and land is everywhere else."""
 
-    def __init__(self, features: Features) -> None:
-        self._record = features.describe()
-        self._name = features.name
-        self._given = features
+    def __init__(self, given: Any, crs: str | None) -> None:
+        # As for a region, geometry in memory is in the map's coordinates: `crs` is for files.
+        self._crs = crs if isinstance(given, str | os.PathLike) else None
+        self._table = read_table(given, Request())
+        self._record = {**self._table.record, "digest": self._table.digest()}
         self._trees: dict[str | None, shapely.STRtree] = {}
-        if not (shapely.get_dimensions(features.geometries) == 2).any():
-            raise InputError(
-                f"{features.name} holds no polygon to be water.",
-                "Give --water (water= in Python) polygons or a mask raster; buffer lines first.",
-            )
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_trees": {}}
 
     def describe(self) -> list[dict[str, Any]]:
         return [self._record]
 
     def check(self, crs: str | None) -> None:
-        self._tree(crs and LONLAT)
+        self._tree(crs)
 
     def plan(self, block: Block) -> Plan:
         return free_plan(block, samples_per_spacing=12, rows=720)
 
-    def _tree(self, crs: str | None) -> shapely.STRtree:
-        if crs not in self._trees:
-            parts, _ = simple_parts(self._given.in_crs(crs))
-            self._trees[crs] = shapely.STRtree(parts[shapely.get_dimensions(parts) == 2])
-        return self._trees[crs]
+    def _tree(self, map_crs: str | None) -> shapely.STRtree:
+        """The polygons in the canvas's coordinates: degrees, or a board's own."""
+        if map_crs not in self._trees:
+            features = read_features(self._table, self._crs, map_crs=map_crs)
+            parts, _ = simple_parts(features.in_crs(None if map_crs is None else LONLAT))
+            polygons = parts[shapely.get_dimensions(parts) == 2]
+            if not len(polygons):
+                raise InputError(
+                    f"{features.name} holds no polygon to be water.",
+                    "Give --water (water= in Python) polygons or a mask; buffer lines first.",
+                )
+            self._trees[map_crs] = shapely.STRtree(polygons)
+        return self._trees[map_crs]
 
     def kinds(self, chunk: Chunk) -> Kinds:
         # The whole frame is drawn, so that rounding does not depend on how the chunk is cropped.
@@ -103,7 +107,7 @@ class WaterPolygons:
         (west, east), (north, south) = chunk.canvas.to_world(
             np.array([left, right]) / across, np.array([top, bottom]) / down
         )
-        tree = self._tree(chunk.canvas.crs)
+        tree = self._tree(chunk.block.grid.crs)
         near = tree.geometries[tree.query(shapely.box(west, south, east, north))]
         clipped, _ = simple_parts(shapely.clip_by_rect(near, west, south, east, north))
         if not len(clipped):

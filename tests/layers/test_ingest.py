@@ -12,8 +12,10 @@ import pyarrow
 import pytest
 import rasterio
 import shapely
+from typer.testing import CliRunner
 
 import hexdb
+from hexdb.cli import app
 from hexdb.errors import ConflictError, HexdbWarning, InputError, NotFoundError
 
 GRID = hexdb.Grid(frequency=8)
@@ -48,6 +50,14 @@ def raster(tmp_path):
     return tmp_path / "r.tif"
 
 
+def test_an_ascii_grid_saved_as_txt(globe, tmp_path):
+    path = tmp_path / "rain.txt"
+    path.write_text("ncols 2\nnrows 1\nxllcorner -180\nyllcorner -90\ncellsize 180\n400 400\n")
+    for source in (path, tmp_path / "*.txt"):
+        report = globe.ingest("rain", source, crs=4326)
+        assert (report.stored, report.minimum, report.maximum) == (len(CELLS), 400, 400)
+
+
 def test_rasters(tx, globe, raster):
     report = globe.ingest("cover", raster, stat="mode")
     values = shown(tx, globe, "cover")
@@ -56,7 +66,8 @@ def test_rasters(tx, globe, raster):
     assert globe.ingest("people", raster, stat="sum").total == pytest.approx(
         180 * (45 * 3 + 30 * 7)
     )
-    globe.ingest("peak", raster, kind="corners")
+    with pytest.warns(HexdbWarning, match="often classes"):
+        globe.ingest("peak", raster, kind="corners")
     assert shown(tx, globe, "peak", "corner")[GRID.corner_at(10, 40)] == 3
 
     layer = globe.layer("cover")
@@ -235,25 +246,25 @@ def test_two_layers_of_one_profile_at_once(alps):
         assert alps.shortest_path(*step, profile="both")[-1].agg_cost == 11 * digit
 
 
-def test_command_line(cli, alps, tmp_path):
+def test_command_line(url, alps, tmp_path):
+    def run(*arguments):
+        words = list(map(str, arguments))
+        return CliRunner().invoke(app, words, env={"HEXDB_URL": url}, catch_exceptions=False).stdout
+
     path = tmp_path / "huts.csv"
     path.write_text("Huts\nlat;lon;Beds\n46,5;8,1;40\n46,5;8,1;2\n27,9;86,9;5\n46,6;x;9\n")
     arguments = "ingest", alps.name, "beds", path, "--stat", "sum", "--time", "2024-07-01"
-    text = cli(*arguments).stdout
+    with pytest.warns(HexdbWarning, match="left out 1 bad line"):
+        text, report = run(*arguments), json.loads(run(*arguments, "--json"))
     assert "outside the map: 1 (line 5)" in text
     assert "line 6: its lon, 'x', is not a number" in text
-    report = json.loads(cli(*arguments, "--json").stdout)
     assert (report["read"], report["stored"], report["total"]) == (4, 1, 42)
     assert (report["outside"], report["bad"][0]["number"]) == ([5], 6)
 
-    assert (
-        f"beds   cell  sum   1       2024-07-01  {path}" in cli("layers", alps.name, "beds").stdout
-    )
-    listed = {
-        layer["name"]: layer for layer in json.loads(cli("layers", alps.name, "--json").stdout)
-    }
+    table = run("layers", "list", alps.name, "beds")
+    assert f"beds   cell  sum   1       2024-07-01  {path}" in table
+    listed = {row["name"]: row for row in json.loads(run("layers", "list", alps.name, "--json"))}
     assert listed["beds"]["times"] == ["2024-07-01T00:00:00+00:00"]
-    assert cli("drop-layer", alps.name, "beds").returncode == 0
-    again = cli("drop-layer", alps.name, "beds")
-    assert again.returncode == 1
-    assert "has no layer 'beds'" in again.stderr
+    assert "Dropped beds" in run("layers", "drop", alps.name, "beds")
+    with pytest.raises(NotFoundError, match="has no layer 'beds'"):
+        run("layers", "drop", alps.name, "beds")

@@ -7,6 +7,7 @@ import zipfile
 import geopandas
 import numpy as np
 import pandas
+import pyarrow
 import pytest
 import shapely
 
@@ -264,8 +265,6 @@ def test_features_are_repaired_and_cut_at_the_antimeridian():
     with pytest.warns(HexdbWarning, match="repaired 1 invalid"):
         (shape,) = read_features(bow_tie).in_crs("EPSG:4326")
     assert (shape.area, shape.bounds) == (100, (-180, 0, 180, 10))
-    records = [read_features(shapely.box(0, 0, side, 1)).describe() for side in (1, 1, 2)]
-    assert records[0] == records[1] != records[2]
 
 
 def test_a_polygon_that_was_not_cut_at_the_antimeridian_is_told():
@@ -304,3 +303,79 @@ def test_angles():
     assert read_angle(tidy("-0° 30'"), "ew") == -0.5
     assert read_angle("47.4 n", "ew") is None
     assert read_angle("47°61'", "ns") is None
+
+
+def test_named_coordinates_overrule_geometry(tmp_path):
+    elsewhere = FRAME.assign(to_lon=LONS, to_lat=LATS).set_geometry(FRAME.translate(1, 1))
+    elsewhere = elsewhere.to_crs(3857)
+    elsewhere.to_file(tmp_path / "trips.gpkg")
+    elsewhere.to_parquet(tmp_path / "trips.parquet")
+    for source in (elsewhere, tmp_path / "trips.gpkg", tmp_path / "trips.parquet"):
+        assert values(read(source, x="to_lon", y="to_lat")) == EXPECTED
+
+
+def test_a_shape_overrules_the_place_of_its_label(save):
+    path = save("wkt,label_lon,label_lat,depth\nPOINT (8.55 47.37),1,2,5\n")
+    assert values(read(path, crs=4326)) == {GRID.cell_at(8.55, 47.37): 5}
+
+
+def test_longitudes_stay_degrees_under_a_projected_system(save):
+    with pytest.warns(HexdbWarning, match="WGS 84"):
+        assert values(read(save(CLEAN), crs=32632)) == EXPECTED
+
+
+def test_the_letter_o_is_no_hemisphere():
+    assert read_angle(tidy("3,7 O"), "ew") is None  # oeste or Ost
+    assert read_angle(tidy("3,7º"), "ew") == 3.7
+    assert read_angle(tidy("3o30'W"), "ew") == -3.5
+
+
+def column_of(*texts):
+    return "lon,lat,depth\n" + "".join(f"{row},0,{text}\n" for row, text in enumerate(texts))
+
+
+def test_a_stand_in_in_most_rows_does_not_turn_numbers_into_classes(save):
+    layer = read(save(column_of("1.5", "ND", "ND")))
+    assert (layer.classes, list(values(layer).values())) == (None, [1.5])
+    assert [row.number for row in layer.sieve.bad] == [3, 4]
+
+
+@pytest.mark.parametrize("texts", [("$5", "$12"), ("<0.5", ">3", "3")])
+def test_signs_before_numbers_do_not_turn_them_into_classes(save, texts):
+    with pytest.raises(InputError, match="more than numbers"):
+        read(save(column_of(*texts)))
+
+
+@pytest.mark.parametrize(
+    ("texts", "classes"),
+    [
+        (("oak", "NA", "#N/A", "null", "-", "none"), ["none", "oak"]),
+        (("ZA", "NA", "n/a"), ["NA", "ZA"]),
+    ],
+)
+def test_blanks_among_classes(save, texts, classes):
+    layer = read(save(column_of(*texts)))
+    assert (layer.classes, layer.blank_count) == (classes, len(texts) - len(classes))
+
+
+def test_a_missing_category_stays_missing(tmp_path):
+    frame = pandas.DataFrame({"lon": LONS, "lat": LATS, "depth": ["deep", None, "deep"]})
+    frame = frame.astype({"depth": "category"})
+    frame.to_parquet(tmp_path / "a.parquet")
+    for source in (frame, pyarrow.table(frame), tmp_path / "a.parquet"):
+        layer = read(source)
+        assert (layer.classes, layer.blank_count) == (["deep"], 1)
+
+
+def test_a_place_beyond_the_ids_of_a_plane_is_only_outside(save):
+    grid = Grid(shape="plane", side=0.1, crs=32632, origin=(5e5, 52e5))
+    layer = VectorLayer(read_table(save("lon,lat\n9,47\n20,-40\n"), Request()), grid)
+    assert layer.sample(layer.known_parts).tolist() == [1]
+    assert layer.outside.tolist() == [3]
+
+
+def test_an_old_workbook_is_named_for_what_it_is(save):
+    path = save(b"\xd0\xcf\x11\xe0", "a.xls")
+    assert is_vector(path)
+    with pytest.raises(InputError, match=r"Save it as \.xlsx"):
+        read(path)

@@ -8,6 +8,7 @@ import pytest
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import distinct
+from hexdb.terrain import Terrain
 from hexdb.terrain.rasters.layer import RasterLayer
 from tests.terrain.helpers import layer_values, north_up, pixel_centers, write
 
@@ -50,7 +51,7 @@ def test_a_sum_conserves_the_total(tmp_path, transform, shape, crs, grid):
     path = write(tmp_path / "a.tif", values, transform, crs)
     layer = RasterLayer(path, stat="sum")
     region = (
-        layer.footprint().buffer(1 if shape[0] == 20 and crs == "EPSG:4326" else 3)
+        Terrain(path).footprint().buffer(1 if shape[0] == 20 and crs == "EPSG:4326" else 3)
         if grid.cell_count > 20_000
         else None
     )

@@ -17,6 +17,7 @@ from scipy.ndimage import gaussian_filter
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid import Grid
 from hexdb.terrain import Terrain
+from hexdb.terrain.sources import Source
 from tests.terrain.helpers import HEIGHTS, assert_same, north_up, survey, write
 
 STEP = 1 / 64
@@ -161,6 +162,7 @@ def test_many_tiles_that_do_not_line_up(tmp_path):
 def test_a_gzipped_raster(tmp_path, plain_path, assert_plain):
     (tmp_path / "dem.tif.gz").write_bytes(gzip.compress(plain_path.read_bytes()))
     assert_plain(tmp_path)
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 def test_control_points(tmp_path, assert_plain):
@@ -191,19 +193,30 @@ server.serve_forever()
 """
 
 
-def test_a_url_is_read_and_its_secrets_are_kept(plain_path, assert_plain, monkeypatch):
+def test_a_url_is_read_afresh_and_its_secrets_are_kept(tmp_path, assert_plain, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    command = [sys.executable, "-c", SERVER, plain_path]
+    served = write(tmp_path / "a.tif", VALUES, PLACE)
+    command = [sys.executable, "-c", SERVER, served]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             address = f"http://me:secret@127.0.0.1:{int(server.stdout.readline())}"
             assert_plain(f"{address}/dem.tif?token=secret")
             assert "secret" not in str(Terrain(f"{address}/dem.tif?token=secret").describe())
+            write(served, 0 * VALUES + 7, PLACE)
+            assert height_of(f"{address}/dem.tif?token=secret") == 7
             with pytest.raises(InputError, match=r"gone\.tif") as caught:
                 Terrain(f"{address}/gone.tif?token=secret")
             assert "secret" not in str(caught.value)
         finally:
             server.kill()
+
+
+@pytest.mark.parametrize("secret", ["password=secret", "PASSWORD = 'my secret'", "pwd=secret"])
+def test_a_connection_string_keeps_its_password(secret):
+    source = Source.find(f"PG:dbname=gis {secret} table=dem")
+    message = str(source.unreadable(OSError(f"{source.location} failed"), "Try again."))
+    assert "table=dem" in source.name
+    assert "secret" not in source.name + message
 
 
 def test_a_netcdf_variable_is_chosen(tmp_path, assert_plain):
@@ -265,6 +278,17 @@ def test_undeclared_nines_are_nodata_but_not_in_a_trench(tmp_path):
     assert height_of(trench) == pytest.approx(-9994.5, abs=1)
 
 
+def test_a_small_void_of_nines_on_land_is_found(tmp_path):
+    heights = np.full((64, 64), 100, dtype=np.int16)
+    heights[33:36, 30:34] = -9999
+    assert height_of(write(tmp_path / "a.tif", heights, PLACE)) == 100
+
+
+def test_a_speed_is_no_height(tmp_path):
+    with pytest.raises(InputError, match="not a height"):
+        Terrain(write(tmp_path / "a.tif", VALUES, PLACE, unit="m s-1"))
+
+
 def test_a_missing_coordinate_system(tmp_path, plain_path, assert_plain):
     degrees = write(tmp_path / "a.tif", VALUES, PLACE, None)
     with pytest.warns(HexdbWarning, match="longitude and latitude"):
@@ -324,6 +348,26 @@ def test_damage_in_the_middle_names_the_file(tmp_path):
     path.write_bytes(data)
     with pytest.raises(InputError, match=r"bad\.tif.*corrupt"):
         survey(Terrain(path), GRID, BOX)
+
+
+def test_a_change_behind_a_vrt_is_read_and_recorded(tmp_path):
+    tile, vrt = write(tmp_path / "a.tif", 0 * VALUES + 1, PLACE), tmp_path / "a.vrt"
+    rasterio.shutil.copy(tile, vrt, driver="VRT")
+    before = Terrain(vrt).describe()
+    assert (height_of(vrt), Terrain(vrt).describe()) == (1, before)
+    write(tile, 0 * VALUES + 2, PLACE, compress="deflate")
+    assert height_of(vrt) == 2
+    assert Terrain(vrt).describe() != before
+
+
+def test_a_changed_prj_is_recorded_and_new_statistics_are_not(tmp_path):
+    path = write(tmp_path / "a.asc", VALUES, PLACE, driver="AAIGrid")
+    before = Terrain(path).describe()
+    with rasterio.open(path) as dataset:
+        dataset.stats()
+    assert Terrain(path).describe() == before
+    path.with_suffix(".prj").write_text(rasterio.CRS.from_epsg(4230).to_wkt())
+    assert Terrain(path).describe() != before
 
 
 def test_a_rewritten_file_is_read_afresh(tmp_path):

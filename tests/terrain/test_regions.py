@@ -107,3 +107,10 @@ def test_the_footprint_of_a_projected_raster_across_the_antimeridian(tmp_path):
     region = read_region(str(path), DEGREES)
     assert shapely.contains_xy(region, [179.5, -179.5, 0], 51.5).tolist() == [True, True, False]
     assert read_region(path, "EPSG:32660").equals(shapely.box(6e5, 56e5, 8e5, 58e5))
+
+
+def test_the_system_given_for_a_raster_does_not_move_a_region_in_degrees(tmp_path):
+    path = tmp_path / "area.geojson"
+    path.write_text(shapely.to_geojson(shapely.box(8, 47, 9, 48)))
+    with pytest.warns(HexdbWarning, match="WGS 84"):
+        assert read_region(path, "EPSG:4326", source_crs=32632).bounds == (8, 47, 9, 48)

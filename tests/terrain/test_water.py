@@ -154,7 +154,29 @@ def test_water_polygons_may_cross_the_antimeridian(tmp_path):
 
 def test_lines_are_not_water():
     with pytest.raises(InputError, match="no polygon"):
-        Terrain(water=shapely.LineString([(0, 0), (1, 1)]))
+        Terrain(water=shapely.LineString([(0, 0), (1, 1)])).check(Grid(frequency=2))
+
+
+@pytest.mark.parametrize("crs", [None, 32632])
+def test_water_in_memory_is_in_the_coordinates_of_a_plane(crs):
+    grid = Grid(shape="plane", side=100, crs=crs)
+    terrain = Terrain(water=shapely.box(4e5, 5e6, 5e5, 6e6))
+    cells = grid.cell_at([499_000, 501_000], 5_500_000)
+    assert terrain.sample(grid, cells, [], []).land_fraction.tolist() == [0, 1]
+
+
+def test_the_system_given_for_a_raster_does_not_move_water_in_degrees(tmp_path):
+    grid, lake, path = Grid(spacing_m=9000), shapely.box(8, 47, 9, 48), tmp_path / "lake.geojson"
+    path.write_text(shapely.to_geojson(lake))
+    cells = [grid.cell_at(8.5, 47.5)]
+    assert Terrain(water=lake, crs=32632).sample(grid, cells, [], []).land_fraction == 0
+    with pytest.warns(HexdbWarning, match="WGS 84"):
+        assert Terrain(water=path, crs=32632).sample(grid, cells, [], []).land_fraction == 0
+
+
+def test_water_is_recorded_by_its_content():
+    records = [Terrain(water=shapely.box(0, 0, side, 1)).describe() for side in (1, 1, 2)]
+    assert records[0] == records[1] != records[2]
 
 
 @pytest.mark.parametrize("nodata", [None, 0, 255])

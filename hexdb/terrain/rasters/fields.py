@@ -59,7 +59,7 @@ class Mosaic:
         self._sheet: Sheet | None = self.sheets[0] if len(self.sheets) == 1 and not torn else None
 
     def describe(self) -> list[dict[str, Any]]:
-        return [tile.source.describe() for tile in self.tiles]
+        return [tile.describe() for tile in self.tiles]
 
     def footprint(self, crs: str | None) -> shapely.Geometry:
         return shapely.union_all([tile.footprint(crs) for tile in self.tiles])

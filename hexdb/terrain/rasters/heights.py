@@ -1,5 +1,6 @@
 """Bringing a raster's values to meters above sea level."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +24,8 @@ _METERS = {spelling: size for size, spellings in _SPELLINGS.items() for spelling
 _UNDECLARED = ("", "1", "unknown", "unspecified", "none")
 _VOIDS = (-32768.0, -32767.0, -99999.0, -999999.0)  # common fill values, deeper than any sea
 _NINES = -9999.0
+_DEEP_SEA_M = -3000
+_RATE = re.compile(r"[-−^][1-3]\b|/| per ")  # as in m s-1
 _OPTION = "--z-scale (z_scale= in Python)"
 
 
@@ -38,6 +41,7 @@ def _in_meters(tile: Tile, z_scale: float | None) -> Tile:
     voids = _VOIDS if (tile.scale, tile.offset, abs(factor)) == (1, 0, 1) else _VOIDS[:1]
     if _fills_with_nines(tile):
         voids += (_NINES,)
+    voids += tile.voids
     return replace(tile, scale=tile.scale * factor, offset=tile.offset * factor, voids=voids)
 
 
@@ -46,12 +50,11 @@ def _fills_with_nines(tile: Tile) -> bool:
     if tile.source.is_built_in or tile.nodata is not None or (tile.scale, tile.offset) != (1, 0):
         return False
     values = tile.preview()
-    near = values[np.abs(values - _NINES) < 2000]
-    if near.tolist() != [_NINES]:
+    if _NINES not in values:  # a void may lie between the rows seen
+        return not (values < _DEEP_SEA_M).any()
+    if np.count_nonzero(np.abs(values - _NINES) < 2000) > 1:
         return False
-    warn(
-        f"{tile.source.name} declares no nodata value; reading {_NINES:g} as one.",
-    )
+    warn(f"{tile.source.name} declares no nodata value; reading {_NINES:g} as one.")
     return True
 
 
@@ -62,7 +65,7 @@ def _declared_factor(tile: Tile) -> float:
     unit = (tile.unit or "").strip().lower().replace("_", " ").replace("-", " ")
     if unit not in _UNDECLARED:
         size = _METERS.get(unit) or _METERS.get(unit.split()[0])  # as in "meters above geoid"
-        if size is None:
+        if size is None or _RATE.search(tile.unit or ""):
             raise InputError(
                 f"The values of {tile.source.name} are in {tile.unit!r}, which is not a height.",
                 f"Ingest it as a layer, or give the meters in one unit with {_OPTION}.",

@@ -4,14 +4,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import shapely
 from numpy.typing import ArrayLike
 
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Floats, Ints, distinct
 from hexdb.grid.ids import slot_of
-from hexdb.terrain.coordinates import LONLAT, parse_crs
+from hexdb.terrain.coordinates import parse_crs
+from hexdb.terrain.notices import warn
 from hexdb.terrain.rasters.fields import Mosaic, evaluate
 from hexdb.terrain.rasters.opening import open_tiles
 from hexdb.terrain.rasters.rims import fill_rim
@@ -38,23 +38,24 @@ class RasterLayer:
         self,
         source: Rasters,
         *,
-        stat: str = "mean",
+        stat: str | None = None,
         crs: Any = None,
         variable: str | int | None = None,
     ) -> None:
-        if stat not in STATS:
+        if stat not in (None, *STATS):
             raise InputError(
-                f"There is no statistic {stat!r}.",
+                f"There is no statistic {stat!r} of rasters.",
                 f"Give --stat (stat= in Python) one of {', '.join(STATS)}.",
             )
-        self.stat = stat
-        self._options = {"stat": stat, "crs": parse_crs(crs), "variable": variable}
+        self.stat = stat or "mean"
+        self._options = {"stat": self.stat, "crs": parse_crs(crs), "variable": variable}
         self._mosaic = Mosaic(open_tiles(source, parse_crs(crs), variable))
-
-    @property
-    def unit(self) -> str | None:
-        """The unit of the pixels, if the first file declares one."""
-        return self._mosaic.tiles[0].unit
+        first = self._mosaic.tiles[0]
+        if stat is None and first.is_8_bit and (first.scale, first.offset) == (1, 0):
+            warn(
+                f"{self._mosaic.name} holds bytes, which are often classes; taking their mean. "
+                "Give --stat (stat= in Python) mode for classes, or mean for a quantity."
+            )
 
     def describe(self) -> dict[str, Any]:
         """The sources and options, as JSON values free of secrets."""
@@ -63,10 +64,6 @@ class RasterLayer:
     def check(self, grid: Grid) -> None:
         """Refuse a grid that these rasters cannot serve, before any work is done."""
         self._mosaic.check_grid(grid)
-
-    def footprint(self, crs: str | None = LONLAT) -> shapely.Geometry | None:
-        """The area of the rasters; None if they cover the globe."""
-        return self._mosaic.region(crs)
 
     def sample(self, grid: Grid, parts: ArrayLike) -> Floats:
         """The value of each part of a compact patch; NaN where the rasters have no data.

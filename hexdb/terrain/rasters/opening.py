@@ -1,5 +1,6 @@
 """Inspecting a raster file: which band is meant, where it lies, and whether it is whole."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from rasterio.enums import ColorInterp
 from hexdb.errors import InputError
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
 from hexdb.terrain.notices import one_warning_of_each_kind, warn
+from hexdb.terrain.rasters.axes import true_transform
 from hexdb.terrain.rasters.damage import check_whole
 from hexdb.terrain.rasters.tiles import Tile, reading
+from hexdb.terrain.scanning.canvas import Transform
 from hexdb.terrain.sources import DAMAGED, Rasters, Source, find_rasters
 
 _CRS_OPTION = "--crs (crs= in Python)"
@@ -27,13 +30,13 @@ def _open_tile(source: Source, crs: str | None, variable: str | int | None) -> T
         if dataset.dtypes[band - 1].startswith("complex"):
             raise InputError(f"{source.name} holds complex numbers.", "Export one real band.")
         check_whole(source, dataset, band)
-        tags = dataset.tags(band)
+        tags, transform = dataset.tags(band), true_transform(source, dataset)
         tile = Tile(
             source=source,
             dataset=name,
             band=band,
-            crs=_choose_crs(source, dataset, crs),
-            transform=tuple(dataset.transform)[:6],
+            crs=_choose_crs(source, dataset, transform, crs),
+            transform=transform,
             width=dataset.width,
             height=dataset.height,
             scale=dataset.scales[band - 1],
@@ -42,11 +45,30 @@ def _open_tile(source: Source, crs: str | None, variable: str | int | None) -> T
             is_depth=tags.get("positive", "").lower() == "down",
             is_striped=dataset.block_shapes[band - 1][1] >= dataset.width,
             nodata=dataset.nodatavals[band - 1],
+            is_8_bit=dataset.dtypes[band - 1] in ("int8", "uint8"),
+            companions=_companions(source, dataset),
+            voids=_missing_values(tags, dataset.dtypes[band - 1]),
         )
     _check_place(tile)
     tile.read(0, 0, 1, 1)
     tile.read(tile.width - 1, tile.height - 1, tile.width, tile.height)
     return tile
+
+
+def _companions(source: Source, dataset: Any) -> tuple[Source, ...]:
+    """Without the overviews and statistics that a GIS leaves beside a file by looking at it."""
+    names = sorted(set(dataset.files) - {source.location})
+    names = [name for name in names if not name.endswith((".aux.xml", ".ovr"))]
+    return tuple(Source.find(name) for name in names if os.path.isfile(name))  # noqa: PTH113
+
+
+def _missing_values(tags: dict[str, str], dtype: str) -> tuple[float, ...]:
+    """netCDF's second way to mark nodata, which GDAL ignores beside a _FillValue."""
+    try:
+        values = np.array(tags.get("missing_value", "").strip("{}").split(","), dtype=np.float64)
+    except ValueError:
+        return ()
+    return tuple((values.astype(dtype) if dtype == "float32" else values).tolist())
 
 
 def _choose(source: Source, variable: str | int | None) -> tuple[str, int]:
@@ -99,7 +121,9 @@ def _choose_band(source: Source, dataset: Any, wanted: str) -> int:
     )
 
 
-def _choose_crs(source: Source, dataset: Any, given: str | None) -> str | None:
+def _choose_crs(
+    source: Source, dataset: Any, transform: Transform, given: str | None
+) -> str | None:
     if given == NO_CRS:
         return None
     if dataset.transform.is_identity and not dataset.crs:
@@ -118,7 +142,7 @@ def _choose_crs(source: Source, dataset: Any, given: str | None) -> str | None:
         return own
     if given:
         return given
-    if not _can_only_be_degrees(dataset):
+    if not _can_only_be_degrees(dataset, transform):
         raise InputError(
             f"{source.name} has no coordinate system, and its coordinates may not be degrees.",
             f"Name it with {_CRS_OPTION}, such as EPSG:32633; on a game board, 'none'.",
@@ -127,8 +151,8 @@ def _choose_crs(source: Source, dataset: Any, given: str | None) -> str | None:
     return LONLAT
 
 
-def _can_only_be_degrees(dataset: Any) -> bool:
-    a, b, c, d, e, f = dataset.transform[:6]
+def _can_only_be_degrees(dataset: Any, transform: Transform) -> bool:
+    a, b, c, d, e, f = transform
     corners = np.array(
         [[0, dataset.width, dataset.width, 0], [0, 0, dataset.height, dataset.height]]
     )

@@ -1,5 +1,6 @@
 """One band of one raster file: where it lies, and its values window by window."""
 
+import hashlib
 import os
 import threading
 import warnings
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,8 @@ from hexdb.terrain.sources import DAMAGED, Source
 _GDAL_DEFAULTS = {
     "GDAL_CACHEMAX": 32 << 20,  # GDAL's own is a twentieth of the machine, for each process
     "GDAL_ONE_BIG_READ": "NO",  # that shortcut reads the missing tail of a raw file as zeros
+    "CPL_VSIL_CURL_NON_CACHED": "/vsi",  # forget what a URL held once it is closed
+    "CPL_VSIL_GZIP_WRITE_PROPERTIES": "NO",  # leave no file beside the user's
     "GDAL_HTTP_CONNECTTIMEOUT": 20,
     "GDAL_HTTP_LOW_SPEED_LIMIT": 1,  # give up on a server that sends nothing for a minute
     "GDAL_HTTP_LOW_SPEED_TIME": 60,
@@ -56,6 +60,9 @@ class Tile:
     is_depth: bool
     is_striped: bool
     nodata: float | None
+    is_8_bit: bool
+    companions: tuple[Source, ...]
+    """The other local files that its pixels come from, such as the tiles of a VRT."""
     voids: tuple[float, ...] = ()
     """Raw values that mean nodata, beside what the file declares."""
     keeps_zero: bool = False
@@ -64,6 +71,14 @@ class Tile:
     @cached_property
     def canvas(self) -> Canvas:
         return Canvas(self.crs, self.transform, np.array([[0, 0, self.width, self.height]]))
+
+    def describe(self) -> dict[str, Any]:
+        """Its file, with a digest of all else that decides its values: a .prj, a VRT's tiles."""
+        if self.source.is_built_in:
+            return self.source.describe()
+        files = [(Path(file.location).name, file.size, file.mtime_ns) for file in self.companions]
+        facts = repr((self.crs, self.transform, self.scale, self.offset, self.nodata, files))
+        return {**self.source.describe(), "digest": hashlib.sha256(facts.encode()).hexdigest()[:16]}
 
     def read(self, left: int, top: int, right: int, bottom: int) -> Floats:
         """A window of scaled values, NaN where there are none."""
@@ -125,6 +140,7 @@ def reading(source: Source, name: str) -> Iterator[Any]:
     try:
         with rasterio.Env(**options):
             if key not in datasets:
+                _close_earlier(datasets, source)
                 datasets[key] = _open(source, name)
                 if len(datasets) > _OPEN_FILES:
                     datasets.popitem(last=False)[1].close()
@@ -134,6 +150,13 @@ def reading(source: Source, name: str) -> Iterator[Any]:
         datasets.pop(key, None)
         hint = DAMAGED if source.is_local else "Check the address, and that it serves a raster."
         raise source.unreadable(error, hint) from None
+
+
+def _close_earlier(datasets: dict[tuple[Source, str], Any], source: Source) -> None:
+    """While an earlier job's handle is open, GDAL answers from what it cached then."""
+    for other, name in list(datasets):
+        if other.location == source.location and other.opening != source.opening:
+            datasets.pop((other, name)).close()
 
 
 def _open(source: Source, name: str) -> Any:

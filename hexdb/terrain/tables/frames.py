@@ -35,7 +35,7 @@ def read_with_gdal(
                 force_2d=True,
             )
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, UnicodeError) as error:
-        raise source.unreadable(error, _DAMAGED) from error
+        raise source.unreadable(error, _DAMAGED) from None  # the cause may hold a password
     columns = dict(zip(meta["fields"], arrays, strict=True))
     return _table(
         source.name,
@@ -73,16 +73,13 @@ def read_parquet(source: Source, request: Request) -> Table:
         picked = request.pick(headings, source.name, located=bool(shape))
         names = [headings[place] for place in picked.values()]
         if shape:
-            frame = import_extra("geopandas", "files").read_parquet(
-                source.location, [shape, *names]
-            )
+            geopandas = import_extra("geopandas", "files")
+            frame = geopandas.read_parquet(source.location, [shape, *dict.fromkeys(names)])
             return from_frame(frame, request, source)
         table = parquet.read_table(source.location, columns=list(dict.fromkeys(names)))
     except (arrow.ArrowException, OSError) as error:
         raise source.unreadable(error, _DAMAGED) from error
-    columns = {
-        role: (name, table[name].to_numpy()) for role, name in zip(picked, names, strict=True)
-    }
+    columns = {role: (name, _column(table[name])) for role, name in zip(picked, names, strict=True)}
     return _table(source.name, source.describe(), columns)
 
 
@@ -125,6 +122,8 @@ def from_arrays(places: Any, values: Any) -> Table:
 def _column(given: Any) -> Column:
     if np.ma.isMaskedArray(given):
         return np.atleast_1d(blanked(given.data, np.ma.getmaskarray(given)))
+    if hasattr(getattr(given, "type", None), "index_type"):  # Arrow's categories lose their nulls
+        given = given.cast(given.type.value_type)
     column = np.atleast_1d(np.asarray(given))
     if column.dtype == object and hasattr(given, "isna"):  # pandas has NA and NaT beside NaN
         return blanked(column, given.isna())
@@ -143,7 +142,7 @@ def _table(
     if len(shapes) > 1 or arrays[0].ndim > 1:
         raise InputError(
             f"{name} does not come with one value a row: the arrays' shapes are {sorted(shapes)}.",
-            "Give flat arrays of one length.",
+            "Give flat arrays of one length; for places, shapely.points(lons, lats).",
         )
     crs = parse_crs(crs)
     if crs and (definition(crs).is_engineering or "undefined" in definition(crs).name.lower()):

@@ -26,7 +26,7 @@ _NUMERAL = {
 }
 _SIGNED_AFTER = re.compile(r"\((.+)\)|(.+)-")
 _ANGLE = re.compile(
-    r"([nsew]?) *(-?)([\d.,]+) *[°o]? *"
+    r"([nsew]?) *(-?)([\d.,]+) *(?:°|o(?=.))? *"  # a last O is west in Madrid, and east in Berlin
     r"(?:([\d.,]+) *['′] *(?:([\d.,]+) *(?:\"|′′|'')?)?)? *([nsew]?)"
 )
 _SAMPLE_ROWS = 10_000
@@ -34,7 +34,7 @@ _SAMPLE_ROWS = 10_000
 
 def tidy(text: str) -> str:
     if not text.isascii() or "\0" in text:
-        text = unicodedata.normalize("NFKC", text).translate(_DASHES)
+        text = unicodedata.normalize("NFKC", text.replace("º", "°")).translate(_DASHES)
     return text.strip().lower()
 
 

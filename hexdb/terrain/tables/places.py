@@ -122,7 +122,15 @@ def _choose_crs(
         return map_crs
     if given == NO_CRS or map_crs is None:
         return None
-    if own := table.crs or places.crs:
+    is_file = "size" in table.record
+    is_in_degrees = table.has_named_axes or table.is_geojson  # by its headings, or by the standard
+    too_large = np.abs(places.bounds[sieve.is_good]).max(axis=1) > 360
+    is_projected = too_large.sum() > len(too_large) / 2
+
+    own = None if "x" in table.columns else table.crs or places.crs
+    if not own and given and not is_degrees(given) and is_in_degrees and not is_projected:
+        own = LONLAT  # the option was meant for another file, or for the map
+    if own:
         if given and not is_same(own, given):
             warn(
                 f"{table.name} declares {definition(own).name!r}, which is used: "
@@ -132,19 +140,17 @@ def _choose_crs(
     if given:
         return given
 
-    is_file = "size" in table.record
-    is_in_degrees = table.has_named_axes or table.is_geojson  # by its headings, or by the standard
     if not is_in_degrees and map_crs != LONLAT and not is_file:
         return map_crs
-    too_large = np.abs(places.bounds[sieve.is_good]).max(axis=1) > 360
-    if too_large.sum() > len(too_large) / 2:
+    if is_projected:
         x, y = places.bounds[sieve.is_good][too_large][0, :2]
         if map_crs != LONLAT:
             warn(f"{table.name} has no coordinate system; reading it in the map's own.")
             return map_crs
         raise InputError(
             f"{table.name} has no coordinate system, and {x:.10g}, {y:.10g} is not in degrees.",
-            f"Name it with {_CRS_OPTION}, such as EPSG:32633; on a game board, 'none'.",
+            f"Name it with {_CRS_OPTION}, such as EPSG:32633; on a game board, 'none'."
+            + ("" if is_file else " Shapely geometry can carry an SRID."),
         )
     if is_file and not is_in_degrees and len(too_large):
         warn(f"{table.name} has no coordinate system; reading it as longitude and latitude.")

@@ -1,6 +1,7 @@
 """Choosing the reader for a file, a data frame, or geometry in memory."""
 
 import os
+import re
 from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
@@ -13,6 +14,7 @@ from hexdb.terrain.tables import frames
 from hexdb.terrain.tables.delimited import read_delimited
 from hexdb.terrain.tables.geojson import from_mapping, read_geojson
 from hexdb.terrain.tables.table import Request, Table
+from hexdb.terrain.tables.text import open_text
 
 _DELIMITED = (".csv", ".tsv", ".txt", ".psv", ".csv.gz", ".tsv.gz", ".txt.gz")
 _JSON = (".geojson", ".json", ".geojsonl", ".geojsons", ".ndjson", ".jsonl", ".geojson.gz")
@@ -28,9 +30,12 @@ def is_vector(given: Any) -> bool:
             first = first.flat[0]
         return hasattr(first, "__geo_interface__") or isinstance(first, Mapping)
     name = _plain_name(given)
-    if name.endswith(_DELIMITED + _JSON + _PARQUET + _GDAL):
+    is_file = os.path.isfile(os.path.expanduser(given))  # noqa: PTH111, PTH113 (never raises)
+    if name.endswith(".txt") and (is_file or "*" in name):  # only rasters come several at once
+        return is_file and not _is_ascii_grid(Source.find(given))
+    if name.endswith((*_DELIMITED, *_JSON, *_PARQUET, *_GDAL, ".xls")):
         return True
-    if name.endswith(RASTER_SUFFIXES) or not os.path.isfile(os.path.expanduser(given)):  # noqa: PTH111, PTH113
+    if name.endswith(RASTER_SUFFIXES) or not is_file:
         return name.endswith(".gpkg")
     if find_spec("pyogrio") is None:
         return name.endswith((".gpkg", ".zip"))
@@ -40,6 +45,12 @@ def is_vector(given: Any) -> bool:
         return bool(len(pyogrio.list_layers(Source.find(given).location)))
     except pyogrio.errors.DataSourceError:
         return False
+
+
+def _is_ascii_grid(source: Source) -> bool:
+    """ArcGIS saves its ASCII grids as .txt."""
+    with open_text(source, "latin-1") as file:
+        return bool(re.search(r"ncols\s+\d+\s+nrows\s", file.read(100), re.IGNORECASE))
 
 
 def _plain_name(path: Any) -> str:
@@ -91,6 +102,8 @@ def _read_file(
     source: Source, request: Request, sublayer: str | int | None, encoding: str | None
 ) -> Table:
     name = _plain_name(source.location)
+    if name.endswith(".xls"):
+        raise InputError(f"{source.name} is an old kind of workbook.", "Save it as .xlsx or CSV.")
     if source.is_local and name.endswith(_DELIMITED):
         return read_delimited(source, request, encoding)
     if source.is_local and name.endswith(_PARQUET):

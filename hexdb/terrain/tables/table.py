@@ -1,5 +1,6 @@
 """What every reader of rows gives back, and how it learns which columns to keep."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from hexdb.errors import InputError
@@ -55,6 +57,17 @@ class Table:
     is_geojson: bool = False
     guessed_encoding: str | None = None
 
+    def digest(self) -> str:
+        """Tells this content from another, where no file's size and time would."""
+        digest = hashlib.sha256(repr(self.crs).encode())
+        for column in (self.geometries, *self.columns.values()):
+            for item in [] if column is None else column.tolist():
+                is_shape = isinstance(item, shapely.Geometry)
+                digest.update(
+                    shapely.to_wkb(item, include_srid=True) if is_shape else repr(item).encode()
+                )
+        return digest.hexdigest()[:16]
+
     @property
     def has_named_axes(self) -> bool:
         """Whether the headings say which coordinate is the longitude."""
@@ -100,7 +113,9 @@ class Request:
         if self.x and self.y:
             x, y = _find(headings, self.x), _find(headings, self.y)
             return {"x": x[0], "y": y[0]} if len(x) == len(y) == 1 else {}
-        x, y = _axis(headings, _LONGITUDES), _axis(headings, _LATITUDES)
+        # Beside a shape, label_lon and label_lat are only one point of it.
+        loosely = not any(_find(headings, name) for name in _SHAPES)
+        x, y = (_axis(headings, names, loosely=loosely) for names in (_LONGITUDES, _LATITUDES))
         for across, up in _PLAIN_AXES:
             if not (x and y):
                 x, y = _find(headings, across), _find(headings, up)
@@ -117,6 +132,7 @@ class Request:
 
     def pick(self, headings: Sequence[str], source: str, *, located: bool) -> dict[Role, int]:
         """The columns to keep. A `located` source has geometry beside its columns."""
+        located = located and not (self.x and self.y)
         picked = {} if located else self.locate(headings)
         if not located and not picked:
             raise no_location(source, headings)
@@ -190,7 +206,8 @@ def _find(headings: Sequence[str], name: str) -> list[int]:
     return []
 
 
-def _axis(headings: Sequence[str], names: tuple[str, ...]) -> list[int]:
+def _axis(headings: Sequence[str], names: tuple[str, ...], *, loosely: bool) -> list[int]:
+    """The columns of one of these names; failing that, `loosely`, those with it as a word."""
     whole = {place for name in names for place in _find(headings, name)}
     within = [place for place, text in enumerate(headings) if _words(text) & set(names)]
-    return sorted(whole) or within
+    return sorted(whole) or (within if loosely else [])

@@ -10,10 +10,17 @@ import numpy as np
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Bools, Floats
 from hexdb.terrain.notices import warn
-from hexdb.terrain.tables.numerals import find_ambiguous, find_mark, is_text, sample, to_numbers
+from hexdb.terrain.tables.numerals import (
+    MISSING,
+    find_ambiguous,
+    find_mark,
+    is_text,
+    sample,
+    to_numbers,
+)
 from hexdb.terrain.tables.table import Table, fold
 
-_QUANTITY = re.compile(r"\W{0,2}\d[\d.,' ]*[^\d]{1,6}")  # such as 12 m, $5 or 40%
+_QUANTITY = re.compile(r"\W{0,2}\d[\d.,' ]*\D{0,6}")  # such as 12 m, $5, <0.5 or 40%
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
@@ -61,20 +68,21 @@ def holds_classes(table: Table, mark: str, *, is_likely: bool) -> bool:
     numbers, unreadable = to_numbers(tried, mark)
     words = [str(item).strip() for item in tried[unreadable].tolist()]
     words = [word for word in words if not _SHEET_ERROR.fullmatch(word)]
-    if is_likely or len(words) <= np.isfinite(numbers).sum():
+    numbers = numbers[np.isfinite(numbers)]
+    if is_likely or len(words) <= len(numbers):
         return is_likely and bool(words)
     if sum(bool(_QUANTITY.fullmatch(word)) for word in words) > len(words) / 2:
         raise InputError(
             f"The column {heading!r} of {table.name} has more than numbers in it: {words[0]!r}.",
             "Remove the units; if these are classes, give --stat mode (stat= in Python).",
         )
-    return True
+    return len(set(words)) > len(np.unique(numbers))  # else a stand-in, such as ND, in most rows
 
 
 def to_classes(table: Table, is_good: Bools, known: list[str]) -> tuple[Floats, list[str]]:
     """Each row's place, from 1, in a list of classes that extends those known; NaN if blank."""
     labels = [_label(item) for item in np.where(is_good, table.columns["value"].astype(object), "")]
-    classes = [*known, *sorted(set(labels) - {"", *known})]
+    classes = [*known, *sorted(_without_blanks({*labels, *known}) - {*known})]
     alike: dict[str, str] = {}
     for label in classes:
         twin = alike.setdefault(unicodedata.normalize("NFKC", label).casefold().strip(". "), label)
@@ -91,12 +99,18 @@ def to_classes(table: Table, is_good: Bools, known: list[str]) -> tuple[Floats, 
     return np.array([codes.get(label, np.nan) for label in labels], dtype=np.float64), classes
 
 
+def _without_blanks(labels: set[str]) -> set[str]:
+    """Among codes of two capitals NA is Namibia, and "none" can be a class of its own."""
+    has_codes = any(re.fullmatch("[A-Z]{2}", label) for label in labels - {"NA"})
+    blanks = MISSING - ({"none", "na"} if has_codes else {"none"})
+    return {label for label in labels if label.lower() not in blanks}
+
+
 def _label(item: Any) -> str:
     if item is None or item != item:
         return ""
     if isinstance(item, float) and item.is_integer():
         item = int(item)
-    text = (
-        str(item).replace("\0", "").encode(errors="replace").decode()
-    )  # as PostgreSQL can hold it
+    # PostgreSQL holds neither a zero byte nor half a surrogate pair.
+    text = str(item).replace("\0", "").encode(errors="replace").decode()
     return " ".join(unicodedata.normalize("NFC", text).split())

@@ -9,6 +9,7 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Floats, Geometries, Ints
 from hexdb.grid.ids import Kind
+from hexdb.grid.lattice import PLANE_REACH
 from hexdb.terrain.coordinates import EARTH_RADIUS_M, LONLAT, convert, is_degrees, is_same
 from hexdb.terrain.groups import divide, positions, totals
 from hexdb.terrain.shapes import carry, move_vertices, reproject, simple_parts
@@ -57,6 +58,9 @@ class Pins:
     def at(cls, grid: Grid, kind: Kind, xy: Floats, crs: str | None, features: Ints) -> "Pins":
         x, y = convert(xy[:, 0], xy[:, 1], crs, grid.crs)
         known = ~np.isnan(x)
+        if grid.is_plane:  # a place too far away to have an ID is just outside the map
+            at = grid.surface.locate(grid.surface.from_coordinates(x[known], y[known]))
+            known[known] = np.abs([at.x, at.y]).max(axis=0) < 6 * (PLANE_REACH - 1)
         find = {"cell": grid.cell_at, "edge": grid.edge_at, "corner": grid.corner_at}[kind]
         return cls(find(x[known], y[known]), features[known])
 
@@ -132,9 +136,7 @@ class Shapes:
                 x.min() - margin, y.min() - margin, x.max() + margin, y.max() + margin
             )
         radius_m = self._grid.radius_m or EARTH_RADIUS_M
-        margin = 3 * np.degrees(
-            self._grid.spacing_m / radius_m
-        )  # room for any projection's stretch
+        margin = 3 * np.degrees(self._grid.spacing_m / radius_m)  # 3: for a projection's stretch
         south, north = np.nanmin(y) - margin, np.nanmax(y) + margin
         margin /= np.cos(np.radians(min(max(-south, north), 90)))
         west, east = np.nanmin(x) - margin, np.nanmax(x) + margin
