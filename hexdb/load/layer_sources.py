@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -58,6 +59,7 @@ def open_source(
     layer: str,
     kind: Kind | None,
     existing: Existing,
+    time: datetime | None,
 ) -> LayerSource:
     """`kind` is what the user asked for; else IDs tell their own, and a layer keeps what it had."""
     reading = reading._replace(crs=parse_crs(reading.crs))
@@ -65,7 +67,7 @@ def open_source(
     if not (paths and all(isinstance(path, str | os.PathLike) for path in paths)):
         return _open_rows(source, values, reading, grid, layer, kind, existing)
     if values is None and not any(map(is_vector, paths)):
-        return _open_rasters(paths, reading, grid, kind or existing.kind)
+        return _open_rasters(paths, reading, grid, kind or existing.kind, time)
     if len(paths) > 1:
         raise InputError(
             f"Only rasters can be ingested several at once, and these {len(paths)} files are not.",
@@ -74,12 +76,14 @@ def open_source(
     return _open_rows(paths[0], values, reading, grid, layer, kind, existing)
 
 
-def _open_rasters(paths: Any, reading: Reading, grid: Grid, kind: Kind) -> LayerSource:
+def _open_rasters(
+    paths: Any, reading: Reading, grid: Grid, kind: Kind, time: datetime | None
+) -> LayerSource:
     from hexdb.terrain.rasters.layer import RasterLayer
 
     # What a table calls a field, a raster calls a variable or a band.
     variable = reading.field if reading.variable is None else reading.variable
-    rasters = RasterLayer(paths, stat=reading.stat, crs=reading.crs, variable=variable)
+    rasters = RasterLayer(paths, stat=reading.stat, crs=reading.crs, variable=variable, time=time)
     for option in ("x_field", "y_field", "lat_first", "decimal", "encoding"):
         if getattr(reading, option):
             raise InputError(

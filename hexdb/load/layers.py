@@ -90,7 +90,9 @@ def ingest(
 
     with stored.link.transaction() as connection, reporting(progress) as report_progress:
         store = SliceStore(connection, stored.name, name, moment, alone=replace)
-        opened = open_source(source, values, reading, stored.grid, name, wanted, store.layer)
+        opened = open_source(
+            source, values, reading, stored.grid, name, wanted, store.layer, moment
+        )
         store.prepare(opened.kind, opened.classes)
         report = IngestReport(stored.name, name, opened.kind, moment, opened.name, opened.stat)
         _count_rows(report, opened)

@@ -12,6 +12,7 @@ import pyarrow
 import pytest
 import rasterio
 import shapely
+from scipy.io import netcdf_file
 from typer.testing import CliRunner
 
 import hexdb
@@ -56,6 +57,29 @@ def test_an_ascii_grid_saved_as_txt(globe, tmp_path):
     for source in (path, tmp_path / "*.txt"):
         report = globe.ingest("rain", source, crs=4326)
         assert (report.stored, report.minimum, report.maximum) == (len(CELLS), 400, 400)
+
+
+@pytest.mark.parametrize(
+    ("unit", "counts"),
+    [
+        ("days since 2024-03-01", [0, 1, 2]),
+        ("hours since 2024-2-29 12:00:0.0", [24, 48, 72]),
+    ],
+)
+def test_the_time_chooses_a_band(globe, tmp_path, unit, counts):
+    axes = {"time": (counts, unit), "lat": ([-45, 45], "degrees_north")}
+    axes["lon"] = [-120, 0, 120], "degrees_east"
+    with netcdf_file(path := tmp_path / "ice.nc", "w") as file:
+        for name, (ticks, units) in axes.items():
+            file.createDimension(name, len(ticks))
+            axis = file.createVariable(name, "d", [name])
+            axis[:], axis.units = ticks, units
+        file.createVariable("ice", "f", list(axes))[:] = np.array([10, 20, 30])[:, None, None]
+    ingest = partial(globe.ingest, "ice", path, crs=4326)
+    assert ingest(time="2024-03-02").maximum == 20
+    assert ingest(time="2025-01-01", variable=3).maximum == 30
+    with pytest.raises(InputError, match=r"no bands at 2024-03-09.*run from 2024-03-01"):
+        ingest(time="2024-03-09")
 
 
 def test_rasters(tx, globe, raster):

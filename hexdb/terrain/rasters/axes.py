@@ -1,10 +1,12 @@
-"""Where the pixels of a netCDF file lie by its own longitudes and latitudes.
+"""Where and when the pixels of a netCDF file lie, by its own axes.
 
-GDAL takes a variable's last dimension for x, and spaces both axes evenly between their ends.
+GDAL takes a variable's last dimension for x, spaces x and y evenly between their ends,
+and makes a band of each time.
 """
 
 import re
 import warnings
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,12 @@ from hexdb.terrain.sources import Source
 
 _EAST = re.compile(r"degrees?[_ ]?e(ast)?", re.IGNORECASE)
 _NORTH = re.compile(r"degrees?[_ ]?n(orth)?", re.IGNORECASE)
+_SINCE = re.compile(
+    r"(day|hour|minute|second)s? since (\d+)-(\d+)-(\d+)"
+    r"(?:[ T](\d+):(\d+)(?::(\d+)(?:\.0*)?)?)? ?(?:Z|UTC|\+?0+:?0*)?"
+)
+_CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
+_FIRST_GREGORIAN_YEAR = 1583
 
 
 def true_transform(source: Source, dataset: Any) -> Transform:
@@ -64,3 +72,37 @@ def _fits(degrees: Floats, start: float, step: float, count: int) -> bool:
     centers = start + step * (np.arange(count) + 0.5)
     strays = (np.array([degrees, degrees[::-1]]) - centers + 180) % 360 - 180
     return bool((np.abs(strays) <= 0.51 * abs(step)).all(axis=1).any())
+
+
+def band_at(source: Source, dataset: Any, time: datetime) -> int | None:
+    """The band at a time, or the only one on a day; None if the bands' times are not known."""
+    times = _band_times(dataset)
+    if len(times) < 2:
+        return None
+    bands = [band for band, own in enumerate(times, 1) if own == time]
+    if not bands and time.time() == datetime.min.time():  # daily files are often stamped at noon
+        bands = [band for band, own in enumerate(times, 1) if own.date() == time.date()]
+    if len(bands) != 1:
+        raise InputError(
+            f"{source.name} has {len(bands) or 'no'} bands at {time.isoformat()}; "
+            f"its times run from {min(times).isoformat()} to {max(times).isoformat()}.",
+            "Give --time (time= in Python) one of them, or --variable a band's number.",
+        )
+    return bands[0]
+
+
+def _band_times(dataset: Any) -> list[datetime]:
+    tags = dataset.tags()
+    for axis in tags.get("NETCDF_DIM_EXTRA", "").strip("{}").split(","):
+        since = _SINCE.fullmatch(tags.get(f"{axis}#units", "").strip())
+        if not since or tags.get(f"{axis}#calendar", "standard").lower() not in _CALENDARS:
+            continue
+        unit, *fields = since.groups("0")
+        year, month, day, hour, minute, second = map(int, fields)
+        if year < _FIRST_GREGORIAN_YEAR:
+            continue
+        start = datetime(year, month, day, hour, minute, second, tzinfo=UTC)
+        step = timedelta(**{f"{unit}s": 1}).total_seconds()
+        counts = (float(dataset.tags(band)[f"NETCDF_DIM_{axis}"]) for band in dataset.indexes)
+        return [start + timedelta(seconds=round(count * step)) for count in counts]
+    return []

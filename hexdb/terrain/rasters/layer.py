@@ -1,5 +1,6 @@
 """A raster as one value per cell."""
 
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -32,6 +33,7 @@ class RasterLayer:
     """One statistic of rasters (a path, URL, folder, glob or list). Safe to pickle and share.
 
     `crs` serves the files that declare none, and `variable` picks a variable or a band.
+    Where a file has a band for each time, `time` picks it.
     """
 
     def __init__(
@@ -41,6 +43,7 @@ class RasterLayer:
         stat: str | None = None,
         crs: Any = None,
         variable: str | int | None = None,
+        time: datetime | None = None,
     ) -> None:
         if stat not in (None, *STATS):
             raise InputError(
@@ -49,7 +52,7 @@ class RasterLayer:
             )
         self.stat = stat or "mean"
         self._options = {"stat": self.stat, "crs": parse_crs(crs), "variable": variable}
-        self._mosaic = Mosaic(open_tiles(source, parse_crs(crs), variable))
+        self._mosaic = Mosaic(open_tiles(source, parse_crs(crs), variable, time))
         first = self._mosaic.tiles[0]
         if stat is None and first.is_8_bit and (first.scale, first.offset) == (1, 0):
             warn(

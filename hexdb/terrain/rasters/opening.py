@@ -1,6 +1,7 @@
 """Inspecting a raster file: which band is meant, where it lies, and whether it is whole."""
 
 import os
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from rasterio.enums import ColorInterp
 from hexdb.errors import InputError
 from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
 from hexdb.terrain.notices import one_warning_of_each_kind, warn
-from hexdb.terrain.rasters.axes import true_transform
+from hexdb.terrain.rasters.axes import band_at, true_transform
 from hexdb.terrain.rasters.damage import check_whole
 from hexdb.terrain.rasters.tiles import Tile, reading
 from hexdb.terrain.scanning.canvas import Transform
@@ -18,14 +19,19 @@ from hexdb.terrain.sources import DAMAGED, Rasters, Source, find_rasters
 _CRS_OPTION = "--crs (crs= in Python)"
 
 
-def open_tiles(given: Rasters, crs: str | None, variable: str | int | None) -> list[Tile]:
+def open_tiles(
+    given: Rasters, crs: str | None, variable: str | int | None, time: datetime | None = None
+) -> list[Tile]:
+    """`time` chooses among the bands of a file that has one for each time."""
     with one_warning_of_each_kind():
-        return [_open_tile(source, crs, variable) for source in find_rasters(given)]
+        return [_open_tile(source, crs, variable, time) for source in find_rasters(given)]
 
 
-def _open_tile(source: Source, crs: str | None, variable: str | int | None) -> Tile:
+def _open_tile(
+    source: Source, crs: str | None, variable: str | int | None, time: datetime | None
+) -> Tile:
     """Inspect a file, and read both its ends to find it whole."""
-    name, band = _choose(source, variable)
+    name, band = _choose(source, variable, time)
     with reading(source, name) as dataset:
         if dataset.dtypes[band - 1].startswith("complex"):
             raise InputError(f"{source.name} holds complex numbers.", "Export one real band.")
@@ -71,7 +77,7 @@ def _missing_values(tags: dict[str, str], dtype: str) -> tuple[float, ...]:
     return tuple((values.astype(dtype) if dtype == "float32" else values).tolist())
 
 
-def _choose(source: Source, variable: str | int | None) -> tuple[str, int]:
+def _choose(source: Source, variable: str | int | None, time: datetime | None) -> tuple[str, int]:
     """The dataset and band that `variable` means: a name, a band's number, or NAME:BAND."""
     wanted = "" if variable is None else str(variable)
     name = source.gdal_name
@@ -92,15 +98,17 @@ def _choose(source: Source, variable: str | int | None) -> tuple[str, int]:
             )
         name = names[short]
     with reading(source, name) as dataset:
-        return name, _choose_band(source, dataset, wanted)
+        return name, _choose_band(source, dataset, wanted, time)
 
 
-def _choose_band(source: Source, dataset: Any, wanted: str) -> int:
+def _choose_band(source: Source, dataset: Any, wanted: str, time: datetime | None) -> int:
     if not dataset.count:
         raise InputError(f"{source.name} holds no raster band.", DAMAGED)
     own_name = dataset.tags(1).get("NETCDF_VARNAME")
     if own_name and wanted.partition(":")[0] == own_name:
         wanted = wanted.partition(":")[2]
+    if not wanted and time and (band := band_at(source, dataset, time)):
+        return band
     if not wanted:
         bands = sum(meaning != ColorInterp.alpha for meaning in dataset.colorinterp)
         if bands > 1:
