@@ -8,6 +8,7 @@ import geopandas
 import numpy as np
 import pandas
 import pyarrow
+import pyogrio
 import pytest
 import shapely
 
@@ -379,3 +380,10 @@ def test_an_old_workbook_is_named_for_what_it_is(save):
     assert is_vector(path)
     with pytest.raises(InputError, match=r"Save it as \.xlsx"):
         read(path)
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
+def test_a_bad_row_of_a_workbook_has_the_number_in_its_margin(tmp_path, suffix):
+    frame = pandas.DataFrame({"lon": LONS, "lat": [47.37, -33.45, 400], "depth": VALUES})
+    pyogrio.write_dataframe(frame, path := tmp_path / f"a.{suffix}")
+    assert [row.number for row in read(path).sieve.bad] == [4]

@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Iterator, Mapping, Set
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,23 +28,26 @@ def read_with_gdal(
             info = pyogrio.read_info(source.location, layer=sublayer, encoding=encoding)
             headings = list(info["fields"])
             picked = request.pick(headings, source.name, located=bool(info["geometry_type"]))
-            meta, _, wkb, arrays = pyogrio.raw.read(
+            meta, fids, wkb, arrays = pyogrio.raw.read(
                 source.location,
                 layer=sublayer,
                 encoding=encoding,
                 columns=[headings[place] for place in picked.values()],
                 force_2d=True,
+                return_fids=True,
             )
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, UnicodeError) as error:
         raise source.unreadable(error, _DAMAGED) from None  # the cause may hold a password
     columns = dict(zip(meta["fields"], arrays, strict=True))
-    return _table(
+    table = _table(
         source.name,
         {**source.describe(), "table": sublayer},
         {role: (headings[place], columns[headings[place]]) for role, place in picked.items()},
         None if wkb is None else shapely.from_wkb(wkb, on_invalid="fix"),
         meta["crs"],
     )
+    # A workbook's rows go by the numbers that its user sees, header and empty rows included.
+    return replace(table, numbers=fids) if info["driver"] in ("XLSX", "ODS") else table
 
 
 def _choose_sublayer(listed: Any, wanted: str | int | None, source: Source) -> str:
