@@ -1,4 +1,9 @@
-/* The look-up of hexdb/grid/, where lattice.py and projections.py explain each step. */
+/*
+ * The look-up of hexdb/grid/, where lattice.py and projections.py explain each step.
+ *
+ * For scattered points a mispredicted branch costs as much as a sine, so choices that depend on
+ * the point are made by arithmetic. Rounding differs from Python's by far less than a tie's width.
+ */
 #include "postgres.h"
 
 #include <math.h>
@@ -19,6 +24,7 @@
 #define SLOT_BITS 3
 #define NO_INTEGER PG_INT32_MIN
 #define RADIANS_PER_DEGREE (M_PI / 180)
+#define BOX_DEGREES 2
 
 /* A cell, in whole lattice steps within a diamond. */
 typedef struct Position
@@ -35,6 +41,12 @@ typedef struct Spot
     double x;
     double y;
 } Spot;
+
+typedef struct Angle
+{
+    double sin;
+    double cos;
+} Angle;
 
 /* Reading a grid */
 
@@ -189,100 +201,138 @@ nearest_cell(const Grid *grid, Spot spot)
     double weights[3] = {1 - Max(a, b), fabs(a - b), Min(a, b)};
     double tie_width = grid->solid ? grid->frequency * 1e-12 : 1e-7;
     double enough = Max(Max(weights[0], weights[1]), weights[2]) - tie_width;
-    Position cells[3] = {
-        {spot.diamond, i, j},
-        {spot.diamond, i + (a > b), j + (a <= b)},
-        {spot.diamond, i + 1, j + 1},
-    };
+    uint32 nearest = (weights[0] >= enough) | (weights[1] >= enough) << 1
+        | (weights[2] >= enough) << 2;
     int64 lowest = PG_INT64_MAX;
 
-    for (int k = 0; k < 3; k++)
-        if (weights[k] >= enough)
-        {
-            int64 id = encode(grid, cells[k]);
+    for (; nearest != 0; nearest &= nearest - 1)
+    {
+        int k = pg_rightmost_one_pos32(nearest);
+        int along_x = (k + (a > b)) / 2;
+        int64 id = encode(grid, (Position) {spot.diamond, i + along_x, j + k - along_x});
 
-            lowest = Min(lowest, id);
-        }
+        lowest = Min(lowest, id);
+    }
     return lowest;
 }
 
 /* The projections */
 
-static void
-from_coordinates(const Grid *grid, double lon, double lat, double point[3])
+/* A whole degree from a table, turned by the rest: as exact as sin and cos, and much quicker. */
+static inline Angle
+angle_of(double degrees)
 {
-    double up = sin(lat * RADIANS_PER_DEGREE);
-    double out = cos(lat * RADIANS_PER_DEGREE);
+    static Angle wholes[2 * 360 + 1];
+    Angle *whole;
+    int place;
+    double rest;
+    double square;
+    double sine;
+    double versine;
 
-    if (grid->is_ellipsoid)
-    {
-        double s = up * up;
-        double length;
-
-        up *= (((1.7906353222353157e-13 * s + 4.251642121410944e-11) * s + 1.0801494961503602e-08)
-               * s + 2.985081774983443e-06) * s + 0.9955300884366168;
-        length = sqrt(up * up + out * out);
-        up /= length;
-        out /= length;
-    }
-    point[0] = cos(lon * RADIANS_PER_DEGREE) * out;
-    point[1] = sin(lon * RADIANS_PER_DEGREE) * out;
-    point[2] = up;
+    if (unlikely(fabs(degrees) > 360))
+        return (Angle) {sin(degrees * RADIANS_PER_DEGREE), cos(degrees * RADIANS_PER_DEGREE)};
+    place = (int) (degrees + 360.5);
+    whole = &wholes[place];
+    if (unlikely(whole->cos == 0)) /* No cosine of a double is 0, so it is not yet filled in. */
+        *whole = (Angle) {
+            sin((place - 360) * RADIANS_PER_DEGREE), cos((place - 360) * RADIANS_PER_DEGREE),
+        };
+    rest = (degrees - (place - 360)) * RADIANS_PER_DEGREE;
+    square = rest * rest;
+    sine = rest - rest * square * (1.0 / 6 - square * (1.0 / 120));
+    versine = square / 2 - square * square * (1.0 / 24 - square * (1.0 / 720));
+    return (Angle) {
+        whole->sin + (whole->cos * sine - whole->sin * versine),
+        whole->cos - (whole->sin * sine + whole->cos * versine),
+    };
 }
 
+/* The direction of a place from the center. Returns its length, which is 1 or a little less. */
+static inline double
+from_coordinates(bool is_ellipsoid, double lon, double lat, double point[3])
+{
+    Angle east = angle_of(lon);
+    Angle north = angle_of(lat);
+    double s = north.sin * north.sin;
+
+    point[0] = east.cos * north.cos;
+    point[1] = east.sin * north.cos;
+    point[2] = north.sin;
+    if (is_ellipsoid)
+        point[2] *= 0.9955300884366168 + 2.985081774983443e-06 * s + s * s
+            * (1.0801494961503602e-08 + 4.251642121410944e-11 * s + 1.7906353222353157e-13 * s * s);
+    return sqrt(north.cos * north.cos + point[2] * point[2]);
+}
+
+/* Walk from a face to the one that holds a point, and give the point's weights on its vertices. */
 static inline int
-least_of(const double weights[3])
+find_face(const Solid *solid, int face, const double point[3], double weights[3])
 {
-    int k = weights[1] < weights[0];
-
-    return weights[2] < weights[k] ? 2 : k;
-}
-
-/* The face that holds a point, and the point's weights on its vertices. */
-static int
-find_face(const Solid *solid, const double point[3], double weights[3])
-{
-    int face = solid->face_guesses[(int) (1.99 * point[0] + 2)][(int) (1.99 * point[1] + 2)]
-                                  [(int) (1.99 * point[2] + 2)];
-
     for (;;)
     {
-        int least;
+        const double (*rows)[3] = solid->face_weights[face];
+        double a = rows[0][0] * point[0] + rows[0][1] * point[1] + rows[0][2] * point[2];
+        double b = rows[1][0] * point[0] + rows[1][1] * point[1] + rows[1][2] * point[2];
+        double c = rows[2][0] * point[0] + rows[2][1] * point[1] + rows[2][2] * point[2];
+        double least = Min(Min(a, b), c);
 
-        for (int k = 0; k < 3; k++)
-        {
-            const double *row = solid->face_weights[face][k];
-
-            weights[k] = row[0] * point[0] + row[1] * point[1] + row[2] * point[2];
-        }
-        least = least_of(weights);
-        if (weights[least] > -1e-14)
+        weights[0] = a;
+        weights[1] = b;
+        weights[2] = c;
+        if (least > -1e-14)
             return face;
-        face = solid->faces_opposite[face][least];
+        face = solid->faces_opposite[face][least == a ? 0 : least == b ? 1 : 2];
     }
 }
 
-static void
-flatten_equal_area(const Solid *solid, double weights[3])
+/* The face at the middle of the box of coordinates that holds a place, found on first use. */
+static inline int
+guess_face(const Solid *solid, double lon, double lat)
 {
-    int low = least_of(weights);
-    int high = (low + 1 + (weights[(low + 2) % 3] > weights[(low + 1) % 3])) % 3;
-    int middle = 3 - low - high;
+    static uint8 faces[lengthof(SOLIDS)][180 / BOX_DEGREES + 1][720 / BOX_DEGREES + 1];
+    int row = (int) ((lat + 90) / BOX_DEGREES);
+    int column = fabs(lon) <= 360 ? (int) ((lon + 360) / BOX_DEGREES) : 0;
+    uint8 *face_plus_one = &faces[solid - SOLIDS][row][column];
+
+    if (unlikely(*face_plus_one == 0))
+    {
+        double point[3];
+        double weights[3];
+
+        from_coordinates(false, (column + 0.5) * BOX_DEGREES - 360, (row + 0.5) * BOX_DEGREES - 90,
+                         point);
+        *face_plus_one = 1 + find_face(solid, 0, point, weights);
+    }
+    return *face_plus_one - 1;
+}
+
+/* From the weights of a point of this length to the flat weights of the last two vertices. */
+static inline void
+flatten_equal_area(const Solid *solid, double length, double weights[3])
+{
+    int rank_1 = (weights[1] >= weights[0]) + (weights[1] > weights[2]);
+    int rank_2 = (weights[2] >= weights[0]) + (weights[2] >= weights[1]);
+    double low = Min(Min(weights[0], weights[1]), weights[2]);
+    double high = Max(Max(weights[2], weights[1]), weights[0]);
+    double middle = weights[0] + weights[1] + weights[2] - high - low;
 
     /* A frame with the nearest vertex on the z axis and the next in the plane y = 0. */
-    double x = solid->sin_edge * (weights[middle] + solid->cos_angle * weights[low]);
-    double y = solid->sin_edge * solid->sin_angle * weights[low];
-    double z = weights[high] + solid->cos_edge * (weights[middle] + weights[low]);
-    double sin_from_a = sqrt(x * x + y * y) + 1e-100;
-    double sin_turn = y / sin_from_a;
-    double cos_at_d = sin_turn * solid->cos_half_edge;
-    double sin_at_d = sqrt(1 - cos_at_d * cos_at_d);
-    double cap_to_d = 1 - x / sin_from_a * solid->cos_half_edge / sin_at_d;
-    double out = sin_from_a / sqrt((1 + z) * cap_to_d);
+    double x = solid->sin_edge * (middle + solid->cos_angle * low);
+    double y = solid->sin_edge * solid->sin_angle * low;
+    double z = high + solid->cos_edge * (middle + low);
 
-    weights[low] = out * asin(sin_turn * sin_at_d * cap_to_d) / (3 * solid->triangle_area);
-    weights[middle] = (out - weights[low]) / 2;
-    weights[high] = 1 - (out + weights[low]) / 2;
+    /* sin_at_d and cap_to_d, each times a factor that spares a root or a division. */
+    double from_a_squared = x * x + y * y + 1e-100;
+    double sin_at_d = sqrt(from_a_squared - y * y * (solid->cos_half_edge * solid->cos_half_edge));
+    double cap_to_d = sin_at_d - x * solid->cos_half_edge;
+    double out = sqrt(from_a_squared * sin_at_d / (length * (length + z) * cap_to_d));
+    double area = asin(Min(Max(y / from_a_squared * cap_to_d, -1), 1));
+    double flat_low = out / (3 * solid->triangle_area) * area;
+    double by_rank[3] = {flat_low, (out - flat_low) / 2, 1 - (out + flat_low) / 2};
+
+    weights[1] = by_rank[rank_1];
+    weights[2] = by_rank[rank_2];
 }
 
 static Spot
@@ -291,12 +341,11 @@ locate_on_solid(const Grid *grid, double lon, double lat)
     double point[3];
     double weights[3];
     double scale = grid->frequency;
-    int face;
+    double length = from_coordinates(grid->is_ellipsoid, lon, lat, point);
+    int face = find_face(grid->solid, guess_face(grid->solid, lon, lat), point, weights);
 
-    from_coordinates(grid, lon, lat, point);
-    face = find_face(grid->solid, point, weights);
     if (grid->is_equal_area)
-        flatten_equal_area(grid->solid, weights);
+        flatten_equal_area(grid->solid, length, weights);
     else
         scale /= weights[0] + weights[1] + weights[2];
     return (Spot) {

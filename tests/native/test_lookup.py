@@ -11,7 +11,18 @@ import hexdb
 from hexdb import Grid
 from hexdb.db import native
 from hexdb.db.link import Link
-from tests.sql.grids import BOARD, FINEST, IN_FEET, board, europe, hard_points, literal, solids
+from tests.sql.grids import (
+    BOARD,
+    FINEST,
+    IN_FEET,
+    board,
+    each,
+    europe,
+    hard_points,
+    literal,
+    random_points,
+    solids,
+)
 
 EXTREMES = [0, 5e-324, 1e-170, 1, -90, 180, 1e7, 1e17, -1e308, np.inf, np.nan]
 
@@ -59,6 +70,16 @@ def test_the_same_cells(tx, grid):
     query = f"SELECT hexdb.cell_at({literal(grid)}, unnest(%s::float8[]), unnest(%s::float8[]))"
     in_c, in_plpgsql = with_and_without(tx, query, *hard_points(grid).tolist())
     assert in_c == in_plpgsql
+
+
+@pytest.mark.parametrize("grid", solids(FINEST), ids=repr)
+def test_ties_all_over_the_finest_grids(sql, grid):
+    """The kernel has its own sines, and sides and corners show any error in them."""
+    cells = grid.cell_at(*random_points(grid, 1500))
+    lon, lat = grid.center(np.append(grid.cell_edges(cells)[:, 0], grid.cell_corners(cells)[:, 0]))
+    lon += 360 * (np.arange(len(lon)) % 3 - 1)
+    found = each(sql, f"hexdb.cell_at({literal(grid)}, lon, lat)", lon=lon, lat=lat)
+    assert found == grid.cell_at(lon, lat).tolist()
 
 
 def test_grids_and_maps_may_differ_from_row_to_row(tx, load):
@@ -120,7 +141,7 @@ def test_damaged_geometry(tx):
         flipped[random.integers(9, len(sound))] = random.integers(256)
         damaged.append(flipped)
     damaged += [bytes([order, kind]) + sound[2:] for order in (0, 1, 7) for kind in range(5)]
-    calls = [f"hexdb._cell_at(hexdb.make_grid(9), '\\x{each.hex()}'::bytea)" for each in damaged]
+    calls = [f"hexdb._cell_at(hexdb.make_grid(9), '\\x{ewkb.hex()}'::bytea)" for ewkb in damaged]
     in_c, in_plpgsql = attempts(tx, calls)
     assert in_c == in_plpgsql
     assert in_c[len(sound)] == in_c[len(sound) + 1] == str(Grid(9).cell_at(8.5, 47.4))
