@@ -48,21 +48,51 @@ def run(bench: Bench) -> None:
     ours = median_seconds(lambda: grid.cell_at(lon, lat), 5)
     theirs = median_seconds(lambda: coordinates_to_cells(lat, lon, H3_RESOLUTION), 5)
     compare("`Grid.cell_at`, a point", ours / POINTS, "h3ronpy", theirs / POINTS, 1.5)
+    _neighbors(bench, has_h3)
 
-    ring = f"h3_grid_disk(h3_latlng_to_cell(point, {H3_RESOLUTION}), 1)"
-    theirs = each("n", f"sample, {ring} n") if has_h3 else None
-    ours = bench.seconds("SELECT count(*) FROM points, hexdb.neighbors('earth', cell)") / POINTS
-    compare("`neighbors` with bearings and distances, a cell", ours, "h3-pg, IDs alone", theirs)
+
+def _neighbors(bench: Bench, has_h3: bool) -> None:
+    """Distinct cells, so that the planner cannot reuse an answer."""
+    bench.sql(
+        "CREATE TABLE centers AS SELECT id AS cell, center::point AS point FROM hexdb.cells"
+        f" WHERE map = 'earth' ORDER BY md5(id::text) LIMIT {SAMPLE}"
+    )
+    if has_h3:
+        bench.sql(
+            "ALTER TABLE centers ADD h3 h3index"
+            f" GENERATED ALWAYS AS (h3_latlng_to_cell(point, {H3_RESOLUTION})) STORED"
+        )
+    bench.sql("VACUUM ANALYZE centers")
+
+    def each(query: str) -> float:
+        return bench.seconds(query, runs=3) / SAMPLE
+
+    theirs = each("SELECT count(n) FROM centers, h3_grid_disk(h3, 1) n") if has_h3 else None
+    for form, first in ("map", BY_MAP), ("grid", BY_GRID):
+        ours = each(f"SELECT count(n) FROM centers, unnest(hexdb.cell_cells({first}, cell)) n")
+        compare(f"`cell_cells` by {form}, a cell", ours, "h3-pg", theirs)
+
+    # OFFSET 0 has each center computed only once.
+    measures = """
+        SELECT count(h3_cells_to_directed_edge(h3, n)),
+            count(ST_Azimuth(here::geometry::geography, there::geometry::geography)),
+            count(h3_great_circle_distance(here, there, 'm'))
+        FROM (SELECT h3, h3_cell_to_latlng(h3) AS here FROM centers OFFSET 0) c,
+            LATERAL (SELECT n, h3_cell_to_latlng(n) AS there FROM h3_grid_disk(h3, 1) n
+                     WHERE n <> h3 OFFSET 0) around
+    """
+    theirs = each(measures) if has_h3 else None
+    ours = each(f"SELECT count(n.bearing) FROM centers, hexdb.neighbors({BY_MAP}, cell) n")
+    compare("`neighbors`, with edges, bearings and distances, a cell", ours, "h3-pg", theirs)
 
 
 def _store(bench: Bench, lon: np.ndarray, lat: np.ndarray) -> None:
     """Each contender gets its points in the form that it reads fastest."""
     bench.sql(
-        "CREATE TABLE points (lon float8, lat float8, cell bigint,"
+        "CREATE TABLE points (lon float8, lat float8,"
         " point point GENERATED ALWAYS AS (point(lon, lat)) STORED)"
     )
-    cells = bench.earth.grid.cell_at(lon, lat)
-    copy_rows(bench.connection, "points", {"lon": lon, "lat": lat, "cell": cells})
+    copy_rows(bench.connection, "points", {"lon": lon, "lat": lat})
     bench.sql(
         f"CREATE TABLE sample AS SELECT *, ST_Point(lon, lat, 4326) geom FROM points LIMIT {SAMPLE}"
     )
