@@ -52,6 +52,7 @@ line = Scalar[int]("line", _ID)
 steps = Scalar[int]("steps", Integer)
 
 # Relations
+cell_cells = Scalar[list[int]]("cell_cells", _IDS)
 cell_edges = Scalar[list[int]]("cell_edges", _IDS)
 cell_corners = Scalar[list[int]]("cell_corners", _IDS)
 edge_cells = Scalar[list[int]]("edge_cells", _IDS)
@@ -60,6 +61,7 @@ edge_edges = Scalar[list[int]]("edge_edges", _IDS)
 corner_cells = Scalar[list[int]]("corner_cells", _IDS)
 corner_edges = Scalar[list[int]]("corner_edges", _IDS)
 corner_corners = Scalar[list[int]]("corner_corners", _IDS)
+edge_between = Scalar[int]("edge_between", _ID)
 
 # Sets
 cover = Scalar[int]("cover", _ID)

@@ -249,19 +249,33 @@ BEGIN
     RETURN _join(bits, diamond, i, j) | slot;
 END $$;
 
+-- The lattice coordinate at which the rhombus holding so many sixths starts.
+CREATE OR REPLACE FUNCTION hexdb._rhombus_start(grid hexdb.grid, sixths float8) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT least(
+        greatest(
+            floor(sixths / 6),
+            CASE grid.shape WHEN 'plane' THEN -2 * hexdb._plane_reach() ELSE 0 END
+        ),
+        coalesce(grid.frequency - 1, 2 * hexdb._plane_reach())
+    )::integer
+$$;
+
+-- Barycentric weights this close count as equal.
+CREATE OR REPLACE FUNCTION hexdb._tie_width(grid hexdb.grid) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT coalesce(grid.frequency * 1e-12::float8, 1e-7) $$;
+
 -- The cell at a point. Of a triangle's three cells, the one with the largest barycentric weight
 -- is nearest. A tie goes to the lowest ID, a rule that does not depend on the diamond at hand.
 CREATE OR REPLACE FUNCTION hexdb._nearest_cell(grid hexdb.grid, spot hexdb._spot) RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    low CONSTANT integer := CASE grid.shape WHEN 'plane' THEN -2 * _plane_reach() ELSE 0 END;
-    high CONSTANT integer := coalesce(grid.frequency - 1, 2 * _plane_reach());
-    i CONSTANT integer := least(greatest(floor(spot.x / 6), low), high);
-    j CONSTANT integer := least(greatest(floor(spot.y / 6), low), high);
+    i CONSTANT integer := _rhombus_start(grid, spot.x);
+    j CONSTANT integer := _rhombus_start(grid, spot.y);
     a CONSTANT float8 := spot.x / 6 - i;
     b CONSTANT float8 := spot.y / 6 - j;
-    enough CONSTANT float8 := greatest(1 - greatest(a, b), abs(a - b), least(a, b))
-        - coalesce(grid.frequency * 1e-12::float8, 1e-7);
+    enough CONSTANT float8 :=
+        greatest(1 - greatest(a, b), abs(a - b), least(a, b)) - _tie_width(grid);
 BEGIN
     RETURN least(
         CASE WHEN 1 - greatest(a, b) >= enough THEN _encode(grid, spot.diamond, 6 * i, 6 * j) END,

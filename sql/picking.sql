@@ -14,7 +14,7 @@ CREATE OR REPLACE FUNCTION hexdb._pick(
     OUT edge bigint, OUT corner bigint, OUT part bigint
 ) LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    tie CONSTANT float8 := coalesce(grid.frequency * 1e-12::float8, 1e-7);
+    tie CONSTANT float8 := _tie_width(grid);
     i CONSTANT integer := _rhombus_start(grid, spot.x);
     j CONSTANT integer := _rhombus_start(grid, spot.y);
     a CONSTANT float8 := spot.x / 6 - i;
@@ -65,15 +65,6 @@ BEGIN
         ELSE edge
     END;
 END $$;
-
--- The lattice coordinate at which the rhombus holding so many sixths starts.
-CREATE OR REPLACE FUNCTION hexdb._rhombus_start(grid hexdb.grid, sixths float8) RETURNS integer
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT CASE grid.shape
-        WHEN 'plane' THEN floor(sixths / 6)
-        ELSE least(greatest(floor(sixths / 6), 0), grid.frequency - 1)
-    END::integer
-$$;
 
 CREATE OR REPLACE FUNCTION hexdb._pick_at(
     map text, lon float8, lat float8, room float8,
@@ -138,3 +129,9 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT (hexdb._pick_at(map, geom, room))
 COMMENT ON FUNCTION hexdb.part_at(text, geometry, float8) IS
     'The cell, edge or corner at a point in any SRID. Edges and corners get the outer room, from '
     '0 to 1, of the way from a cell''s center to its boundary. NULL outside the map.';
+
+-- Given three parameters with no type, PostgreSQL cannot choose between the two forms above.
+CREATE OR REPLACE FUNCTION hexdb.part_at(map text, lon text, lat text) RETURNS bigint
+LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT hexdb.part_at(map, lon::float8, lat::float8) $$;
+COMMENT ON FUNCTION hexdb.part_at(text, text, text) IS
+    'The same at a longitude and latitude, for drivers that send parameters with no type.';

@@ -68,11 +68,54 @@ BEGIN
     RETURN _around(grid, corner, steps, first, first + 4, first + 8);
 END $$;
 
+-- The neighbors of a cell well inside a solid's diamond, by counting up and down in the
+-- interleaved bits of its ID. NULL for any other number, so an answer also vouches for the ID.
+CREATE OR REPLACE FUNCTION hexdb._inner_neighbors(grid hexdb.grid, cell bigint) RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    shift CONSTANT integer := 2 * _bits(grid.frequency) + 3;
+    i_bits CONSTANT bigint := x'2AAAAAAAAAAAA8'::bigint & ((1::bigint << shift) - 1);
+    last_i CONSTANT bigint := _spread(grid.frequency - 1) << 3;
+    i CONSTANT bigint := cell & i_bits;
+    j CONSTANT bigint := cell & (i_bits << 1);
+    next_i CONSTANT bigint := ((i - i_bits) & i_bits) - i;
+    next_j CONSTANT bigint := ((j - (i_bits << 1)) & (i_bits << 1)) - j;
+    prior_i CONSTANT bigint := ((i - 1) & i_bits) - i;
+    prior_j CONSTANT bigint := ((j - 1) & (i_bits << 1)) - j;
+BEGIN
+    RETURN CASE
+        WHEN cell & 7 = 0 AND i > 0 AND i < last_i AND j > 0 AND j < last_i << 1
+            AND CASE WHEN cell >> shift BETWEEN 1 AND _diamond_count(grid.shape)
+                THEN (_acute(grid.shape))[(cell >> shift) - 1] = 0
+            END
+        THEN ARRAY[
+            cell + next_i, cell + next_i + next_j, cell + next_j,
+            cell + prior_i, cell + prior_i + prior_j, cell + prior_j
+        ]
+    END;
+END $$;
+
+-- Such a cell's edges lie in its own rhombus and in those of its last three neighbors.
+CREATE OR REPLACE FUNCTION hexdb._inner_edges(cell bigint, around bigint[]) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ARRAY[cell | 1, cell | 2, cell | 3, around[4] | 1, around[5] | 2, around[6] | 3]
+$$;
+
 CREATE OR REPLACE FUNCTION hexdb._cell_cells(grid hexdb.grid, cell bigint) RETURNS bigint[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_cell(grid, cell, 6, 0) $$;
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN coalesce(_inner_neighbors(grid, cell), _around_cell(grid, cell, 6, 0));
+END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._cell_edges(grid hexdb.grid, cell bigint) RETURNS bigint[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_cell(grid, cell, 3, 0) $$;
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    around CONSTANT bigint[] := _inner_neighbors(grid, cell);
+BEGIN
+    RETURN CASE
+        WHEN around IS NULL THEN _around_cell(grid, cell, 3, 0) ELSE _inner_edges(cell, around)
+    END;
+END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._cell_corners(grid hexdb.grid, cell bigint) RETURNS bigint[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_cell(grid, cell, 2, 1) $$;
@@ -111,7 +154,30 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_corner(grid, cor
 CREATE OR REPLACE FUNCTION hexdb._corner_corners(grid hexdb.grid, corner bigint) RETURNS bigint[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb._around_corner(grid, corner, 2) $$;
 
--- Relations on a map
+-- Public relations
+
+CREATE OR REPLACE FUNCTION hexdb.cell_cells(grid hexdb.grid, id bigint) RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN coalesce(
+        _inner_neighbors(_check_computable(grid), id),
+        _cell_cells(grid, _check_id(grid, id, 'cell'))
+    );
+END $$;
+COMMENT ON FUNCTION hexdb.cell_cells(hexdb.grid, bigint) IS
+    'The IDs alone of the neighbors of a cell of a grid, computed from the grid alone.';
+
+CREATE OR REPLACE FUNCTION hexdb.cell_cells(map text, id bigint) RETURNS bigint[]
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+BEGIN
+    RETURN _stored(
+        map, coalesce(_inner_neighbors(grid, id), _cell_cells(grid, _check_id(grid, id, 'cell')))
+    );
+END $$;
+COMMENT ON FUNCTION hexdb.cell_cells(text, bigint) IS
+    'The IDs alone of a cell''s neighbors, in the same order. It is the quicker of the two.';
 
 CREATE OR REPLACE FUNCTION hexdb.cell_edges(map text, id bigint) RETURNS bigint[]
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -192,3 +258,16 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION hexdb.corner_corners IS
     'The corners at the far ends of a corner''s edges, in the same order.';
+
+CREATE OR REPLACE FUNCTION hexdb.edge_between(map text, a bigint, b bigint) RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+    side CONSTANT integer :=
+        array_position(_cell_cells(grid, _check_id(grid, a, 'cell')), _check_id(grid, b, 'cell'));
+    edge CONSTANT bigint := (_cell_edges(grid, a))[side];
+BEGIN
+    RETURN CASE WHEN _is_stored(map, edge) THEN edge END;
+END $$;
+COMMENT ON FUNCTION hexdb.edge_between IS
+    'The edge that two cells share. NULL if they are not neighbors, and outside the map.';

@@ -174,19 +174,3 @@ BEGIN
     RETURN 2 * grid.radius_m
         * atan2(chord, sqrt((p.x + q.x) ^ 2 + (p.y + q.y) ^ 2 + (p.z + q.z) ^ 2));
 END $$;
-
--- Degrees clockwise from north at p, rounded so that due north is never 359.999...
-CREATE OR REPLACE FUNCTION hexdb._bearing(grid hexdb.grid, p hexdb._vector, q hexdb._vector)
-RETURNS float8
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    d CONSTANT _vector := _plus(q, p, -1);
-    across CONSTANT float8 := p.x * p.x + p.y * p.y;
-    azimuth CONSTANT float8 := CASE
-        WHEN grid.shape = 'plane' THEN atan2(d.x, d.y)
-        WHEN _snap_to_zero(sqrt(across)) = 0 THEN pi() * (p.z > 0)::integer
-        ELSE atan2(p.x * d.y - p.y * d.x, across * d.z - p.z * (p.x * d.x + p.y * d.y))
-    END;
-BEGIN
-    RETURN ((degrees(azimuth) + 360) * 1e9)::bigint % 360000000000 / 1e9::float8;
-END $$;

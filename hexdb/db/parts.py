@@ -93,6 +93,14 @@ class PartQueries(StoredMap):
     def sides(self, cell: ArrayLike) -> OneOrMany:
         return self._whole_numbers("sides", self._parts("cell", cell))
 
+    def area_m2(self, cell: ArrayLike) -> OneOrMany:
+        """The area of cells, on the whole grid."""
+        return self.grid.area_m2(cell)
+
+    def distance_m(self, a: ArrayLike, b: ArrayLike) -> OneOrMany:
+        """Between the centers of parts, on the whole grid."""
+        return self.grid.distance_m(a, b)
+
     # Relations
 
     def neighbors(self, cell: ArrayLike) -> OneOrMany:
@@ -106,9 +114,7 @@ class PartQueries(StoredMap):
 
     def cell_cells(self, cell: ArrayLike) -> OneOrMany:
         """The IDs alone of `neighbors`."""
-        batch = self._parts("cell", cell)
-        row, cells, *_ = self._for_each("neighbors", batch)
-        return batch.give_ids(_table(batch, row, cells, width=6))
+        return self._related("cell_cells", self._parts("cell", cell), 6)
 
     def cell_edges(self, cell: ArrayLike) -> OneOrMany:
         """Counterclockwise, from that of the first neighbor."""
@@ -138,6 +144,10 @@ class PartQueries(StoredMap):
 
     def corner_corners(self, corner: ArrayLike) -> OneOrMany:
         return self._related("corner_corners", self._parts("corner", corner), 3)
+
+    def edge_between(self, a: ArrayLike, b: ArrayLike) -> OneOrMany:
+        """The edge that two cells share; None, or 0 in an array, if the map has no such edge."""
+        return self._whole_numbers("edge_between", Batch.of_ids(self.grid.lattice, "cell", a, b))
 
     # Ranges
 
@@ -187,6 +197,11 @@ class PartQueries(StoredMap):
 
     def _look_up(self, function: str, x: Where, y: Latitudes, *more: object) -> OneOrMany:
         if isinstance(x, BaseGeometry):
+            if not isinstance(y, EllipsisType):
+                raise InputError(
+                    f"{function} was given a point and then {y!r}.",
+                    "A Shapely point needs no latitude, and options go by name, as in room=0.2.",
+                )
             return self._value(function, x, *more)
         if isinstance(y, EllipsisType):
             raise InputError(

@@ -12,6 +12,7 @@ CELLS = np.array([[GRID.cell_at(8, 47), 0], [GRID.odd_cells()[0], GRID.cell_at(1
 EDGES, CORNERS = GRID.cell_edges(CELLS)[..., 0], GRID.cell_corners(CELLS)[..., 0]
 METHODS = [
     *((name, CELLS) for name in ("center", "boundary", "sides", "part_kind", "neighbors")),
+    ("area_m2", CELLS),
     *((f"cell_{other}", CELLS) for other in ("cells", "edges", "corners")),
     *((f"edge_{other}", EDGES) for other in ("cells", "edges", "corners")),
     *((f"corner_{other}", CORNERS) for other in ("cells", "edges", "corners")),
@@ -58,6 +59,15 @@ def test_points(load, method):
         getattr(load(GRID), method)((8, 47))
     with pytest.raises(InputError, match="two arguments"):
         getattr(load(GRID), method)(8)
+    with pytest.raises(InputError, match="a point and then"):
+        getattr(load(GRID), method)(shapely.Point(8, 47), 0.2)
+
+
+@pytest.mark.parametrize("method", ["edge_between", "distance_m"])
+def test_pairs(load, method):
+    for others in GRID.cell_cells(CELLS)[..., 4], CELLS, CELLS[::-1]:
+        for pair in zip(forms(CELLS), forms(others), strict=True):
+            assert_alike(getattr(load(GRID), method)(*pair), getattr(GRID, method)(*pair))
 
 
 def test_room(load):
@@ -73,7 +83,8 @@ def test_outside_a_map(load):
     assert stored.cell_at([8, 120], [47, -30]).tolist() == [inside, 0]
     assert stored.center(outside) == (None, None)
     assert np.isnan(stored.center([inside, outside])).tolist() == [[False, True]] * 2
-    assert stored.neighbors(outside) == []
+    assert stored.neighbors(outside) == stored.cell_cells(outside) == []
+    assert stored.edge_between(outside, stored.grid.cell_cells(outside)[0]) is None
     assert not stored.neighbors([outside]).cell.any()
     assert stored.steps(inside, outside) == len(stored.line(inside, outside)) - 1
 

@@ -51,6 +51,7 @@ def calls():
         func.pipe("world", EDGE),
         func.sides("world", CELL),
         func.neighbors("world", CELL),
+        func.edge_between("world", *GRID.edge_cells(EDGE)),
         func.disk(func.make_grid(4), CELL, 2),
         func.ring("world", CELL, 2),
         func.line("world", CELL, FAR_CELL),

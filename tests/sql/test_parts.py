@@ -131,7 +131,7 @@ def test_parts_outside_a_map_are_null(sql, load):
     assert stored.pipe(parts[parts % 8 == 1][0]) is None
 
 
-@pytest.mark.parametrize("function", ["center", "boundary", "sides", "neighbors"])
+@pytest.mark.parametrize("function", ["center", "boundary", "sides", "neighbors", "cell_cells"])
 def test_null_and_wrong_ids(sql, earth, function):
     for where in "'earth'", literal(Grid(64)):
         rows = sql(f"SELECT * FROM hexdb.{function}({where}, NULL)")

@@ -67,6 +67,19 @@ def test_geometry_is_transformed_and_nowhere_is_null(sql, load, function):
     assert nowhere == [None] * 3
 
 
+@pytest.mark.parametrize("function", ["cell_at", "edge_at", "corner_at", "part_at"])
+def test_parameters_need_no_type(sql, load, function):
+    # psycopg sends strings with no type, as node-postgres sends everything.
+    found = sql(f"SELECT hexdb.{function}(%s, %s, %s)", load(GLOBES[0]).name, "8.54", "47.37")
+    assert found == [(getattr(GLOBES[0], function)(8.54, 47.37),)]
+
+
+def test_room_needs_no_type(sql, load):
+    for place in "8.54, 47.37", "ST_Point(8.54, 47.37)":
+        found = sql(f"SELECT hexdb.part_at(%s, {place}, %s)", load(GLOBES[0]).name, "1")
+        assert found == [(GLOBES[0].part_at(8.54, 47.37, room=1),)]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

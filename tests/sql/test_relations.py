@@ -31,6 +31,20 @@ def test_on_the_whole_grid(sql, grid):
         assert each(sql, f"hexdb._{relation}({literal(grid)}, id)", id=ids) == expected
 
 
+@pytest.mark.parametrize("grid", solids(5, FINEST, projections=["equal_area"]), ids=repr)
+def test_the_quick_way_to_neighbors_takes_nothing_but_cells(sql, grid):
+    if grid.frequency == FINEST:
+        cells = telling_cells(grid)
+        numbers = np.concatenate([cells, cells + 1, -cells, cells | 1 << 53, cells | -(2**63)])
+    else:
+        cells, numbers = grid.cells(), np.arange(-600, 7000)
+    quick = each(sql, f"hexdb._inner_neighbors({literal(grid)}, id)", id=numbers)
+    taken = numbers[[around is not None for around in quick]]
+    assert len(taken) > 5
+    assert np.isin(taken, cells).all()
+    assert list(filter(None, quick)) == grid.cell_cells(taken).tolist()
+
+
 @pytest.mark.parametrize("region", [board, europe])
 def test_a_map_gives_only_what_it_stores(sql, load, region):
     stored = region(load)
