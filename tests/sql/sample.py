@@ -86,8 +86,7 @@ def calls():
     ]
     for source, part in relations.items():
         for target in relations:
-            if (source, target) != ("cell", "cell"):
-                made.append(getattr(func, f"{source}_{target}s")("world", part))
+            made.append(getattr(func, f"{source}_{target}s")("world", part))
     return {getattr(call, "element", call).name: call for call in made}
 
 
