@@ -86,3 +86,14 @@ def test_a_wall_from_a_file(cli, earth, tmp_path):
         assert earth.route((175, 0), (-175, 0), scenarios="from_file").ok
     finally:
         earth.remove_marks(scenario="from_file")
+
+
+def test_a_file_of_walls_for_a_board_is_in_the_boards_coordinates(cli, db, tmp_path):
+    board = db.load("walled_board", hexdb.Grid(shape="plane", side=100), region=hexdb.hexagon(4))
+    (tmp_path / "walls.csv").write_text('wkt\n"LINESTRING(-70 -2000, -70 2000)"\n')
+    try:
+        done = cli("marks", "wall", board.name, tmp_path / "walls.csv")
+        assert done.returncode == 0, done.stderr
+        assert not board.route((-400, 0), (400, 0)).ok
+    finally:
+        db.drop(board.name)

@@ -168,7 +168,7 @@ def _read_shape(stored: "Map", words: list[str], srid: int | None) -> "BaseGeome
     elif len(words) == 1 and ("," not in text or Path(text).exists()):
         from hexdb.terrain.vectors import read_features
 
-        features = read_features(text, crs=f"EPSG:{srid}" if srid else None)
+        features = read_features(text, f"EPSG:{srid}" if srid else None, map_crs=stored.grid.crs)
         return shapely.GeometryCollection(list(features.in_crs(stored.grid.crs)))
     else:
         shape = as_geometry([read_place(word, srid).coords[0] for word in words])

@@ -152,7 +152,7 @@ def _relate(
     touches = shapely.intersects(geometry, boxes)
     is_inside = shapely.is_missing(boxes)
     is_inside[touches] = shapely.covers(geometry, boxes[touches])
-    return np.logical_or.reduce(touches), is_inside.all(axis=0)
+    return np.logical_or.reduce(touches), np.logical_and.reduce(is_inside)
 
 
 def _boxes(surface: Surface[Lattice], centers: Vectors, steps: Floats) -> Geometries:
