@@ -77,7 +77,8 @@ def test_from_a_killed_first_install_to_the_next_major(new_server, open_folder, 
     os.killpg(child.pid, signal.SIGKILL)
     assert not (store / f"postgresql-{former}/complete").exists()
     child = spawn(server.home, as_before + "import os; os.umask(0o077); server.ensure()")
-    assert child.communicate()[0] == ""
+    output = child.communicate()[0]
+    assert not output, output
     url = server.url
     query(url, "CREATE TABLE places AS SELECT 'Zürich' AS name, ST_Point(8.5, 47.4, 4326) AS geom")
     query(url, "CREATE ROLE reader; GRANT SELECT ON places TO reader")

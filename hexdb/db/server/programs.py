@@ -112,13 +112,18 @@ def _fetch(store: Path, major: int) -> Programs:
     with locked(prefix) as lock:
         if not _fetched(store, major):
             logger.info("Fetching PostgreSQL %d with PostGIS (90 MB, once) into %s", major, prefix)
-            empty_folder(prefix)
-            _download(prefix, store / "downloads", major, lock)
+            cache = store / "downloads"
+            try:
+                _download(prefix, cache, major, lock)
+            except DatabaseError:  # perhaps a hiccup, or what a killed download left in the cache
+                shutil.rmtree(cache, ignore_errors=True)
+                _download(prefix, cache, major, lock)
             (prefix / "complete").touch()
     return Programs(prefix / "bin", major)
 
 
 def _download(prefix: Path, cache: Path, major: int, lock: int) -> None:
+    empty_folder(prefix)
     # Earlier builds of PostGIS lack vector tiles, but they are all that older majors have.
     postgis = "postgis>=3.6.3" if major >= 18 else "postgis"
     script = Path(__file__).with_name("download.py")
