@@ -36,7 +36,7 @@ FOR EACH ROW EXECUTE FUNCTION hexdb._follow_deleted_map();
 
 -- The tables of users that have rows with a foreign key into the map.
 CREATE OR REPLACE FUNCTION hexdb._referencing_tables(map text) RETURNS SETOF regclass
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     reference record;
     has_rows boolean;
@@ -71,7 +71,7 @@ $$;
 
 -- Whatever users have built on a map, in words.
 CREATE OR REPLACE FUNCTION hexdb._dependents(map text) RETURNS SETOF text
-LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE sql SET search_path FROM CURRENT AS $$
     SELECT 'layer ' || l.name FROM hexdb.layers l WHERE l.map = $1
     UNION ALL
     SELECT 'profile ' || p.name FROM hexdb.profiles p WHERE p.map = $1 AND NOT p.is_built_in

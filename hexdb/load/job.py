@@ -9,13 +9,13 @@ from typing import Any, Literal
 
 from hexdb.db.link import Link
 from hexdb.db.names import check_name
-from hexdb.errors import ConflictError, DatabaseError, HexdbWarning
+from hexdb.errors import ConflictError, DatabaseError, HexdbWarning, InputError
 from hexdb.grid import Grid
 from hexdb.load import litter, publish, staging
 from hexdb.load.blocks import BlockWriter
 from hexdb.load.plan import MAX_CELLS, Plan, make_plan
 from hexdb.load.progress import Progress, counting, reporting
-from hexdb.load.session import Session, waiting_at_most, working_on
+from hexdb.load.session import Session, value, waiting_at_most, working_on
 from hexdb.load.srids import find_srid
 from hexdb.load.staging import Build, Method
 from hexdb.load.workers import Crew
@@ -23,6 +23,8 @@ from hexdb.terrain.sampling import Terrain
 
 PATIENCE_S = 120.0
 """How long a finished load waits for a lock before it gives up."""
+
+_HAS_HEIGHTS = "SELECT EXISTS (SELECT FROM hexdb.cells WHERE map = %s AND elevation_m IS NOT NULL)"
 
 Action = Literal["created", "unchanged", "updated", "replaced"]
 
@@ -137,7 +139,7 @@ def _store(
         with closing(crew.write(writer, blocks)) as steps:
             for _ in counting(steps, "write", len(blocks), progress):
                 pass
-        record = record | {"cell_count": _verify(session, build, len(blocks))}
+        record = record | {"cell_count": _verify(session, build, len(blocks), stored)}
         if method == "attach":
             staging.index(link, session, build, crew.index_threads, progress)
         progress("publish", 0, 1)
@@ -148,8 +150,8 @@ def _store(
     return changed
 
 
-def _verify(session: Session, build: Build, blocks: int) -> int:
-    """Count the cells, and refuse a build that is incomplete."""
+def _verify(session: Session, build: Build, blocks: int, stored: Any) -> int:
+    """Count the cells, and refuse a build that is incomplete, or would wipe out a map's heights."""
     written, cells, with_elevation = session.execute(
         "SELECT count(*), sum(cells) AS cells, sum(cells_with_elevation) AS with_elevation"
         f" FROM {build.ledger}"
@@ -160,9 +162,11 @@ def _verify(session: Session, build: Build, blocks: int) -> int:
             "Check that every worker reaches the same server by this URL.",
         )
     if not with_elevation:
-        warnings.warn(
-            f"No cell of '{build.name}' has a height: the elevation has no data in its region.",
-            HexdbWarning,
-            stacklevel=4,
-        )
+        cause = "the elevation has no data in its region"
+        if stored and value(session, _HAS_HEIGHTS, build.name):
+            raise InputError(
+                f"'{build.name}' would lose all its heights: {cause}. Nothing was changed.",
+                "Check the file and its coordinate system.",
+            )
+        warnings.warn(f"No cell of '{build.name}' has a height: {cause}.", HexdbWarning, 4)
     return cells

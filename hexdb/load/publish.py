@@ -79,6 +79,10 @@ def _attach(session: Session, build: Build) -> None:
 
 
 def _update(session: Session, build: Build, partition: int) -> int:
+    if not value(session, "SELECT 1 FROM hexdb.maps WHERE name = %s FOR NO KEY UPDATE", build.name):
+        raise ConflictError(
+            f"The map '{build.name}' was deleted during the load.", "Load it again."
+        )
     changed = 0
     for parts, columns in TERRAIN_COLUMNS.items():
         old, new = (", ".join(f"{row}.{name}" for name in columns) for row in ("stored", "staged"))

@@ -203,6 +203,27 @@ def test_columns_that_users_added_are_filled_and_kept(load, sql):
         sql("ALTER TABLE hexdb.corners DROP owner, DROP feet")
 
 
+def test_an_empty_delivery_wipes_nothing_out(load, url):
+    load("world", GRID, elevation=hills)
+    before = fingerprint(url, "world")
+    with pytest.raises(hexdb.InputError, match="would lose all its heights"):
+        load("world", GRID, elevation=lambda lon, lat: np.nan, replace=True)
+    assert fingerprint(url, "world") == before
+
+
+def test_a_map_deleted_during_the_load_stays_deleted(db, load, sql):
+    load("world", GRID)
+
+    def delete(stage, done, total):
+        if stage == "publish":
+            sql("DELETE FROM hexdb.maps")
+
+    with pytest.raises(ConflictError, match="deleted during the load"):
+        load("world", GRID, elevation=hills, replace=True, progress=delete)
+    assert db.maps() == []
+    assert load("world", GRID).action == "created"
+
+
 def test_an_open_writer_ends_in_a_message_and_no_hang(load, connect, url, monkeypatch):
     load("world", GRID, elevation=hills)
     before = fingerprint(url, "world")
