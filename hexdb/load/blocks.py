@@ -1,7 +1,7 @@
 """The task of a load: one block's parts, terrain and routing data, in one transaction."""
 
-import threading
 import weakref
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,16 +21,13 @@ Tables = dict[str, dict[str, Column]]
 
 
 class BlockWriter:
-    """Writes any block of a build, in any process or thread. A second try changes nothing."""
+    """Writes any block of a build, in any process. A second try changes nothing."""
 
     def __init__(
         self, link: Link, build: Build, grid: Grid, selection: Selection, terrain: Terrain
     ) -> None:
         self._link, self._build = link, build
         self._grid, self._selection, self._terrain = grid, selection, terrain
-        self._local = threading.local()
-        self._sessions: list[Session] = []
-        self.close = weakref.finalize(self, _close_all, self._sessions)
 
     def __reduce__(self) -> tuple[type["BlockWriter"], tuple[Any, ...]]:
         return BlockWriter, (self._link, self._build, self._grid, self._selection, self._terrain)
@@ -45,7 +42,7 @@ class BlockWriter:
             geometry = _geometry_columns(mesh, self._build.srid)
             tables = {p: {"map": self._build.name, **tables[p], **geometry[p]} for p in PARTS}
 
-        with self._link.translating_errors(), (session := self._session()).transaction():
+        with self._link.translating_errors(), (session := self._session).transaction():
             if self._claim(block, own.elevation_m):
                 for parts, columns in tables.items():
                     copy_rows(session, self._build.table(parts), columns)
@@ -53,24 +50,23 @@ class BlockWriter:
 
     def _claim(self, block: int, elevation_m: Floats) -> bool:
         """Enter a block in the ledger, unless an earlier try has."""
-        entered = self._session().execute(
+        entered = self._session.execute(
             f"INSERT INTO {self._build.ledger} VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
             (block, len(elevation_m), int(np.isfinite(elevation_m).sum())),
         )
         return bool(entered.rowcount)
 
+    def close(self) -> None:
+        if "_session" in vars(self):
+            self._session.close()
+
+    @cached_property
     def _session(self) -> Session:
-        if not hasattr(self._local, "session"):
-            self._local.session = connect(self._link)
-            self._sessions.append(self._local.session)
-            # The transaction that publishes the map waits for the disk, and so covers these.
-            configure(self._local.session, synchronous_commit="off")
-        return self._local.session
-
-
-def _close_all(sessions: list[Session]) -> None:
-    for session in sessions:
-        session.close()
+        session = connect(self._link)
+        weakref.finalize(self, session.close)  # a Dask worker outlives the load
+        # The transaction that publishes the map waits for the disk, and so covers these.
+        configure(session, synchronous_commit="off")
+        return session
 
 
 def _terrain_columns(mesh: Mesh, sampled: Sampled) -> Tables:

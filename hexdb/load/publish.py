@@ -23,6 +23,16 @@ SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
 WHERE attrelid = %s::regclass AND attnum > 0 AND attgenerated = ''
 """
 
+# For each view: take back what default privileges will give, then grant what it has now.
+_GRANTS = """
+SELECT format('SELECT hexdb._revoke_view_rights(%%L, NULL); ', target) || string_agg(
+    format('GRANT %%s TO %%s %%s', privilege, grantee,
+           CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END), '; ')
+FROM unnest('{cell, edge, corner}'::text[]) kind, hexdb._view(%s, kind) target,
+     hexdb._view_rights(target)
+GROUP BY target
+"""
+
 
 def refuse_if_in_use(session: Session, name: str) -> None:
     """Under another grid the same IDs mean other places, and another region lacks some."""
@@ -133,12 +143,6 @@ def _drop_views_of_other_srid(session: Session, build: Build) -> list[str]:
     stored_srid = value(session, "SELECT srid FROM hexdb.maps WHERE name = %s", build.name)
     if stored_srid in (None, build.srid):
         return []
-    grants = column(
-        session,
-        "SELECT unnest(hexdb._view_grants("
-        "hexdb._view(%s, kind), hexdb._view_columns(kind) || 'geom'::text))"
-        " FROM unnest('{cell, edge, corner}'::text[]) kind",
-        build.name,
-    )
+    grants = column(session, _GRANTS, build.name)
     session.execute("SELECT hexdb._drop_views(%s)", (build.name,))
     return grants

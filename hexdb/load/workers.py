@@ -123,17 +123,17 @@ def _write_on_processes(writer: BlockWriter, blocks: Iterable[int], workers: int
 def _write_on_dask(writer: BlockWriter, blocks: Iterable[int], scheduler: Any) -> Steps:
     """`scheduler` is an address, or a Client. Dask gives a lost worker's blocks to the others."""
     distributed = import_extra("distributed", "dask")
-    _pickle(writer)
+    writers = _WriterPerThread(_pickle(writer))
     with ExitStack() as stack:
         client = scheduler
         if not isinstance(scheduler, distributed.Client):
             client = stack.enter_context(_dask_client(distributed, scheduler))
         # The result of a task, unlike scattered data, is made again if its holders die.
-        shared = client.submit(_identity, writer, pure=False)
+        shared = client.submit(_identity, writers, pure=False)
         stack.callback(shared.cancel)
         try:
             yield from _keep_busy(
-                lambda block: client.submit(BlockWriter.write, shared, block, pure=False),
+                lambda block: client.submit(_WriterPerThread.write, shared, block, pure=False),
                 blocks,
                 partial(_count_threads, client),
             )
@@ -164,7 +164,8 @@ def _keep_busy(
         except Empty:
             continue
         running.remove(future)
-        future.result()
+        if future.exception():  # asking for every result would fetch it from its Dask worker
+            future.result()
         yield
 
 
@@ -195,8 +196,24 @@ def _write(block: int) -> None:
     _writer.write(block)
 
 
-def _identity(writer: BlockWriter) -> BlockWriter:
-    return writer
+class _WriterPerThread:
+    """A Dask worker has threads, and GEOS crashes if they share a region's prepared geometry."""
+
+    def __init__(self, payload: bytes) -> None:
+        self._payload = payload
+        self._local = threading.local()
+
+    def __reduce__(self) -> tuple[type["_WriterPerThread"], tuple[bytes]]:
+        return _WriterPerThread, (self._payload,)
+
+    def write(self, block: int) -> None:
+        if not hasattr(self._local, "writer"):
+            self._local.writer = pickle.loads(self._payload)
+        self._local.writer.write(block)
+
+
+def _identity(writers: _WriterPerThread) -> _WriterPerThread:
+    return writers
 
 
 def _dask_client(distributed: Any, address: Any) -> Any:

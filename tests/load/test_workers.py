@@ -101,7 +101,7 @@ def cluster(tmp_path):
     ) as scheduler:
         address = scheduler.scheduler_address
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
-        command += ["--host=127.0.0.1", "--no-dashboard", "--nthreads=2"]
+        command += ["--host=127.0.0.1", "--no-dashboard", "--nthreads=4"]
         processes = [
             subprocess.Popen(command, env=environment, cwd=tmp_path, stderr=subprocess.DEVNULL)
             for _ in range(2)
@@ -115,7 +115,10 @@ def cluster(tmp_path):
                 process.wait()
 
 
-def test_dask_with_a_worker_killed_midway_equals_a_local_load(load, url, sql, cluster, tmp_path):
+def test_dask_with_a_worker_killed_midway_equals_a_local_load(
+    load, url, sql, cluster, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(workers, "WORKER_PATIENCE_S", 1)
     address, processes = cluster
     parent, trap = os.getpid(), tmp_path / "trap"
 
