@@ -59,6 +59,7 @@ BEGIN
             RAISE 'A plane has no frequency, projection or radius.' USING
                 ERRCODE = 'invalid_parameter_value', HINT = 'Give it a side or a spacing_m.';
         END IF;
+        PERFORM _check_plane_srid(srid, meters_per_unit);
         RETURN _make_plane(
             side, spacing_m, coalesce(srid, 0), coalesce(origin_x, 0), coalesce(origin_y, 0),
             coalesce(meters_per_unit, 1)
@@ -80,8 +81,8 @@ END $$;
 COMMENT ON FUNCTION hexdb.make_grid IS
     'A grid to pass in place of a map''s name, with nothing loaded. A solid takes a frequency, up '
     'to 8,388,608, or a spacing_m; its projection is equal_area (the default) or gnomonic. A plane '
-    'takes a side or a spacing_m, and may have an SRID, an origin, and meters_per_unit if its '
-    'unit is not the meter.';
+    'takes a side or a spacing_m, and may have an SRID and an origin. It needs meters_per_unit if '
+    'its unit is not the meter.';
 
 CREATE OR REPLACE FUNCTION hexdb._make_solid(
     shape text, frequency float8, spacing_m float8, projection text, radius_m float8
@@ -114,6 +115,26 @@ BEGIN
     RETURN _check_computable(made);
 END $$;
 
+-- spatial_ref_sys can only refuse a grid, never change it, so make_grid stays immutable. An SRID
+-- that it lacks is let through: a restore may reach a user's table before their own SRIDs.
+CREATE OR REPLACE FUNCTION hexdb._check_plane_srid(srid integer, meters_per_unit float8)
+RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    definition CONSTANT text :=
+        (SELECT s.proj4text FROM spatial_ref_sys s WHERE s.srid = _check_plane_srid.srid);
+BEGIN
+    IF srid < 0 OR definition ~ '[+]proj=(longlat|geocent)' THEN
+        RAISE 'A plane cannot lie in SRID %.', srid USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Give the SRID of a projected CRS, or none for a board.';
+    ELSIF meters_per_unit IS NULL AND definition ~ '[+](to_meter=|units=(?!m( |$)))' THEN
+        RAISE 'The unit of SRID % is not the meter.', srid USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Add meters_per_unit: 0.3048 for feet, or 1200 / 3937.0 for US survey feet.';
+    END IF;
+END $$;
+
 CREATE OR REPLACE FUNCTION hexdb._make_plane(
     side float8, spacing_m float8, srid integer, origin_x float8, origin_y float8,
     meters_per_unit float8
@@ -127,10 +148,6 @@ BEGIN
     ELSIF NOT (_is_finite(origin_x) AND _is_finite(origin_y)) THEN
         RAISE 'The origin (%, %) is not a place.', origin_x, origin_y USING
             ERRCODE = 'invalid_parameter_value', HINT = 'Give two finite numbers.';
-    ELSIF srid < 0 OR srid = 4326 THEN
-        RAISE 'A plane cannot lie in SRID %.', srid USING
-            ERRCODE = 'invalid_parameter_value',
-            HINT = 'Give the SRID of a projected CRS, or none for a board.';
     END IF;
     PERFORM _check_positive('meters_per_unit', meters_per_unit);
     side := coalesce(

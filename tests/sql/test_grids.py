@@ -88,3 +88,18 @@ def test_a_wrong_id_is_refused_with_one_that_works(sql, load, function):
     for hint in refusals:
         nearest = int(re.fullmatch(r"The nearest \w+ is (\d+)\.", hint)[1])
         assert sql(f"SELECT hexdb.{function}(%s, %s)", name, nearest)[0][0]
+
+
+@pytest.mark.parametrize(
+    ("srid", "message"), [(4269, "cannot lie"), (2263, "not the meter"), (2314, "not the meter")]
+)
+def test_degrees_and_feet_are_not_taken_for_meters(sql, srid, message):
+    with pytest.raises(InvalidParameterValue, match=message):
+        sql("SELECT hexdb.make_grid(shape => 'plane', spacing_m => 100, srid => %s)", srid)
+
+
+@pytest.mark.parametrize(("srid", "unit"), [(2056, None), (2263, 1200 / 3937), (912345, None)])
+def test_a_planes_spacing_is_in_meters(sql, srid, unit):
+    made = "hexdb.make_grid(shape => 'plane', spacing_m => 100, srid => %s, meters_per_unit => %s)"
+    [(side,)] = sql(f"SELECT side FROM {made}", srid, unit)
+    assert 3**0.5 * side * (unit or 1) == pytest.approx(100)
