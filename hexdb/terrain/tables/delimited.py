@@ -74,6 +74,10 @@ def _find_layout(head: list[str], request: Request, source: Source) -> _Layout:
             layouts.append(_layout(head, separator, *header))
     if layouts:
         return max(layouts, key=lambda layout: layout.least_fields)
+    for start, line in enumerate(head):
+        # A lone column of shapes or IDs. No tab will split it, as WKT's commas and spaces would.
+        if len(headings := _split(line, "\t")) == 1 and request.locate(headings):
+            return _layout(head, "\t", start, headings)
 
     splits = (_split(line, mark) for line in head for mark in _SEPARATORS[:-1])
     headings = max(splits, key=len, default=[])
