@@ -97,7 +97,7 @@ def cluster(tmp_path):
     distributed = pytest.importorskip("distributed")
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with distributed.LocalCluster(
-        n_workers=0, host="127.0.0.1", processes=True, dashboard_address=None
+        n_workers=0, host="127.0.0.1", processes=True, dashboard_address="127.0.0.1:0"
     ) as scheduler:
         address = scheduler.scheduler_address
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
