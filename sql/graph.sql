@@ -70,7 +70,7 @@ BEGIN
             quote_literal(p.name), quote_literal(p.map) USING
             ERRCODE = 'object_not_in_prerequisite_state',
             HINT = format('Run SELECT hexdb.refresh_profile(%L, %L), '
-                          'or ''hexdb profile refresh %1$s''.', p.map, p.name);
+                          'or ''hexdb profiles refresh %1$s''.', p.map, p.name);
     END IF;
     g.profile := p.name;
     g.scenarios := scenarios;

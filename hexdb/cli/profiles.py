@@ -1,4 +1,4 @@
-"""`hexdb profile …`."""
+"""`hexdb profiles …`."""
 
 import json
 from typing import Annotated

@@ -158,7 +158,10 @@ def test_a_short_search_does_not_read_distant_marks(earth, tx, scenario):
         " WHERE map = 'earth' AND ST_Y(center) > 60",
         scenario,
     )
-    count = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relid = %s::regclass"
+    count = (
+        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables"
+        " WHERE relid = %s::regclass"
+    )
     ((before,),) = session.rows(count, "hexdb.marks")
     assert session.cost(*ends) == expected
     ((after,),) = session.rows(count, "hexdb.marks")

@@ -155,7 +155,7 @@ class TestLifeCycle:
 
     def test_python_and_the_command_line(self, own, url):
         def run(command, *arguments):
-            line = ["profile", command, own.name, *arguments, "--database", url]
+            line = ["profiles", command, own.name, *arguments, "--database", url]
             return CliRunner().invoke(app, line, catch_exceptions=False).stdout
 
         run("create", "slow", "--cost", "9", "--passable", "edge.by_land")
