@@ -25,15 +25,16 @@ BLOCK_LEVEL = 6
 BLOCK_SHIFT = 2 * BLOCK_LEVEL + SLOT_BITS
 """`id >> BLOCK_SHIFT` is a block of at most 64 by 64 cells."""
 
-_WORLD = shapely.box(-180, -90, 180, 90)
+_WORLD = (-180, -90, 180, 90)
 
 
 class Selection:
     """The whole globe. It and its kin answer block by block, and never list all their cells."""
 
-    def __init__(self, grid: "Grid", geometry: BaseGeometry = _WORLD) -> None:
+    def __init__(self, grid: "Grid", geometry: BaseGeometry | None = None) -> None:
         self.grid = grid
-        self.geometry = geometry
+        self.geometry = shapely.box(*_WORLD) if geometry is None else geometry
+        """Its own copy, and not for several threads: GEOS builds an index in it on first use."""
 
     @property
     def estimate(self) -> int:
@@ -141,7 +142,7 @@ def select(grid: "Grid", region: Region) -> Selection:
     geometry = cover.clean(grid.surface, region)
     if geometry.is_empty:
         raise InputError("The region is empty.", "Give a geometry that covers some ground.")
-    is_everywhere = not grid.is_plane and geometry.covers(_WORLD)
+    is_everywhere = not grid.is_plane and geometry.covers(shapely.box(*_WORLD))
     return Selection(grid) if is_everywhere else _Touched(grid, geometry)
 
 
