@@ -25,10 +25,12 @@ $$;
 CREATE OR REPLACE FUNCTION hexdb._check_mark() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-    meant text := replace(translate(lower(btrim(NEW.kind)), '- ', '__'), 'oneway', 'one_way');
+    meant text := translate(lower(btrim(NEW.kind)), '- ', '__');
     problem text;
     remedy text;
 BEGIN
+    meant := CASE meant WHEN 'oneway' THEN 'one_way' WHEN 'block' THEN 'blocked'
+                        WHEN 'walls' THEN 'wall' WHEN 'doors' THEN 'door' ELSE meant END;
     IF meant <> NEW.kind AND meant = ANY (hexdb._routing_kinds()) THEN
         problem := format('Routing would ignore a mark of kind %L.', NEW.kind);
         remedy := format('Spell it %L.', meant);

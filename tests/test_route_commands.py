@@ -6,6 +6,7 @@ import pytest
 import shapely
 
 import hexdb
+from hexdb.errors import HexdbWarning
 
 NEW_YORK, MIAMI = "-73.8,40.4", "-79.9,25.7"
 
@@ -97,3 +98,12 @@ def test_a_file_of_walls_for_a_board_is_in_the_boards_coordinates(cli, db, tmp_p
         assert not board.route((-400, 0), (400, 0)).ok
     finally:
         db.drop(board.name)
+
+
+def test_a_misspelled_scenario_is_pointed_out_once(earth, tx):
+    earth = hexdb.connect(tx).map(earth.name)
+    earth.add_wall([(-40, 0), (-40, 20)], scenario="winter")
+    with pytest.warns(HexdbWarning, match="'wintr' has no marks.*Did you mean 'winter'"):
+        earth.route((-45, 10), (-35, 10), scenarios="wintr")
+    [band] = earth.reach_bands(earth.cell_at(-45, 10), 3e5, scenarios=["wintr", "winter"])
+    assert band.max_cost == 3e5

@@ -1,6 +1,9 @@
 """Paths, routes, and searches from many cells at once."""
 
+import warnings
 from collections.abc import Iterable
+from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
 import shapely
@@ -8,7 +11,7 @@ import shapely
 from hexdb.db.arguments import Ids, Names, Place, as_ids, as_names, as_point
 from hexdb.db.results import Band, Member, PgrEdge, Reached, Route, Trip
 from hexdb.db.stored import StoredMap
-from hexdb.errors import InputError
+from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.rows import PathStep
 
 
@@ -91,14 +94,14 @@ class RoutingQueries(StoredMap):
     def reach_bands(
         self,
         sources: Ids,
-        limits: Iterable[float],
+        limits: float | Iterable[float],
         *,
         profile: str = "distance",
         reverse: bool = False,
         scenarios: Names = None,
     ) -> list[Band]:
         """Isochrones: the area reached between each cost limit and the one below it."""
-        costs = [float(limit) for limit in limits]
+        costs = [float(limit) for limit in (limits if isinstance(limits, Iterable) else [limits])]
         rows = self._search(
             "reach_bands", profile, scenarios, as_ids(sources), costs, reverse=reverse
         )
@@ -132,7 +135,27 @@ class RoutingQueries(StoredMap):
     def _search(
         self, function: str, profile: str, scenarios: Names, /, *args: object, **named: object
     ) -> list[Any]:
-        return self._rows(function, *args, profile=profile, scenarios=as_names(scenarios), **named)
+        names = as_names(scenarios)
+        rows = self._rows(function, *args, profile=profile, scenarios=names, **named)
+        if unseen := set(names or ()) - self._seen_scenarios:
+            self._seen_scenarios.update(unseen)
+            self._warn_of_empty(unseen)
+        return rows
+
+    @cached_property
+    def _seen_scenarios(self) -> set[str]:
+        return set()
+
+    def _warn_of_empty(self, scenarios: set[str]) -> None:
+        """A scenario may have no marks yet, but a misspelled one gives a plausible wrong answer."""
+        query = "SELECT DISTINCT scenario FROM hexdb.marks WHERE map = %s AND scenario IS NOT NULL"
+        with self.link.transaction() as connection:
+            known = sorted(connection.exec_driver_sql(query, (self.name,)).scalars())
+        for name in scenarios.difference(known):
+            close = get_close_matches(str(name), known, n=1)
+            hint = f" Did you mean {close[0]!r}?" if close else ""
+            message = f"The scenario {name!r} has no marks on {self.name}, so it changes nothing."
+            warnings.warn(message + hint, HexdbWarning, stacklevel=4)
 
     def _waypoints(self, places: Iterable[Place]) -> str:
         """A geometry[] literal. PostGIS parts the elements with colons."""

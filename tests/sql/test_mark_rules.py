@@ -120,6 +120,7 @@ def test_an_edit_counts_at_once_and_for_its_own_transaction_only(board, tx, engi
         ((A, "factor", math.inf), "value Infinity"),
         ((EDGE, "wall", None, None, ""), "cannot be empty"),
         ((EDGE, "Wall"), "Spell it 'wall'"),
+        ((A, "block"), "Spell it 'blocked'"),
         ((EDGE, "one-way", 1), "Spell it 'one_way'"),
         ((GRID.cell_from_axial(40, 0), "blocked"), "outside map"),
         ((GRID.cell_from_axial(40, 0) + 5, "tower"), "outside map"),

@@ -23,7 +23,7 @@ def choose_format(path: PathLike, given: str | None, suffixes: Mapping[str, str]
         f"There is no format {given!r}."
         if given
         else f"Cannot tell a format from the name {path}.",
-        f"End the name in, or give --format (format= in Python), one of: {', '.join(suffixes)}.",
+        f"{'Use' if given else 'End it in'} one of: {', '.join(suffixes)}.",
     )
 
 
