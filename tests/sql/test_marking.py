@@ -30,6 +30,7 @@ def test_marks_come_back_as_they_were_added(board):
 
 def test_a_mark_holds_for_its_profile_and_in_its_scenario(board):
     board.add_wall(ACROSS, profile="walk", scenario="siege")
+    board.add_marks(board.cell_at(0, 0), "unlit", scenario="fog")
     assert not board.route(*ENDS, profile="walk", scenarios="siege").ok
     assert not board.route(*ENDS, profile="walk", scenarios=["fog", "siege"]).ok
     assert board.route(*ENDS, profile="walk").ok
