@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import hexdb
-from benchmarks.harness import FREQUENCY, Bench, duration, header, row
+from benchmarks.harness import FREQUENCY, Bench, duration, header, median_seconds, row
 from benchmarks.routing import PATH, sea_pairs, times
 
 
@@ -36,6 +36,18 @@ def run(bench: Bench) -> None:
     header("sea path", *(f"{stored.grid.cell_count:,} cells" for stored in maps))
     for work in columns[0]:
         row(work, *(column[work] for column in columns))
+
+    print()
+    header("a million cells of the larger map", "time")
+    million = "(SELECT id FROM hexdb.cells WHERE map = 'large' LIMIT 1000000) cells"
+    for work, call in [
+        ("`neighbors`", "hexdb.neighbors('large', id)"),
+        ("`cell_cells`", "unnest(hexdb.cell_cells('large', id))"),
+    ]:
+        row(work, duration(bench.seconds(f"SELECT count(*) FROM {million}, {call}")))
+    cells = maps[1].grid.cells()[:1_000_000]
+    row("`Grid.neighbors`", duration(median_seconds(lambda: maps[1].grid.neighbors(cells))))
+    row("`Grid.cell_cells`", duration(median_seconds(lambda: maps[1].grid.cell_cells(cells))))
 
 
 def _memory(bench: Bench, arguments: Sequence[Any]) -> str:

@@ -10,6 +10,7 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arguments import whole_number
 from hexdb.grid.regions import Board, Selection, select
+from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.load.session import log
 from hexdb.terrain.regions import read_region
 from hexdb.terrain.sampling import Terrain
@@ -72,6 +73,8 @@ def make_plan(
         )
     max_cells = whole_number("limit max_cells", max_cells)
     terrain.check(grid)
+    if grid.radius_m not in (None, EARTH_RADIUS_M) and terrain.assumes_a_sea:
+        log.info("All below 0 m is taken as water. For a dry body, give --water none.")
     if region is None:
         selection = select(grid, terrain.footprint(grid.crs))
     else:

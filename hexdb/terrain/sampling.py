@@ -113,6 +113,11 @@ class Terrain:
         return self._elevation.region(crs) if isinstance(self._elevation, Mosaic) else None
 
     @property
+    def assumes_a_sea(self) -> bool:
+        """Whether low ground is water only because nothing else was asked for."""
+        return self._elevation is not None and self._water is None and self._sea_level == 0
+
+    @property
     def pixel_m(self) -> float | None:
         """The longer side of the finest elevation pixels."""
         return min(self._elevation.pixel_sizes()) if isinstance(self._elevation, Mosaic) else None

@@ -236,3 +236,12 @@ def test_nothing_shows_until_all_is_there(load, sql):
         ("publish", False, 0, 0),
         ("publish", True, 1, 42),
     ]
+
+
+def test_another_body_is_told_that_its_lowlands_are_sea(fresh_url, caplog):
+    moon = hexdb.Grid(2, radius_m=1_737_400)
+    with hexdb.connect(fresh_url) as db, caplog.at_level("INFO", "hexdb"):
+        db.load("dry", moon, elevation=hills, water="none")
+        assert "--water none" not in caplog.text
+        db.load("wet", moon, elevation=hills)
+        assert "--water none" in caplog.text
