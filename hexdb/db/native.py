@@ -38,6 +38,23 @@ BEGIN
 END $$
 """
 
+# Nor does a new overload make sessions plan again. Touching the PL/pgSQL kernels does.
+_REPLAN = """
+DO $$
+DECLARE
+    kernel regprocedure;
+BEGIN
+    FOR kernel IN
+        SELECT DISTINCT slow.oid FROM pg_catalog.pg_proc slow
+        JOIN pg_catalog.pg_proc fast USING (pronamespace, proname)
+        WHERE pronamespace = 'hexdb'::regnamespace AND slow.probin IS NULL
+            AND fast.probin IS NOT NULL AND slow.proparallel = 's'
+    LOOP
+        EXECUTE 'ALTER FUNCTION ' || kernel || ' PARALLEL SAFE';
+    END LOOP;
+END $$
+"""
+
 
 def is_enabled(link: Link) -> bool:
     """Whether the database runs this release's C kernels."""
@@ -81,6 +98,7 @@ def enable(link: Link) -> None:
         connection.exec_driver_sql(f"DROP EXTENSION IF EXISTS {NAME}")
         connection.exec_driver_sql(f"CREATE EXTENSION {NAME} VERSION '{compiler.version()}'")
         connection.exec_driver_sql(_REREAD_INDEXES)
+        connection.exec_driver_sql(_REPLAN)
 
 
 def disable(link: Link) -> None:

@@ -31,7 +31,8 @@ class Batch:
         self.present = np.ones(self.shape, bool)
         for absent in missing:
             self.present &= ~absent
-        self.columns = [np.broadcast_to(column, self.shape)[self.present] for column in columns]
+        kept = ... if self.present.all() else self.present  # a view costs less than a copy
+        self.columns = [np.broadcast_to(column, self.shape)[kept].ravel() for column in columns]
 
     @classmethod
     def of_points(cls, x: Any, y: Any) -> "Batch":

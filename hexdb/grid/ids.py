@@ -27,6 +27,9 @@ _MASKS = (
     0x00000000FFFFFFFF,
 )
 
+_SPREAD = (np.arange(1 << 13)[:, None] >> np.arange(13) & 1) @ 4 ** np.arange(13)
+"""Each number of 13 bits, with a zero put before every bit."""
+
 
 def slot_of(ids: Ints) -> Ints:
     return ids & 7
@@ -42,9 +45,8 @@ def deinterleave(code: Ints) -> tuple[Ints, Ints]:
 
 
 def _spread(bits: Ints) -> Ints:
-    for level in reversed(range(5)):
-        bits = (bits | bits << (1 << level)) & _MASKS[level]
-    return bits
+    low, high = (_SPREAD.take(half & 0x1FFF) for half in (bits, bits >> 13))
+    return low | high << 26
 
 
 def _squeeze(bits: Ints) -> Ints:

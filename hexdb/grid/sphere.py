@@ -29,13 +29,12 @@ ROUNDING = 2e-14
 
 
 def to_vectors(lon: Floats, lat: Floats, *, authalic: bool) -> Vectors:
-    lon, lat = np.radians(lon), np.radians(lat)
-    z, across = np.sin(lat), np.cos(lat)
+    (sin_lon, cos_lon), (z, across) = _sine_and_cosine(lon), _sine_and_cosine(lat)
     if authalic:
         z *= np.polyval(TO_AUTHALIC, z * z)
         length = np.sqrt(z * z + across * across)
         z, across = z / length, across / length
-    return np.array([across * np.cos(lon), across * np.sin(lon), z])
+    return np.array([across * cos_lon, across * sin_lon, z])
 
 
 def to_degrees(points: Vectors, *, authalic: bool) -> tuple[Floats, Floats]:
@@ -63,3 +62,10 @@ def triangle_area(a: Vectors, b: Vectors, c: Vectors) -> Floats:
     """Signed, positive when counterclockwise (Van Oosterom and Strackee, 1983)."""
     volume = (a * np.cross(b - a, c - a, axis=0)).sum(axis=0)
     return 2 * np.arctan2(volume, 1 + (a * b + b * c + c * a).sum(axis=0))
+
+
+def _sine_and_cosine(degrees: Floats) -> tuple[Floats, Floats]:
+    """Both from the tangent of half the angle, which takes a fraction of the time."""
+    tangent = np.tan(degrees * (np.pi / 360))
+    scale = 2 / (1 + tangent * tangent)
+    return tangent * scale, scale - 1

@@ -121,6 +121,22 @@ def test_open_sessions_keep_their_indexes_when_the_kernels_change(own_url, link)
             change(link)
 
 
+def test_open_sessions_take_up_the_kernels(own_url, link):
+    native.disable(link)
+    search = "SELECT count(*) FROM hexdb.reach('tiny', ARRAY[hexdb.cell_at('tiny', 0, 0)])"
+    with psycopg.connect(own_url) as session:
+        session.execute("SET track_functions = 'all'")
+        session.execute(search)
+        session.commit()
+        native.enable(link)
+        session.execute(search)
+        in_c = session.execute(
+            "SELECT proname FROM pg_stat_xact_user_functions JOIN pg_proc ON oid = funcid"
+            " WHERE probin LIKE '%hexdb_native%'"
+        )
+        assert ("_search_kernel",) in in_c.fetchall()
+
+
 def test_a_dump_restores_on_a_server_without_it(own_url, link, fresh_url):
     dump = subprocess.check_output([program("pg_dump"), own_url], text=True)
     assert "CREATE EXTENSION IF NOT EXISTS hexdb_native" in dump
