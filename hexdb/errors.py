@@ -47,5 +47,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise MissingExtraError(
             f"This needs {module.partition('.')[0]}, which is not installed.",
-            f"Install hexdb with its '{extra}' extra: pip install '.[{extra}]' in its checkout.",
+            f"Install hexdb with its '{extra}' extra: pip install 'hexdb[{extra}]'",
         ) from error

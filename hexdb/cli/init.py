@@ -34,5 +34,7 @@ def init(
         typer.echo(f"Installed hexdb {now.version}.")
     elif before == now:
         typer.echo(f"hexdb {now.version} is up to date.")
+    elif before.version == now.version:
+        typer.echo(f"Installed this build of hexdb {now.version} in place of another.")
     else:
         typer.echo(f"Upgraded hexdb from {before.version} to {now.version}.")

@@ -93,9 +93,10 @@ def load(
     )
     area = grids.read_board(region)
 
-    link = open_database(database, writing=True).link
+    db = open_database(database, writing=True)
+    link = db.link
     if not install.is_installed(link):
-        install.install(link)
+        db.init()
     report = load_map(
         link,
         name,

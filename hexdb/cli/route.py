@@ -129,8 +129,8 @@ def reach(
 
 def _off_map(profile: str) -> str:
     return (
-        f"No cell that {profile} can use is near enough. "
-        "Check that longitude comes first, or raise --max-snap-m."
+        f"A place lies off the map, or too far from any cell that the profile {profile!r} can use. "
+        "Check its coordinates (longitude, or x, comes first), or raise --max-snap-m."
     )
 
 

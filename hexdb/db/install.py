@@ -59,10 +59,11 @@ def is_installed(link: Link) -> bool:
     if (found := installed_release(link)) is None:
         return False
     _refuse_newer(link, found)
-    if found != this_release():
+    if found != (ours := this_release()):
+        which = "an earlier release" if ours.is_newer_than(found) else "another build"
         raise DatabaseError(
-            f"The schema in {link.label} is from an earlier build of hexdb ({found.version}).",
-            "Run 'hexdb init' to upgrade it; your data stays.",
+            f"The schema in {link.label} is from {which} of hexdb ({found.version}).",
+            "Run 'hexdb init' to install this one's; your data stays.",
         )
     return True
 

@@ -127,6 +127,10 @@ def _degree_box(box: Box) -> Geometry:
     width = (east - west) % 360
     if not width:
         return shapely.box(-180, south, 180, north)
+    if west > east and width > 300:
+        warn(
+            f"The box runs east from {west:g}° nearly around the globe. Are west and east swapped?"
+        )
     if west > east and west <= 180:
         halves = [shapely.box(west, south, 180, north), shapely.box(-180, south, east, north)]
         return shapely.union_all([half for half in halves if half.area])

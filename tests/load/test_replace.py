@@ -208,6 +208,8 @@ def test_an_empty_delivery_wipes_nothing_out(load, url):
     before = fingerprint(url, "world")
     with pytest.raises(hexdb.InputError, match="would lose all its heights"):
         load("world", GRID, elevation=lambda lon, lat: np.nan, replace=True)
+    with pytest.raises(hexdb.InputError, match="would lose its terrain"):
+        load("world", GRID, replace=True)
     assert fingerprint(url, "world") == before
 
 

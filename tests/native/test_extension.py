@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -66,6 +67,12 @@ def test_the_commands(cli, own_url, link):
     assert "Kernels: C" in cli("native", "status", "--database", own_url).stdout
     failed = cli("native", "install", "--pg-config", "/no/pg_config")
     assert (failed.returncode, "is not PostgreSQL's pg_config" in failed.stderr) == (1, True)
+
+
+@pytest.mark.skipif("HEXDB_TEST_URL" in os.environ, reason="only on the embedded server")
+def test_a_first_load_enables_them(cli, fresh_url):
+    assert cli("load", "first", "--frequency", 1, HEXDB_URL=fresh_url).returncode == 0
+    assert native.is_enabled(Link(fresh_url))
 
 
 def test_init_replaces_another_releases_kernels(own_url, link):

@@ -114,3 +114,8 @@ def test_the_system_given_for_a_raster_does_not_move_a_region_in_degrees(tmp_pat
     path.write_text(shapely.to_geojson(shapely.box(8, 47, 9, 48)))
     with pytest.warns(HexdbWarning, match="WGS 84"):
         assert read_region(path, "EPSG:4326", source_crs=32632).bounds == (8, 47, 9, 48)
+
+
+def test_a_box_with_west_and_east_swapped_is_pointed_out():
+    with pytest.warns(HexdbWarning, match="west and east swapped"):
+        assert read_region("-155.1,19,-155.3,20", "EPSG:4326").area == pytest.approx(359.8)
