@@ -34,6 +34,25 @@ def test_spread_of_spacing(shape, projection, frequency, least, most):
     assert percent == pytest.approx([least, most], abs=0.051)
 
 
+@pytest.mark.parametrize(
+    ("shape", "projection", "ratio"),
+    [
+        ("icosahedron", "gnomonic", 1.989),
+        ("icosahedron", "midpoint", 1.301),
+        ("octahedron", "midpoint", 2.106),
+    ],
+)
+def test_ratio_of_the_largest_lattice_triangle_to_the_smallest(shape, projection, ratio):
+    grid = Grid(512, shape=shape, projection=projection, radius_m=1)
+    # Both lie on the line from a vertex to the middle of a face.
+    steps = np.arange(171)
+    corners = grid.lattice.encode(Position(0 * steps, 12 * steps + 4, 6 * steps + 2))
+    ball = pyproj.Geod(a=1e6, b=1e6)
+    triangles = zip(*grid.center(grid.corner_cells(corners)), strict=True)
+    areas = [abs(ball.polygon_area_perimeter(*points)[0]) for points in triangles]
+    assert max(areas) / min(areas) == pytest.approx(ratio, abs=0.0006)
+
+
 @pytest.mark.parametrize("grid", globes([1, 7], [8]), ids=name)
 def test_summary_sees_every_shape_of_cell(grid):
     found, cells = grid.summary(), grid.cells()
@@ -76,7 +95,7 @@ def test_centers_are_dggals(k):
     grid = Grid(3**k)
     cells = grid.cell_at(lon, lat)
     assert sorted(cells) == grid.cells().tolist()
-    assert WGS84.inv(lon, lat, *grid.center(cells))[2].max() < 1e-5
+    assert WGS84.inv(lon, lat, *grid.center(cells))[2].max() < 1e-6
 
 
 def test_authalic_latitude_is_projs():
