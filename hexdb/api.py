@@ -69,10 +69,6 @@ class Map(PartQueries, LayerQueries, RoutingQueries, MarkQueries, ProfileQueries
 
         return plot(self._as_now(), path, **options)
 
-    def _as_now(self) -> "Map":
-        """The map may have been replaced, by another grid, since it was opened."""
-        return Map(self.link, self.name)
-
 
 class Database:
     """A database that holds maps, or is to."""

@@ -49,7 +49,7 @@ class PartQueries(StoredMap):
         return self._whole_numbers("cell_from_axial", _coordinates(q, r))
 
     def axial(self, cell: ArrayLike) -> tuple[OneOrMany, OneOrMany]:
-        return self.grid.axial(cell)
+        return self._as_now().grid.axial(cell)
 
     def part_from_sixfold(self, x: ArrayLike, y: ArrayLike) -> OneOrMany:
         return self._whole_numbers("part_from_sixfold", _coordinates(x, y))
@@ -95,11 +95,11 @@ class PartQueries(StoredMap):
 
     def area_m2(self, cell: ArrayLike) -> OneOrMany:
         """The area of cells, on the whole grid."""
-        return self.grid.area_m2(cell)
+        return self._as_now().grid.area_m2(cell)
 
     def distance_m(self, a: ArrayLike, b: ArrayLike) -> OneOrMany:
         """Between the centers of parts, on the whole grid."""
-        return self.grid.distance_m(a, b)
+        return self._as_now().grid.distance_m(a, b)
 
     # Relations
 
@@ -153,11 +153,11 @@ class PartQueries(StoredMap):
 
     def steps(self, a: ArrayLike, b: ArrayLike) -> OneOrMany:
         """The fewest moves from one cell to another, on the whole grid."""
-        return self.grid.steps(a, b)
+        return self._as_now().grid.steps(a, b)
 
     def line(self, a: ArrayLike, b: ArrayLike) -> OneOrMany:
         """The cells of the straightest way with the fewest moves, on the whole grid."""
-        return self.grid.line(a, b)
+        return self._as_now().grid.line(a, b)
 
     def ring(self, cell: ArrayLike, k: int) -> OneOrMany:
         """The cells exactly k steps away."""

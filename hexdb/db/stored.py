@@ -45,6 +45,11 @@ class StoredMap:
             radius_m=record.radius_m,
         )
 
+    def _as_now(self) -> Self:
+        """The map may have been replaced, by another grid, since it was opened."""
+        now = type(self)(self.link, self.name)
+        return self if now._record.build == self._record.build else now
+
     def _rows(self, function: str, /, *args: object, **named: object) -> list[Any]:
         """Call `hexdb.<function>(map, *args, name => value)`, and return named tuples."""
         names, rows = self._call(function, args, named)

@@ -1,1 +1,7 @@
-"""Maps on their way out: plots, files for other programs, and the web page."""
+"""Maps on their way out: plots, files for other programs, and the web page.
+
+plot     pictures, through Matplotlib
+export   files for other programs
+web      the globe in the browser, and its API
+values   many parts' values at once, for plot and web
+"""

@@ -235,3 +235,11 @@ def test_an_open_writer_ends_in_a_message_and_no_hang(load, connect, url, monkey
     with pytest.raises(ConflictError, match="open transaction"):
         load("world", GRID, elevation=dunes, replace=True)
     assert fingerprint(url, "world") == before
+
+
+def test_an_open_map_answers_from_the_grid_that_replaced_its_own(db, load):
+    load("world", Grid(3))
+    world = db.map("world")
+    cell = world.grid.odd_cells()[0]  # frequencies 3 and 4 both have this ID
+    load("world", Grid(4), replace=True)
+    assert world.area_m2(cell) == Grid(4).area_m2(cell) != Grid(3).area_m2(cell)
