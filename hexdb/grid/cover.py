@@ -52,7 +52,7 @@ class Squares(NamedTuple):
         return lattice.join(*self.split(0, lattice)[:3])
 
 
-def clean(surface: Surface[Lattice], geometry: BaseGeometry) -> BaseGeometry:
+def clean(surface: Surface[Lattice], geometry: shapely.Geometry) -> BaseGeometry:
     """A valid copy of a user's geometry, within ±180°."""
     if not isinstance(geometry, BaseGeometry):
         raise InputError(

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Board", "Region", "Selection", "hexagon", "parallelogram", "rectangle", "select"]
 
-Region: TypeAlias = BaseGeometry | Board | None
+Region: TypeAlias = shapely.Geometry | Board | None
 
 BLOCK_LEVEL = 6
 BLOCK_SHIFT = 2 * BLOCK_LEVEL + SLOT_BITS
