@@ -105,7 +105,7 @@ def _choose_action(
         return "created"
     same_layout = all(getattr(stored, column) == wanted for column, wanted in layout.items())
     if replace:
-        if stored.terrain["elevation"] and not record["terrain"]["elevation"]:
+        if same_layout and stored.terrain["elevation"] and not record["terrain"]["elevation"]:
             raise InputError(
                 f"With no elevation given, '{stored.name}' would lose its terrain and turn flat.",
                 "Give --elevation (elevation= in Python). For a flat map, drop this one first.",

@@ -54,7 +54,7 @@ def test_a_reader_sees_maps_that_are_loaded_later(reader_url, sample_url):
     [
         lambda db: db.init(),
         lambda db: db.load("mine", sample.GRID),
-        lambda db: db.load("world", sample.GRID, replace=True),
+        lambda db: db.load("world", sample.GRID, elevation=lambda lon, lat: lat, replace=True),
         lambda db: db.drop("world"),
         lambda db: db.map("world").add_wall([(0, 0), (0, 50)]),
         lambda db: db.map("world").create_profile("mine", "1"),
