@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from hexdb.cli.console import open_database
-from hexdb.cli.layers import AsJson, MapName
-from hexdb.cli.options import Database
+from hexdb.cli.options import AsJson, Database, MapName
 
 
 def export(

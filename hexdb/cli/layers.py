@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hexdb.cli.console import open_database, say
-from hexdb.cli.options import Database
+from hexdb.cli.options import AsJson, Database, MapName
 
 if TYPE_CHECKING:
     from hexdb.db.layers import Layer
@@ -23,9 +23,7 @@ def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
-MapName = Annotated[str, typer.Argument(metavar="MAP", help="The map's name.")]
 LayerName = Annotated[str, typer.Argument(metavar="LAYER", help="The layer's name.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for a program to read.")]
 
 
 def ingest(

@@ -10,11 +10,9 @@ import typer
 from hexdb.cli import grids
 from hexdb.cli.console import open_database
 from hexdb.cli.grids import format_area, format_length
-from hexdb.cli.options import Database
-from hexdb.cli.places import MapName
+from hexdb.cli.options import AsJson, Database, MapName
 from hexdb.errors import InputError
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Facts = dict[str, Any]
 
 ODD_CELLS = {3: "triangles", 4: "squares", 5: "pentagons"}

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hexdb.cli.console import open_database
-from hexdb.cli.options import Database
-from hexdb.cli.places import NEGATIVE_NUMBERS, MapName, Srid, read_place, refuse_option
+from hexdb.cli.options import Database, MapName
+from hexdb.cli.places import NEGATIVE_NUMBERS, Srid, read_place, refuse_option
 from hexdb.errors import InputError
 
 if TYPE_CHECKING:

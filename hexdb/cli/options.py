@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+MapName = Annotated[str, typer.Argument(metavar="MAP", help="The map's name.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for a program to read.")]
 Database = Annotated[
     str | None,
     typer.Option(

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
 """Context settings under which -73.8,40.4 is an argument, and no cluster of short options."""
 
-MapName = Annotated[str, typer.Argument(metavar="MAP", show_default=False)]
 Srid = Annotated[
     int | None,
     typer.Option(

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from hexdb.cli.console import open_database, say
-from hexdb.cli.options import Database
-from hexdb.cli.places import MapName, read_place
+from hexdb.cli.options import Database, MapName
+from hexdb.cli.places import read_place
 from hexdb.cli.route import Profile, Scenarios
 from hexdb.errors import InputError
 

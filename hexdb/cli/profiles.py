@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from hexdb.cli.console import open_database
-from hexdb.cli.options import Database
+from hexdb.cli.options import Database, MapName
 
 app = typer.Typer(help="Define ways of traveling.", no_args_is_help=True)
 
-MapName = Annotated[str, typer.Argument(metavar="MAP", help="The map's name.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The profile's name.")]
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hexdb.cli.console import open_database, say
-from hexdb.cli.options import Database
-from hexdb.cli.places import MapName, Srid, read_place
+from hexdb.cli.options import Database, MapName
+from hexdb.cli.places import Srid, read_place
 from hexdb.errors import InputError
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 solids, lattice, ids          which parts there are and how they meet, in integers
 projections, subdivision      from a solid's flat faces to the sphere
 sphere, surfaces              where parts lie on a globe or a plane
-sides, polygons, wkb, mesh    the geometry that a map stores
+sides, polygons, wkb, mesh    the geometry that a map stores, as `packed` bytes
 cover, boards, regions        sets of cells
 ranges, unfolding             steps, lines, rings and disks, across the seams
 picking, search, summary      the nearest part, the cheapest path, how even a grid is

@@ -88,9 +88,10 @@ def cover(surface: Surface[Lattice], geometry: BaseGeometry, mode: Mode, limit: 
         parts = shapely.get_parts(shapely.union_all(geometry))
         geometry = shapely.union_all(parts[shapely.get_dimensions(parts) == 2])
     lattice, count = surface.lattice, 0
+    first, last = lattice.extent
     found = [lattice.ownerless[select(surface, geometry, lattice.ownerless, mode)]]
     for squares, is_inside in descend(surface, geometry, _LEAF_LEVEL):
-        count += len(squares.i) * min(1 << squares.level, len(range(*lattice.extent)) + 1) ** 2
+        count += len(squares.i) * min(1 << squares.level, last - first + 1) ** 2
         if count > limit:
             raise InputError(
                 f"The geometry covers more than {limit:,} cells.",

@@ -6,6 +6,7 @@ import numpy as np
 
 from hexdb.grid import polygons, wkb
 from hexdb.grid.arrays import distinct
+from hexdb.grid.packed import Packed
 from hexdb.grid.regions import BLOCK_SHIFT, Selection
 from hexdb.grid.sides import Segments, trace
 
@@ -47,13 +48,13 @@ class Mesh:
         self.corner_xy = surface.coordinates(surface.centers(self.corners))
         self._all_edges = distinct(self.cell_edges)
 
-    def cell_wkb(self, srid: int) -> wkb.Packed:
+    def cell_wkb(self, srid: int) -> Packed:
         shapes = polygons.cell_shapes(self.grid.surface, self.cells, self._all_edges, self._sides)
-        return wkb.pack(shapes, srid)
+        return wkb.encode(shapes, srid)
 
-    def edge_wkb(self, srid: int) -> wkb.Packed:
+    def edge_wkb(self, srid: int) -> Packed:
         own = self._sides.take(np.searchsorted(self._all_edges, self.edges))
-        return wkb.pack(polygons.line_shapes(own), srid)
+        return wkb.encode(polygons.line_shapes(own), srid)
 
     @cached_property
     def _sides(self) -> Segments:

@@ -58,10 +58,14 @@ def azimuth(p: Vectors, q: Vectors) -> Floats:
     return np.where(across < ROUNDING**2, np.pi * (z > 0), away)
 
 
-def triangle_area(a: Vectors, b: Vectors, c: Vectors) -> Floats:
-    """Signed, positive when counterclockwise (Van Oosterom and Strackee, 1983)."""
-    volume = (a * np.cross(b - a, c - a, axis=0)).sum(axis=0)
-    return 2 * np.arctan2(volume, 1 + (a * b + b * c + c * a).sum(axis=0))
+def dot(a: Floats, b: Floats) -> Floats:
+    """With x, y and z along the last axis."""
+    return np.einsum("...j,...j->...", a, b)
+
+
+def triangle_area(a: Floats, b: Floats, c: Floats) -> Floats:
+    """Positive when counterclockwise (Van Oosterom and Strackee, 1983). x, y and z come last."""
+    return 2 * np.arctan2(dot(a, np.cross(b - a, c - a)), 1 + dot(a, b) + dot(b, c) + dot(c, a))
 
 
 def _sine_and_cosine(degrees: Floats) -> tuple[Floats, Floats]:

@@ -14,6 +14,7 @@ import numpy as np
 from hexdb.grid.arrays import Floats, Ints, Vectors
 from hexdb.grid.projections import Projection
 from hexdb.grid.solids import Solid
+from hexdb.grid.sphere import dot, triangle_area
 
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 _CENTER_CHILD = 3
@@ -84,7 +85,7 @@ class Subdivision(Projection):
         if not self.kinked:
             return middle
         quarter = np.pi / (len(self.solid.faces) * 4**done)
-        lacking = quarter - _area(triangles.vertices, start, end)
+        lacking = quarter - triangle_area(triangles.vertices, start, end)
         base = 2 * np.arcsin(np.linalg.norm(end - start, axis=-1) / 2)
         height = 2 * np.arctan(np.tan(lacking / 4) / np.tan(base / 4))[..., None]
         return np.cos(height) * middle + np.sin(height) * _unit(_normal(end, start))
@@ -136,12 +137,12 @@ def _corner(triangles: Triangles) -> Floats:
     """
     middles = triangles.middles
     start, end = middles[:, _LAST], middles[:, _NEXT]
-    tips = _area(triangles.vertices, start, end)
-    third = (tips.sum(axis=1) + _area(middles[:, 0], middles[:, 1], middles[:, 2])) / 3
+    tips = triangle_area(triangles.vertices, start, end)
+    third = (tips.sum(axis=1) + triangle_area(middles[:, 0], middles[:, 1], middles[:, 2])) / 3
     wanted = np.tan((third[:, None] - tips) / 2)
     corner = _unit(middles.sum(axis=1))
     for _ in range(60):
-        weights = wanted * (1 + _dot(start, end) + _dot(corner[:, None], start + end))
+        weights = wanted * (1 + dot(start, end) + dot(corner[:, None], start + end))
         better = _unit(np.einsum("nk,nkj->nj", weights, middles))
         # Each triangle stops by itself, so that its corner does not depend on its company.
         moving = np.abs(better - corner).max(axis=1) > 1e-15
@@ -151,19 +152,10 @@ def _corner(triangles: Triangles) -> Floats:
     return corner
 
 
-def _dot(a: Floats, b: Floats) -> Floats:
-    return np.einsum("...j,...j->...", a, b)
-
-
 def _unit(points: Floats) -> Floats:
-    return points / np.sqrt(_dot(points, points))[..., None]
+    return points / np.sqrt(dot(points, points))[..., None]
 
 
 def _normal(a: Floats, b: Floats) -> Floats:
     """a × b, without the cancellation that ruins it for close points."""
     return np.cross(a, b - a)
-
-
-def _area(a: Floats, b: Floats, c: Floats) -> Floats:
-    """The signed area of spherical triangles (Van Oosterom and Strackee)."""
-    return 2 * np.arctan2(_dot(a, np.cross(b - a, c - a)), 1 + _dot(a, b) + _dot(b, c) + _dot(c, a))

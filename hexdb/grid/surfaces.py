@@ -155,9 +155,8 @@ class Globe(Surface[SolidLattice]):
         edges = self.lattice.cell_edges(cells)
         row, edges = np.nonzero(edges)[0], edges[edges != 0]
         center, middle = self.centers(cells)[:, row, None], self.centers(edges)[..., None]
-        halves = sphere.triangle_area(
-            center, middle, self.centers(self.lattice.edge_corners(edges))
-        )
+        ends = self.centers(self.lattice.edge_corners(edges))
+        halves = sphere.triangle_area(*(np.moveaxis(p, 0, -1) for p in (center, middle, ends)))
         areas: Floats = np.bincount(row, np.abs(halves).sum(axis=1), len(cells)).astype(float)
         return self.radius_m**2 * areas
 

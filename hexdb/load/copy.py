@@ -6,22 +6,14 @@ NaN, NaT and masked values become NULL.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import psycopg
 from numpy.typing import NDArray
 from psycopg import sql
 
-Bytes: TypeAlias = NDArray[np.uint8]
-
-
-class Packed(NamedTuple):
-    """Values of varying width, laid end to end. A length of -1 is NULL."""
-
-    buffer: Bytes
-    lengths: NDArray[np.integer]
-
+from hexdb.grid.packed import Bytes, Packed, join_rows
 
 Column: TypeAlias = NDArray[Any] | tuple[Bytes, NDArray[Any]] | np.generic | str | bytes | None
 """A value for each row, as an array or as `Packed`; or one value for all rows."""
@@ -45,12 +37,6 @@ def copy_rows(
         copy.write(_HEADER)
         copy.write(rows.data)
         copy.write(_TRAILER)
-
-
-def pack(values: Sequence[bytes | None]) -> Packed:
-    """A column of bytea, or of any type in its binary form."""
-    lengths = np.array([-1 if value is None else len(value) for value in values], dtype=np.int64)
-    return Packed(np.frombuffer(b"".join(filter(None, values)), np.uint8), lengths)
 
 
 def points(x: NDArray[np.float64], y: NDArray[np.float64], srid: int) -> NDArray[np.void]:
@@ -83,7 +69,7 @@ def encode(columns: Sequence[Column]) -> Bytes:
             fixed = []
     if fixed:
         stretches.append(_join(fixed, count))
-    return _interleave(stretches, count)
+    return join_rows(stretches).buffer
 
 
 def _varies(column: Column) -> bool:
@@ -123,14 +109,3 @@ def _as_bytes(values: NDArray[Any]) -> Bytes:
 def _join(matrices: list[Bytes], count: int) -> Packed:
     joined = np.hstack([np.broadcast_to(matrix, (count, matrix.shape[1])) for matrix in matrices])
     return Packed(joined.ravel(), np.full(count, joined.shape[1]))
-
-
-def _interleave(stretches: list[Packed], count: int) -> Bytes:
-    if len(stretches) == 1:
-        return stretches[0].buffer
-    lengths = np.column_stack([stretch.lengths for stretch in stretches]).ravel()
-    owners = np.repeat(np.tile(np.arange(len(stretches), dtype=np.uint8), count), lengths)
-    rows = np.empty(len(owners), np.uint8)
-    for number, stretch in enumerate(stretches):
-        rows[owners == number] = stretch.buffer
-    return rows

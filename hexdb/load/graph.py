@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from hexdb.grid.arrays import Floats, Ints, distinct
 from hexdb.grid.ids import SLOT_BITS, slot_of
 from hexdb.grid.mesh import Mesh
-from hexdb.load.copy import Column, Packed, copy_rows, pack
+from hexdb.grid.packed import Packed, pack
+from hexdb.load.copy import Column, copy_rows
 from hexdb.terrain.sampling import Sampled
 
 BLOCK_BITS = 11

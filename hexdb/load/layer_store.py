@@ -9,6 +9,7 @@ import numpy as np
 import psycopg
 from sqlalchemy import Connection
 
+from hexdb.db.arguments import as_literal
 from hexdb.errors import ConflictError
 from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.ids import Kind
@@ -111,7 +112,7 @@ class SliceStore:
         else:
             near = np.unique(near)
             starts = range(0, len(near), _ROWS_PER_COPY)
-            blocks = [_array(near[start : start + _ROWS_PER_COPY]) for start in starts]
+            blocks = [as_literal(near[start : start + _ROWS_PER_COPY]) for start in starts]
             among = "id = ANY (%(of)s::bigint[])"
         for block in counting(blocks, "write", len(blocks), progress):
             query = f"SELECT string_agg(int8send(id), '') FROM {table} AND {among}"
@@ -160,13 +161,9 @@ class SliceStore:
                 "INSERT INTO hexdb.layer_values (map, layer, time, part, value)"
                 " SELECT %(map)s, %(layer)s, %(time)s::timestamptz, *"
                 " FROM unnest(%(parts)s::bigint[], %(values)s::float8[])",
-                parts=_array(parts),
-                values=_array(values),
+                parts=as_literal(parts),
+                values=as_literal(values),
             )
 
     def _run(self, statement: str, **parameters: object) -> Any:
         return self._connection.exec_driver_sql(statement, self._key | parameters)
-
-
-def _array(numbers: Ints | Floats) -> str:
-    return "{" + ",".join(map(str, numbers.tolist())) + "}"

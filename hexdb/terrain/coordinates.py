@@ -12,9 +12,9 @@ from pyproj.exceptions import CRSError, ProjError
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
+from hexdb.grid.definition import LONLAT
+from hexdb.grid.sphere import EARTH_RADIUS_M
 
-LONLAT = "EPSG:4326"
-EARTH_RADIUS_M = 6_371_007.181
 NO_CRS = "none"
 """What a user gives as the CRS of a file that is in a game board's own coordinates."""
 

@@ -10,7 +10,8 @@ from shapely import Geometry
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Geometries
-from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, parse_crs
+from hexdb.grid.definition import LONLAT
+from hexdb.terrain.coordinates import NO_CRS, definition, is_degrees, parse_crs
 from hexdb.terrain.notices import warn
 from hexdb.terrain.rasters.fields import Mosaic
 from hexdb.terrain.rasters.opening import open_tiles

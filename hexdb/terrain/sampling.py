@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
-from hexdb.terrain.coordinates import LONLAT, parse_crs
+from hexdb.grid.definition import LONLAT
+from hexdb.terrain.coordinates import parse_crs
 from hexdb.terrain.rasters.fields import Formula, Function, Mosaic
 from hexdb.terrain.rasters.heights import in_meters
 from hexdb.terrain.rasters.opening import open_tiles

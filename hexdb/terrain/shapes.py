@@ -8,7 +8,8 @@ from shapely import Geometry
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats, Geometries, Ints
-from hexdb.terrain.coordinates import LONLAT, convert, is_degrees, is_same
+from hexdb.grid.definition import LONLAT
+from hexdb.terrain.coordinates import convert, is_degrees, is_same
 from hexdb.terrain.notices import warn
 
 WORLD = shapely.box(-180, -90, 180, 90)

@@ -11,7 +11,7 @@ from rasterio.features import rasterize
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
-from hexdb.terrain.coordinates import LONLAT
+from hexdb.grid.definition import LONLAT
 from hexdb.terrain.notices import warn
 from hexdb.terrain.rasters.fields import Formula, Mosaic, free_plan
 from hexdb.terrain.rasters.tiles import Tile

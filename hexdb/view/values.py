@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hexdb.db.arguments import as_literal
 from hexdb.db.stored import StoredMap
 from hexdb.errors import NotFoundError
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
@@ -59,7 +60,7 @@ def read(stored: StoredMap, kind: Kind, columns: Sequence[str], ids: Ints) -> tu
     is_stored, values = np.zeros(len(asked), bool), np.full((len(columns), len(asked)), np.nan)
     with stored.link.transaction() as connection:
         for batch in np.array_split(asked, len(asked) // _BATCH + 1):
-            literal = "{" + str(batch.tolist())[1:-1] + "}"
+            literal = as_literal(batch)
             found = np.frombuffer(
                 connection.exec_driver_sql(query, (literal,)).scalar() or b"", row
             )

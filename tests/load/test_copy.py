@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from hexdb.load.copy import copy_rows, encode, pack, points
+from hexdb.grid.packed import pack
+from hexdb.load.copy import copy_rows, encode, points
 
 
 def test_every_type_comes_back_as_it_went(connect):

@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats
-from hexdb.terrain.coordinates import LONLAT, ball_around, convert, in_space, lengths, spread_points
+from hexdb.grid.definition import LONLAT
+from hexdb.terrain.coordinates import ball_around, convert, in_space, lengths, spread_points
 from hexdb.terrain.groups import positions
 from hexdb.terrain.notices import warn
 from hexdb.terrain.rasters.sheets import Sheet, group_tiles

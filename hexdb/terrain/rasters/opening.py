@@ -8,7 +8,8 @@ import numpy as np
 from rasterio.enums import ColorInterp
 
 from hexdb.errors import InputError
-from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same
+from hexdb.grid.definition import LONLAT
+from hexdb.terrain.coordinates import NO_CRS, definition, is_degrees, is_same
 from hexdb.terrain.notices import one_warning_of_each_kind, warn
 from hexdb.terrain.rasters.axes import band_at, true_transform
 from hexdb.terrain.rasters.damage import check_whole

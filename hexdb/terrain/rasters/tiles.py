@@ -21,7 +21,8 @@ from rasterio.vrt import WarpedVRT
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
-from hexdb.terrain.coordinates import LONLAT, is_degrees
+from hexdb.grid.definition import LONLAT
+from hexdb.terrain.coordinates import is_degrees
 from hexdb.terrain.scanning.canvas import Canvas, Transform
 from hexdb.terrain.shapes import WORLD, reproject
 from hexdb.terrain.sources import DAMAGED, Source

@@ -6,14 +6,9 @@ import numpy as np
 
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
-from hexdb.terrain.coordinates import (
-    EARTH_RADIUS_M,
-    LONLAT,
-    convert,
-    in_space,
-    lengths,
-    spread_points,
-)
+from hexdb.grid.definition import LONLAT
+from hexdb.grid.sphere import EARTH_RADIUS_M
+from hexdb.terrain.coordinates import convert, in_space, lengths, spread_points
 from hexdb.terrain.scanning.canvas import Canvas
 
 _MARGIN = 1.05  # for curved sides, and for measuring an ellipsoid on a sphere

@@ -7,9 +7,9 @@ import numpy as np
 import shapely
 
 from hexdb.grid.arrays import Floats, Ints
+from hexdb.grid.definition import LONLAT
+from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.terrain.coordinates import (
-    EARTH_RADIUS_M,
-    LONLAT,
     ball_around,
     body_radius_m,
     convert,

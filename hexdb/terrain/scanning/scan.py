@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import map_coordinates
 
 from hexdb.grid.arrays import Floats, Ints
-from hexdb.terrain.coordinates import EARTH_RADIUS_M, convert, lengths
+from hexdb.grid.sphere import EARTH_RADIUS_M
+from hexdb.terrain.coordinates import convert, lengths
 from hexdb.terrain.groups import changes, positions, ranges
 from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.canvas import Canvas

@@ -10,7 +10,8 @@ import numpy as np
 import shapely
 
 from hexdb.errors import InputError, import_extra
-from hexdb.terrain.coordinates import LONLAT, definition, parse_crs
+from hexdb.grid.definition import LONLAT
+from hexdb.terrain.coordinates import definition, parse_crs
 from hexdb.terrain.sources import Source
 from hexdb.terrain.tables.table import Column, Request, Role, Table, blanked
 

@@ -7,7 +7,8 @@ import shapely
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats, Geometries
-from hexdb.terrain.coordinates import LONLAT, NO_CRS, definition, is_degrees, is_same, parse_crs
+from hexdb.grid.definition import LONLAT
+from hexdb.terrain.coordinates import NO_CRS, definition, is_degrees, is_same, parse_crs
 from hexdb.terrain.notices import warn
 from hexdb.terrain.shapes import repair, simple_parts
 from hexdb.terrain.tables.numerals import to_numbers

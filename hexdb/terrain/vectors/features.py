@@ -5,7 +5,8 @@ from typing import Any
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Geometries
-from hexdb.terrain.coordinates import LONLAT, parse_crs
+from hexdb.grid.definition import LONLAT
+from hexdb.terrain.coordinates import parse_crs
 from hexdb.terrain.notices import warn
 from hexdb.terrain.shapes import carry
 from hexdb.terrain.tables.places import locate

@@ -8,9 +8,11 @@ import shapely
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Floats, Geometries, Ints
+from hexdb.grid.definition import LONLAT
 from hexdb.grid.ids import Kind
 from hexdb.grid.lattice import PLANE_REACH
-from hexdb.terrain.coordinates import EARTH_RADIUS_M, LONLAT, convert, is_degrees, is_same
+from hexdb.grid.sphere import EARTH_RADIUS_M
+from hexdb.terrain.coordinates import convert, is_degrees, is_same
 from hexdb.terrain.groups import divide, positions, totals
 from hexdb.terrain.shapes import carry, move_vertices, reproject, simple_parts
 from hexdb.terrain.vectors.measures import areas, segments, subdivide, unwrap_lines

@@ -1,0 +1,34 @@
+"""Byte strings of varying width, laid end to end so that NumPy can move them all at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes: TypeAlias = NDArray[np.uint8]
+
+
+class Packed(NamedTuple):
+    """Values of varying width, laid end to end. A length of -1 is NULL."""
+
+    buffer: Bytes
+    lengths: NDArray[np.int64]
+
+
+def pack(values: Sequence[bytes | None]) -> Packed:
+    lengths = np.array([-1 if value is None else len(value) for value in values], dtype=np.int64)
+    return Packed(np.frombuffer(b"".join(filter(None, values)), np.uint8), lengths)
+
+
+def join_rows(columns: Sequence[Packed]) -> Packed:
+    """Each row's strings, one after the other. None of them may be NULL."""
+    if len(columns) == 1:
+        return columns[0]
+    lengths = np.column_stack([column.lengths for column in columns])
+    numbers = np.arange(len(columns), dtype=np.uint8)
+    owners = np.tile(numbers, len(lengths)).repeat(lengths.ravel())
+    rows = np.empty(len(owners), np.uint8)
+    for number, column in enumerate(columns):
+        rows[owners == number] = column.buffer
+    return Packed(rows, lengths.sum(axis=1))
