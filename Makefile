@@ -28,7 +28,7 @@ lint: .venv/.dev
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks
 
-reference: .venv/.dev  ## rewrite docs/reference.md and the list of public signatures
+reference: .venv/.dev  ## write every generated file again
 	$(BIN)/python -m scripts.reference
 
 .venv/.%: pyproject.toml | $(BIN)/pip

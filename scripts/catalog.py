@@ -58,6 +58,10 @@ class Relation:
     comment: str | None
     columns: list[Column]
 
+    @property
+    def public_columns(self) -> list[Column]:
+        return [column for column in self.columns if not is_internal(column.comment)]
+
 
 def functions(url: str) -> list[Function]:
     return [

@@ -61,8 +61,6 @@ def test_pages_that_the_code_names_exist():
             assert (ROOT / page).exists(), f"{source} names {page}"
 
 
-def test_the_reference_and_the_list_of_signatures_are_current(url):
+def test_generated_files_are_current(url):
     for path, text in reference.generate(url).items():
-        assert path.read_text(encoding="utf-8") == text, (
-            "Run 'make reference'. If a line of signatures.txt changes or goes, users' code breaks."
-        )
+        assert path.read_text(encoding="utf-8") == text, "Run 'make reference'."
