@@ -157,7 +157,10 @@ def c_text() -> str:
 
 
 def files() -> dict[Path, str]:
-    return {SQL_FOLDER / "solids.sql": sql_text(), SQL_FOLDER / "native/tables.h": c_text()}
+    return {
+        SQL_FOLDER / "00_generated/solids.sql": sql_text(),
+        SQL_FOLDER / "native/tables.h": c_text(),
+    }
 
 
 if __name__ == "__main__":

@@ -22,7 +22,11 @@ from hexdb.db.server import EmbeddedServer
 from hexdb.db.server.sockets import Socket
 from hexdb.db.server.system import Account
 
-TESTS = ["tests/native", "tests/sql/test_lookup.py", "--ignore=tests/native/test_extension.py"]
+TESTS = [
+    "tests/sql/native",
+    "tests/sql/30_queries/test_lookup.py",
+    "--ignore=tests/sql/native/test_extension.py",
+]
 FLAGS = [
     "-g",
     "-O1",

@@ -56,7 +56,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_pages_that_the_code_names_exist():
-    for source in *ROOT.glob("hexdb/**/*.py"), *ROOT.glob("sql/*.sql"):
+    for source in *ROOT.glob("hexdb/**/*.py"), *ROOT.glob("sql/**/*.sql"):
         for page in re.findall(r"docs/[\w-]+\.md", source.read_text(encoding="utf-8")):
             assert (ROOT / page).exists(), f"{source} names {page}"
 

@@ -40,7 +40,7 @@ class Release(NamedTuple):
 
 @cache
 def this_release() -> Release:
-    kernels = sorted(p for p in ROOT.glob("sql/native/*") if p.suffix in (".c", ".h", ".sql"))
+    kernels = sorted(p for p in ROOT.glob("sql/native/**/*") if p.suffix in (".c", ".h", ".sql"))
     sources = "".join([*_function_scripts(), *map(_read, kernels)])
     checksum = hashlib.sha256(sources.encode()).hexdigest()[:16]
     return Release(hexdb.__version__, _revisions()[-1], checksum)
@@ -153,7 +153,7 @@ def _release_script() -> str:
 
 
 def _function_scripts() -> list[str]:
-    return [_read(path) for path in sorted(ROOT.glob("sql/*.sql"))]
+    return [_read(path) for path in sorted(ROOT.glob("sql/[0-9]*/*.sql"))]
 
 
 def _revisions() -> list[str]:

@@ -2,7 +2,7 @@
 
 Coordinates here count whole lattice steps. On a flat lattice the steps between two cells are the
 largest difference in x, y or x − y; on a solid they are the least such count over the images of
-hexdb.grid.unfolding. sql/ranges.sql gives the same answers in the same order.
+hexdb.grid.unfolding. sql/10_grid/ranges.sql gives the same answers.
 """
 
 from collections.abc import Iterator

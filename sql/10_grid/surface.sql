@@ -174,3 +174,9 @@ BEGIN
     RETURN 2 * grid.radius_m
         * atan2(chord, sqrt((p.x + q.x) ^ 2 + (p.y + q.y) ^ 2 + (p.z + q.z) ^ 2));
 END $$;
+
+-- A share of the way from a to b, and never beyond them: a latitude must not round to over 90.
+CREATE OR REPLACE FUNCTION hexdb._between(a float8, b float8, share float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT least(greatest((1 - share) * a + share * b, least(a, b)), greatest(a, b))
+$$;

@@ -128,3 +128,36 @@ BEGIN
     SELECT ST_Subdivide(ST_Segmentize(part.geom, step), 32)
     FROM ST_Dump(_small_pieces.geom) AS part;
 END $$;
+
+-- Geometry in the grid's own coordinates. That with no SRID is taken to be in them already.
+CREATE OR REPLACE FUNCTION hexdb._in_grid_srid(grid hexdb.grid, geom geometry) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF ST_SRID(geom) = grid.srid THEN
+        RETURN geom;
+    ELSIF ST_SRID(geom) = 0 THEN
+        RETURN ST_SetSRID(geom, grid.srid);
+    ELSIF grid.srid = 0 THEN
+        RAISE 'A board is nowhere on Earth, but the geometry is in SRID %.', ST_SRID(geom) USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'If it is in the board''s own units, pass ST_SetSRID(geom, 0).';
+    END IF;
+    RETURN ST_Transform(geom, grid.srid);
+END $$;
+
+-- The same for one point. An empty geometry gives NULL.
+CREATE OR REPLACE FUNCTION hexdb._in_grid_point(grid hexdb.grid, geom geometry) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF ST_IsEmpty(geom) THEN
+        RETURN NULL;
+    ELSIF ST_GeometryType(geom) <> 'ST_Point' THEN
+        IF ST_NPoints(geom) > 1 THEN
+            RAISE 'This needs one point, not a %.', GeometryType(geom) USING
+                ERRCODE = 'invalid_parameter_value',
+                HINT = 'Pass ST_PointOnSurface(geom), or use hexdb.cover for all its cells.';
+        END IF;
+        geom := ST_GeometryN(ST_Points(geom), 1);
+    END IF;
+    RETURN _in_grid_srid(grid, geom);
+END $$;

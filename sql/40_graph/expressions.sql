@@ -155,7 +155,7 @@ DECLARE
     chord double precision;
 BEGIN
     FOR block, cells, neighbors, prices IN EXECUTE format($query$
-        SELECT cell >> 11, array_agg(cell), array_agg(neighbor),
+        SELECT hexdb._block_of(cell), array_agg(cell), array_agg(neighbor),
                array_agg(CASE WHEN cost >= 0 AND cost <> 'NaN' THEN cost
                               ELSE hexdb._checked_cost($1, edge, cell, cost) END)
         FROM (SELECT edge, cell, neighbor, CASE WHEN %s THEN (%s)::float8 END AS cost
@@ -168,10 +168,11 @@ BEGIN
         costs := b.costs;
         min_rate := NULL;
         FOR n IN 1 .. cardinality(cells) LOOP
-            place := CASE b.size WHEN 256 THEN (cells[n] >> 3 & 255) + 1
+            place := CASE b.size WHEN hexdb._block_cells() THEN hexdb._index_in_block(cells[n]) + 1
                                  ELSE hexdb._place(b, cells[n]) END;
-            far_place := CASE WHEN b.size = 256 AND neighbors[n] >> 11 = block
-                              THEN (neighbors[n] >> 3 & 255) + 1
+            far_place := CASE WHEN b.size = hexdb._block_cells()
+                               AND hexdb._block_of(neighbors[n]) = block
+                              THEN hexdb._index_in_block(neighbors[n]) + 1
                               ELSE array_position(b.ids, neighbors[n]) END;
             step := 6 * place - 6
                 + array_position(b.neighbors[6 * place - 5 : 6 * place], far_place);

@@ -39,3 +39,28 @@ BEGIN
         HINT = format('Use up to 40 lowercase letters, digits and underscores, '
                       'starting with a letter, such as %L.', rtrim(left(suggestion, 40), '_'));
 END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._grid(map hexdb.maps) RETURNS hexdb.grid
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ROW(
+        map.shape, map.frequency, map.projection, map.radius_m, map.srid,
+        map.side, map.origin_x, map.origin_y, map.meters_per_unit
+    )::hexdb.grid
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb.grid_of(map text) RETURNS hexdb.grid
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    found_grid grid;
+BEGIN
+    -- Not the whole row, whose region may be a large polygon.
+    SELECT m.shape, m.frequency, m.projection, m.radius_m, m.srid,
+           m.side, m.origin_x, m.origin_y, m.meters_per_unit
+    INTO found_grid FROM maps m WHERE m.name = map;
+    IF NOT FOUND THEN
+        PERFORM _map(map);
+    END IF;
+    RETURN found_grid;
+END $$;
+COMMENT ON FUNCTION hexdb.grid_of IS
+    'The grid of a map. Functions given it answer for the whole grid, beyond the map too.';

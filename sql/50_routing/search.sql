@@ -5,12 +5,13 @@
 
 CREATE OR REPLACE FUNCTION hexdb._node(slot integer, cell bigint) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT (slot << 8) + (cell >> 3 & 255)::integer
+    SELECT (slot << hexdb._block_bits()) + hexdb._index_in_block(cell)
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._node_cell(block_ids bigint[], node integer) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT (block_ids[node >> 8] << 11) + ((node & 255) << 3)
+    SELECT hexdb._block_start(block_ids[node >> hexdb._block_bits()])
+        + ((node & (hexdb._block_cells() - 1)) << 3)
 $$;
 
 -- Dijkstra's search, or A* if there is one target. With no targets it gives each cell as it is
@@ -68,11 +69,11 @@ BEGIN
     FOR n IN 1 .. cardinality(sources || targets) LOOP
         cell := CASE WHEN n <= cardinality(sources) THEN sources[n]
                      ELSE targets[n - cardinality(sources)] END;
-        slot := array_position(block_ids, cell >> 11);
+        slot := array_position(block_ids, hexdb._block_of(cell));
         IF slot IS NULL THEN
             slot := cardinality(block_ids) + 1;
-            block_ids[slot] := cell >> 11;
-            blocks[slot] := hexdb._read_block(g, cell >> 11);
+            block_ids[slot] := hexdb._block_of(cell);
+            blocks[slot] := hexdb._read_block(g, hexdb._block_of(cell));
         END IF;
         b := blocks[slot];
         place := hexdb._place(b, cell);
@@ -116,7 +117,7 @@ BEGIN
         queue[hole] := far_node;
         CONTINUE WHEN origins[node] IS NOT NULL;
 
-        slot := node >> 8;
+        slot := node >> hexdb._block_bits();
         cell := hexdb._node_cell(block_ids, node);
         cost := best[node];
         origins[node] := coalesce(origins[parents[node]], cell);
@@ -125,7 +126,8 @@ BEGIN
             blocks[slot] := hexdb._read_block(g, block_ids[slot]);
         END IF;
         b := blocks[slot];
-        place := CASE b.size WHEN 256 THEN (node & 255) + 1 ELSE hexdb._place(b, cell) END;
+        place := CASE b.size WHEN hexdb._block_cells() THEN hexdb._index_in_block(cell) + 1
+                             ELSE hexdb._place(b, cell) END;
         IF b.ids[place] IS DISTINCT FROM cell THEN
             PERFORM hexdb._refuse_block(map, block_ids[slot]);
         END IF;
@@ -148,10 +150,10 @@ BEGIN
             far_place := b.neighbors[step];
             far_cell := b.ids[far_place];
             far_slot := CASE WHEN far_place <= b.size THEN slot
-                             ELSE array_position(block_ids, far_cell >> 11) END;
+                             ELSE array_position(block_ids, hexdb._block_of(far_cell)) END;
             IF far_slot IS NULL THEN
                 far_slot := cardinality(block_ids) + 1;
-                block_ids[far_slot] := far_cell >> 11;
+                block_ids[far_slot] := hexdb._block_of(far_cell);
             END IF;
             far_node := hexdb._node(far_slot, far_cell);
             CONTINUE WHEN origins[far_node] IS NOT NULL;
@@ -229,7 +231,7 @@ BEGIN
     agg_costs := '{0}';
     FOR n IN 1 .. cardinality(nodes) - 1 LOOP
         node := nodes[cardinality(nodes) - n];
-        b := blocks[parents[node] >> 8];
+        b := blocks[parents[node] >> hexdb._block_bits()];
         step := steps[node];
         place := (step + 5) / 6;
         chord := hexdb._chord(b.xyz, b.neighbors[step],
@@ -238,7 +240,8 @@ BEGIN
         cells[n + 1] := hexdb._node_cell(block_ids, node);
         edges[n] := b.ids[b.edges[step] >> 3] + (b.edges[step] & 7);
         costs[n] := CASE WHEN is_backward
-                         THEN hexdb._step_cost(blocks[node >> 8], cells[n + 1], cells[n])
+                         THEN hexdb._step_cost(blocks[node >> hexdb._block_bits()],
+                                               cells[n + 1], cells[n])
                          ELSE b.costs[step] END;
         agg_costs[n + 1] := best[node];
     END LOOP;
@@ -263,9 +266,9 @@ BEGIN
             CONTINUE WHEN b.costs[step] >= 'Infinity' OR b.neighbors[step] = 0;
             far_cell := b.ids[b.neighbors[step]];
             far_slot := CASE WHEN b.neighbors[step] <= b.size THEN slot
-                             ELSE array_position(block_ids, far_cell >> 11) END;
+                             ELSE array_position(block_ids, hexdb._block_of(far_cell)) END;
             IF far_slot IS NULL THEN
-                PERFORM hexdb._refuse_block(map, far_cell >> 11);
+                PERFORM hexdb._refuse_block(map, hexdb._block_of(far_cell));
             END IF;
             near := hexdb._node(slot, b.ids[(step + 5) / 6]);
             far := hexdb._node(far_slot, far_cell);

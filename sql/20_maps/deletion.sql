@@ -1,11 +1,5 @@
 -- What goes with a map when it is deleted, and what would lose its meaning under another grid.
 
-CREATE OR REPLACE FUNCTION hexdb._partition(parts text, number integer) RETURNS regclass
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT pg_catalog.to_regclass(pg_catalog.format('hexdb.%I', $1 || '_' || $2))
-$$;
-
-
 -- DELETE, unlike TRUNCATE or DROP, keeps older snapshots whole, honors users' foreign keys and
 -- holds up no reader. The loader removes the emptied partitions afterward.
 CREATE OR REPLACE FUNCTION hexdb._delete_parts(number integer) RETURNS void

@@ -1,6 +1,6 @@
 -- The packed graph: how a search sees a map.
 --
--- A block is the cells that share `id >> 11`, at most 16 × 16. Its row in graph_blocks holds:
+-- A block is the cells that share `_block_of(id)`. Its row in graph_blocks holds:
 --
 --   size       how many of its cells are stored
 --   ids        those cells in order, then in order the halo: the other cells that its steps name.
@@ -126,7 +126,7 @@ END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._is_sound(b hexdb._block) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT (b.size BETWEEN 1 AND least(pg_catalog.cardinality(b.ids), 256)
+    SELECT (b.size BETWEEN 1 AND least(pg_catalog.cardinality(b.ids), hexdb._block_cells())
         AND pg_catalog.cardinality(b.xyz) = 3 * pg_catalog.cardinality(b.ids)
         AND 6 * b.size::bigint = ALL (ARRAY[pg_catalog.cardinality(b.neighbors),
                                             pg_catalog.cardinality(b.edges),
@@ -188,8 +188,10 @@ DECLARE
     b hexdb._block;
     some_cells bigint[];
 BEGIN
-    FOR some_cells IN SELECT array_agg(DISTINCT id) FROM unnest(cells) id GROUP BY id >> 11 LOOP
-        b := hexdb._read_block(g, some_cells[1] >> 11);
+    FOR some_cells IN
+        SELECT array_agg(DISTINCT id) FROM unnest(cells) id GROUP BY hexdb._block_of(id)
+    LOOP
+        b := hexdb._read_block(g, hexdb._block_of(some_cells[1]));
         RETURN QUERY
         SELECT s.cell, (s.step - 1) % 6 + 1, s.neighbor, s.edge, s.distance_m, s.cost
         FROM hexdb._block_steps(
@@ -214,7 +216,7 @@ BEGIN
     RETURN QUERY
     SELECT id, nullif(s.patches[4 * place - 3], 'NaN'), nullif(s.patches[4 * place - 2], 'NaN'),
            nullif(s.patches[4 * place - 1], 'NaN'), nullif(s.patches[4 * place], 'NaN')
-    FROM (SELECT id >> 11 AS block, array_agg(DISTINCT id) AS ids
+    FROM (SELECT hexdb._block_of(id) AS block, array_agg(DISTINCT id) AS ids
           FROM unnest(cells) id GROUP BY 1) asked,
     LATERAL (SELECT s.ids[:s.size], s.patches[:] FROM hexdb.graph_blocks s
              WHERE (s.build, s.block) = (g.build, asked.block) OFFSET 0) s,

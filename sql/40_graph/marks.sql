@@ -131,7 +131,7 @@ $$;
 CREATE OR REPLACE FUNCTION hexdb._marks_in(g hexdb._graph, block bigint) RETURNS SETOF hexdb.marks
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT * FROM hexdb._marks(g) m
-    WHERE m.part BETWEEN block << 11 AND (block << 11) + 2047
+    WHERE m.part >= hexdb._block_start(block) AND m.part < hexdb._block_start(block + 1)
       AND coalesce(m.kind = g.network, m.kind = ANY (hexdb._routing_kinds()))
 $$;
 
@@ -189,7 +189,7 @@ BEGIN
     -- Walls and doors settle a step's cost, the later overruling; other marks then act on that.
     FOR mark IN
         SELECT m.part, m.kind, m.value, array_position(b.ids, m.part & ~7) AS place
-        FROM (SELECT DISTINCT id >> 11 AS block FROM unnest(b.ids) id) near,
+        FROM (SELECT DISTINCT hexdb._block_of(id) AS block FROM unnest(b.ids) id) near,
         LATERAL (SELECT * FROM hexdb._marks_in(g, near.block) OFFSET 0) m
         WHERE m.part & ~7 = ANY (b.ids)
         ORDER BY m.kind NOT IN ('wall', 'door'), m.id

@@ -196,12 +196,6 @@ BEGIN
     END LOOP;
 END $$;
 
--- Exact at both ends, and never beyond them: a latitude must not round to over 90.
-CREATE OR REPLACE FUNCTION hexdb._between(a float8, b float8, share float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT least(greatest((1 - share) * a + share * b, least(a, b)), greatest(a, b))
-$$;
-
 -- The stored edges for a wall (by corners) or a door (by cells), in order along the geometry.
 CREATE OR REPLACE FUNCTION hexdb._edges_along(map text, geom geometry, kind text) RETURNS bigint[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$

@@ -62,8 +62,8 @@ DECLARE
     ceiling float8;
 BEGIN
     FOR n IN 1 .. count LOOP
-        IF n = 1 OR cells[n] >> 11 <> cells[n - 1] >> 11 THEN
-            b := _read_block(g, cells[n] >> 11);
+        IF n = 1 OR _block_of(cells[n]) <> _block_of(cells[n - 1]) THEN
+            b := _read_block(g, _block_of(cells[n]));
         END IF;
         place := _place(b, cells[n]);
         IF place IS NULL THEN
@@ -192,18 +192,19 @@ BEGIN
     WHILE head < cardinality(queue) LOOP
         head := head + 1;
         cell := queue[head];
-        IF cell >> 11 IS DISTINCT FROM block_ids[slot] THEN
-            slot := array_position(block_ids, cell >> 11);
+        IF _block_of(cell) IS DISTINCT FROM block_ids[slot] THEN
+            slot := array_position(block_ids, _block_of(cell));
             IF slot IS NULL THEN
                 slot := cardinality(block_ids) + 1;
-                block_ids[slot] := cell >> 11;
-                blocks[slot] := _read_block(g, cell >> 11);
+                block_ids[slot] := _block_of(cell);
+                blocks[slot] := _read_block(g, _block_of(cell));
             END IF;
             block := blocks[slot];
         END IF;
-        place := CASE block.size WHEN 256 THEN (cell >> 3 & 255) + 1 ELSE _place(block, cell) END;
+        place := CASE block.size WHEN _block_cells() THEN _index_in_block(cell) + 1
+                                 ELSE _place(block, cell) END;
         IF place IS NULL THEN
-            PERFORM _refuse_block(g.map, cell >> 11);
+            PERFORM _refuse_block(g.map, _block_of(cell));
         END IF;
         ring := _ring_xyz(
             block.xyz, place, block.neighbors[6 * place - 5 : 6 * place],
