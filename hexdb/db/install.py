@@ -1,8 +1,8 @@
 """Installing and upgrading the schema: Alembic's revisions, then the functions in sql/.
 
 One transaction does it all, and ends by recording the release. Functions are replaced in place,
-so users' views and indexes on them stay, and running queries go on. A release that removes one, or
-changes its arguments or its result, drops the old one in a revision.
+so users' views and indexes on them stay, and running queries go on. migrations/tools.sql deals with
+those that have gone from sql/, or whose arguments have changed.
 """
 
 import hashlib
@@ -25,6 +25,7 @@ PACKAGE = Path(hexdb.__file__).parent
 ROOT = PACKAGE if (PACKAGE / "sql").is_dir() else PACKAGE.parent  # a wheel, or a checkout
 VERSION_TABLE = "schema_revision"
 SETTINGS = "search_path", "check_function_bodies", "client_min_messages"
+FUNCTION_HEADER = re.compile(r"^CREATE OR REPLACE FUNCTION hexdb\.(.*?)\sLANGUAGE\s", re.S | re.M)
 
 
 class Release(NamedTuple):
@@ -86,10 +87,11 @@ def install(link: Link) -> None:
         _run(connection, _read(ROOT / "migrations/prepare.sql"))
         if found := installed_release(Link(connection)):
             _refuse_newer(link, found)
+        _run(connection, _read(ROOT / "migrations/tools.sql"))
         config = _alembic_config()
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
-        for script in (*_function_scripts(), _release_script()):
+        for script in _after_revisions(is_upgrade=found is not None):
             _run(connection, script)
         for setting in settings.items():  # the transaction may be the caller's, and go on
             connection.exec_driver_sql("SELECT pg_catalog.set_config(%s, %s, true)", setting)
@@ -111,9 +113,9 @@ def script(since: str | None = None) -> str:
         f"-- hexdb {hexdb.__version__}. Run this as the role that is to own the maps.\nBEGIN;\n",
         _read(ROOT / "migrations/prepare.sql"),
         _guard_script(since),
+        _read(ROOT / "migrations/tools.sql"),
         tables.getvalue(),
-        *_function_scripts(),
-        _release_script(),
+        *_after_revisions(is_upgrade=since is not None),
         "COMMIT;\n",
     ]
     return "\n".join(parts)
@@ -142,6 +144,21 @@ BEGIN
     END IF;
 END $$;
 """
+
+
+def _after_revisions(*, is_upgrade: bool) -> list[str]:
+    scripts = _function_scripts()
+    if is_upgrade:
+        declarations = "".join(
+            f"CREATE FUNCTION _hexdb_install.{header} LANGUAGE plpgsql AS '';\n"
+            for header in FUNCTION_HEADER.findall("".join(scripts))
+        )
+        scripts = [
+            f"{declarations}DO 'BEGIN PERFORM _hexdb_install.rename_outdated_functions(); END';\n",
+            *scripts,
+            "DO 'BEGIN PERFORM _hexdb_install.drop_outdated_functions(); END';\n",
+        ]
+    return [*scripts, _release_script(), "DROP SCHEMA _hexdb_install CASCADE;\n"]
 
 
 def _release_script() -> str:

@@ -29,6 +29,11 @@ def test_functions_that_only_read_are_parallel_safe(sql):
     assert functions_where(sql, "provolatile <> 'v' AND proparallel <> 's'") == ""
 
 
+def test_no_strict_function_has_a_default_of_null(sql):
+    """It would answer NULL to every call that leaves the argument out."""
+    assert functions_where(sql, "proisstrict AND pg_get_expr(proargdefaults, 0) ~ 'NULL'") == ""
+
+
 def test_only_triggers_run_with_their_owners_rights(sql):
     assert functions_where(sql, "prosecdef AND prorettype <> 'trigger'::regtype") == ""
 

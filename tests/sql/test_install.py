@@ -35,7 +35,10 @@ def fresh_schema():
 def test_a_migrated_database_equals_a_fresh_one(fresh_url, fresh_schema):
     script = install.script()
     first_revision = script[: script.index("-- Running upgrade 0001")]
-    assert psql(fresh_url, f"{first_revision} COMMIT;").returncode == 0
+    assert (
+        psql(fresh_url, f"{first_revision} DROP SCHEMA _hexdb_install CASCADE; COMMIT;").returncode
+        == 0
+    )
     assert "hexdb init --sql --since 0001" in psql(fresh_url, script).stderr
     init(fresh_url)
     assert schema_of(fresh_url) == fresh_schema

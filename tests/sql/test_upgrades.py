@@ -6,11 +6,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from sqlalchemy import make_url
 
 import hexdb
 from hexdb.db import install
 from scripts.keep_format import facts
-from tests.databases import engine_for, program, query, scratch_database
+from tests.databases import engine_for, other_role, program, query, scratch_database
 from tests.sql import sample
 
 FORMATS = Path(__file__).with_name("formats")
@@ -22,6 +23,12 @@ FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
 WHERE relnamespace = 'hexdb'::regnamespace AND NOT relispartition
   AND attnum > 0 AND NOT attisdropped
 ORDER BY 1
+"""
+
+UNUSED_FUNCTIONS = """
+SELECT oid::regprocedure::text FROM pg_proc
+WHERE pronamespace = 'hexdb'::regnamespace AND proname !~ '^_' AND provolatile <> 'v'
+  AND oid NOT IN (SELECT refobjid FROM pg_depend WHERE classid = 'pg_rewrite'::regclass)
 """
 
 USERS_OBJECTS = """
@@ -86,8 +93,8 @@ def test_a_dump_restores_unedited(used_url, before, tmp_path):
     dump = tmp_path / "dump"
     subprocess.run([program("pg_dump"), "-Fc", "-f", dump, used_url], check=True)
     with scratch_database(managed=False) as url:
-        restore = [program("pg_restore"), "--exit-on-error", "--no-owner", "-d", url, dump]
-        subprocess.run(restore, check=True)
+        command = [program("pg_restore"), "--exit-on-error", "--no-owner", "-d", url, dump]
+        subprocess.run(command, check=True)
         for upkeep in "REINDEX TABLE public.cities", "ANALYZE", "REFRESH MATERIALIZED VIEW trips":
             query(url, upkeep)
         assert contents(url) == before
@@ -97,17 +104,43 @@ def test_a_dump_restores_unedited(used_url, before, tmp_path):
             assert db.map("next").add_wall([(0, -50), (0, 50)])
 
 
+def restore(dump, url):
+    command = [program("pg_restore"), "--exit-on-error", "--no-owner", "-d", url]
+    subprocess.run(command, input=lzma.decompress(dump.read_bytes()), check=True)
+
+
 @pytest.mark.parametrize("dump", sorted(FORMATS.glob("*.xz")), ids=lambda path: path.stem)
 def test_every_released_format_opens_whole(dump, sample_url):
     expected = json.loads(dump.with_suffix(".json").read_text(encoding="utf-8"))
     with scratch_database(managed=True) as url, hexdb.connect(url) as db:
-        restore = [program("pg_restore"), "--exit-on-error", "--no-owner", "-d", url]
-        subprocess.run(restore, input=lzma.decompress(dump.read_bytes()), check=True)
+        restore(dump, url)
         db.init()
         assert facts(url) == expected
-        assert query(url, DEFINITIONS) == query(sample_url, DEFINITIONS), (
-            "A revision must change the table, or drop the function as it was."
-        )
+        assert query(url, DEFINITIONS) == query(sample_url, DEFINITIONS)
         assert [db.map(name).check() for name in db.maps()] == [[], []]
         db.map("world").refresh_profile("truck")
         assert facts(url) == expected
+
+
+def views_of(url):
+    names = query(url, "SELECT viewname FROM pg_views WHERE schemaname = 'mine'")
+    return {name: query(url, f"SELECT t::text FROM mine.{name} t ORDER BY 1") for (name,) in names}
+
+
+@pytest.mark.parametrize("dump", sorted(FORMATS.glob("*.xz")), ids=lambda path: path.stem)
+def test_a_readers_views_answer_as_the_release_itself_did(dump):
+    """The dump holds the release's own functions, which give the answers before the upgrade."""
+    with scratch_database(managed=True) as url, hexdb.connect(url) as db:
+        restore(dump, url)
+        query(url, Path(__file__).with_name("users_views.sql").read_text(encoding="utf-8"))
+        reader_url = other_role(url)
+        for what in "USAGE ON", "SELECT ON ALL TABLES IN":
+            role = make_url(reader_url).username
+            query(url, f"GRANT {what} SCHEMA hexdb, hexdb_maps, mine TO {role}")
+        assert query(url, UNUSED_FUNCTIONS) == []
+        released = views_of(reader_url)
+        assert all(released.values())
+        db.init()
+        assert views_of(reader_url) == released
+        with engine_for(reader_url).connect() as connection:
+            assert all(sample.answers(connection).values())  # new tables are readable too
