@@ -18,7 +18,7 @@ from h3ronpy import cells_area_m2, change_resolution, vector
 
 from benchmarks.harness import H3_RESOLUTION
 from hexdb.grid import sphere
-from hexdb.load.copy import copy_rows, points
+from hexdb.storage.copy import copy_rows, points
 
 TABLES = """
 CREATE SCHEMA glued;

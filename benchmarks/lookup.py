@@ -12,7 +12,7 @@ from benchmarks.harness import (
     median_seconds,
     random_points,
 )
-from hexdb.load.copy import copy_rows
+from hexdb.storage.copy import copy_rows
 
 POINTS = 1_000_000
 SAMPLE = 50_000

@@ -8,14 +8,14 @@ from sqlalchemy import Engine
 
 from hexdb.db import install, native
 from hexdb.db.check import check_map
+from hexdb.db.connection import Link, Target
 from hexdb.db.info import describe_map
-from hexdb.db.layers import LayerQueries
-from hexdb.db.link import Link, Target
-from hexdb.db.marks import MarkQueries
 from hexdb.db.names import check_name
-from hexdb.db.parts import PartQueries
-from hexdb.db.profiles import ProfileQueries
-from hexdb.db.routing import RoutingQueries
+from hexdb.db.queries.grid import GridQueries
+from hexdb.db.queries.layers import LayerQueries
+from hexdb.db.queries.marks import MarkQueries
+from hexdb.db.queries.profiles import ProfileQueries
+from hexdb.db.queries.routing import RoutingQueries
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 
 
-class Map(PartQueries, LayerQueries, RoutingQueries, MarkQueries, ProfileQueries):
+class Map(GridQueries, LayerQueries, RoutingQueries, MarkQueries, ProfileQueries):
     """A stored map. Its methods are the SQL functions of the same names."""
 
     def info(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from sqlalchemy import BigInteger, Double, Integer, LargeBinary, Text
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.types import NullType
 
-from hexdb.calls import Rows, Scalar, SqlType
+from hexdb.sql_calls import Rows, Scalar, SqlType
 
 _ID = BigInteger()
 _IDS = ARRAY(BigInteger)

@@ -1,4 +1,4 @@
-"""Imports run one way: cli → api → view, load → db, terrain → orm, grid."""
+"""Imports run one way: cli → api → view, load, ingest → db → storage → terrain → grid."""
 
 import ast
 from pathlib import Path
@@ -7,10 +7,12 @@ import hexdb
 
 PACKAGE = Path(hexdb.__file__).parent
 LEVELS = [
-    {"errors"},
-    {"grid", "orm", "func"},
-    {"db", "terrain", "sixfold"},
-    {"view", "load"},
+    {"errors", "progress", "sql_calls"},
+    {"grid", "orm", "func", "sources"},
+    {"terrain", "sixfold"},
+    {"storage"},
+    {"db"},
+    {"view", "load", "ingest"},
     {"api"},
     {"cli"},
     {"__main__"},

@@ -11,7 +11,7 @@ from hexdb.cli.console import open_database, say
 from hexdb.cli.options import AsJson, Database, MapName
 
 if TYPE_CHECKING:
-    from hexdb.db.layers import Layer
+    from hexdb.db.queries.layers import Layer
     from hexdb.load.layers import IngestReport
 
 app = typer.Typer(help="List and drop a map's layers.", no_args_is_help=True)

@@ -158,7 +158,7 @@ def remove(
 def _read_shape(stored: "Map", words: list[str], srid: int | None) -> "BaseGeometry":
     import shapely
 
-    from hexdb.db.arguments import as_geometry
+    from hexdb.db.queries.arguments import as_geometry
 
     for word in words:
         refuse_option(word)

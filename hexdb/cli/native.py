@@ -9,7 +9,7 @@ from hexdb.cli.console import open_database, say
 from hexdb.cli.options import Database
 
 if TYPE_CHECKING:
-    from hexdb.db.link import Link
+    from hexdb.db.connection import Link
 
 app = typer.Typer(help="Manage hexdb_native, the optional C kernels.", no_args_is_help=True)
 

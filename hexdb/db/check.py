@@ -7,9 +7,9 @@ from typing import Any
 import psycopg
 from psycopg.rows import namedtuple_row
 
-from hexdb.db.check_parts import compare_with_grid
-from hexdb.db.link import Link
-from hexdb.db.stored import StoredMap
+from hexdb.db.connection import Link
+from hexdb.db.queries.base import MapBase
+from hexdb.storage.check_parts import compare_with_grid
 
 Session = psycopg.Connection[Any]
 
@@ -56,7 +56,7 @@ def check_map(link: Link, name: str) -> list[str]:
 
     It reads one snapshot of what is committed, so it may run beside writers, or on a replica.
     """
-    grid = StoredMap(link, name).grid
+    grid = MapBase(link, name).grid
     with link.translating_errors(), closing(link.connect()) as session:
         session.row_factory = namedtuple_row
         session.isolation_level, session.read_only = psycopg.IsolationLevel.REPEATABLE_READ, True

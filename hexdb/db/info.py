@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import text
 
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 
 BYTES_PER_CELL = 1_290
 """On disk, with its edges, corners, indexes and routing data. From benchmarks/scaling.py."""

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlalchemy import Connection
 
 import hexdb
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 from hexdb.errors import DatabaseError, InputError, NotFoundError
 
 if TYPE_CHECKING:

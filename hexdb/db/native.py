@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from hexdb.db import compiler
 from hexdb.db.compiler import NAME, Installation
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 from hexdb.db.server.home import Home
 from hexdb.db.server.system import Account
 from hexdb.errors import DatabaseError

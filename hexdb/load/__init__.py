@@ -1,9 +1,8 @@
 """Blocks of a grid, with their terrain, into the database: here, or on Dask.
 
-job, plan                            a load from end to end, and what it is to store
-workers, blocks, graph, copy         where blocks are written, and what each writes
-staging, publish, srids              tables out of sight, and the transaction that shows them
-session, litter, drop, progress      locks, cleaning up, and telling the user
+job, plan, drop                      a load from end to end, what it is to store, and its undoing
+workers, blocks                      where blocks are written, and the task for each
+session, srids                       the loader's connections, and the map's coordinate system
 layers, layer_sources, layer_store   an ingest
 """
 

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Floats
 from hexdb.grid.mesh import Mesh
 from hexdb.grid.regions import Selection
-from hexdb.load.copy import Column, copy_rows, points
-from hexdb.load.graph import GraphTile
-from hexdb.load.session import PARTS, Session, configure, connect
-from hexdb.load.staging import TERRAIN_COLUMNS, Build
+from hexdb.load.session import connect
+from hexdb.storage.copy import Column, copy_rows, points
+from hexdb.storage.graph import GraphTile
+from hexdb.storage.session import PARTS, Session, configure
+from hexdb.storage.staging import TERRAIN_COLUMNS, Build
 from hexdb.terrain.sampling import Sampled, Terrain
 
 Tables = dict[str, dict[str, Column]]

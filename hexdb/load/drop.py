@@ -2,10 +2,11 @@
 
 import psycopg
 
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 from hexdb.errors import ConflictError
-from hexdb.load.litter import sweep
-from hexdb.load.session import column, waiting_at_most, working_on
+from hexdb.load.session import working_on
+from hexdb.storage.cleanup import sweep
+from hexdb.storage.session import column, waiting_at_most
 
 PATIENCE_S = 30.0
 

@@ -5,20 +5,22 @@ import warnings
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 from hexdb.db.names import check_name
 from hexdb.errors import ConflictError, DatabaseError, HexdbWarning, InputError
 from hexdb.grid import Grid
-from hexdb.load import litter, publish, staging
 from hexdb.load.blocks import BlockWriter
 from hexdb.load.plan import MAX_CELLS, Plan, make_plan
-from hexdb.load.progress import Progress, counting, reporting
-from hexdb.load.session import Session, value, waiting_at_most, working_on
+from hexdb.load.session import connect, working_on
 from hexdb.load.srids import find_srid
-from hexdb.load.staging import Build, Method
-from hexdb.load.workers import Crew
+from hexdb.load.workers import Workers
+from hexdb.progress import Progress, counting, reporting
+from hexdb.storage import cleanup, publish, staging
+from hexdb.storage.session import Session, value, waiting_at_most
+from hexdb.storage.staging import Build, Method
 from hexdb.terrain.sampling import Terrain
 
 PATIENCE_S = 120.0
@@ -67,23 +69,23 @@ def load_map(
     """
     started = time.monotonic()
     check_name("map", name)
-    crew = Crew(workers, scheduler)
+    writers = Workers(workers, scheduler)
     terrain = Terrain(
         elevation, water=water, sea_level=sea_level, crs=crs, z_scale=z_scale, variable=variable
     )
     plan = make_plan(grid, terrain, region, max_cells)
 
     with working_on(link, name) as session:
-        litter.sweep(session)
+        cleanup.sweep(session)
         layout = plan.layout() | {"srid": find_srid(session, plan.grid.crs)}
         record = {"name": name} | layout | plan.details()
         stored = _stored(session, name)
         action = _choose_action(session, stored, record, layout, replace=replace)
         changed = None
         if action != "unchanged":
-            crew = crew.fitted(session, is_small=plan.is_small)
+            writers = writers.fitted(session, is_small=plan.is_small)
             with reporting(progress) as tell:
-                changed = _store(link, session, plan, record, stored, action, crew, tell)
+                changed = _store(link, session, plan, record, stored, action, writers, tell)
         cells = _stored(session, name).cell_count
     seconds = round(time.monotonic() - started, 3)
     return LoadReport(name, action, cells, changed, plan.grid.spacing_m, seconds)
@@ -130,23 +132,23 @@ def _store(
     record: publish.Record,
     stored: Any,
     action: Action,
-    crew: Crew,
+    writers: Workers,
     progress: Progress,
 ) -> int | None:
     name = record["name"]
     with waiting_at_most(session, PATIENCE_S, name):
-        partition = stored.partition if stored else litter.reusable_partition(session, name)
+        partition = stored.partition if stored else cleanup.reusable_partition(session, name)
     method: Method = "update" if action == "updated" else "refill" if partition else "attach"
 
     with staging.building(session, name, record["srid"], method) as build:
         blocks = plan.selection.blocks()
         writer = BlockWriter(link, build, plan.grid, plan.selection, plan.terrain)
-        with closing(crew.write(writer, blocks)) as steps:
+        with closing(writers.write(writer, blocks)) as steps:
             for _ in counting(steps, "write", len(blocks), progress):
                 pass
         record = record | {"cell_count": _verify(session, build, len(blocks), stored)}
         if method == "attach":
-            staging.index(link, session, build, crew.index_threads, progress)
+            staging.index(partial(connect, link), session, build, writers.index_threads, progress)
         progress("publish", 0, 1)
         with waiting_at_most(session, PATIENCE_S, name):
             changed = publish.publish(session, build, record, partition or build.number)

@@ -9,13 +9,12 @@ import numpy as np
 import psycopg
 from sqlalchemy import Connection
 
-from hexdb.db.arguments import as_literal
 from hexdb.errors import ConflictError
 from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.ids import Kind
 from hexdb.grid.regions import BLOCK_SHIFT
-from hexdb.load.copy import copy_rows
-from hexdb.load.progress import Progress, counting
+from hexdb.progress import Progress, counting
+from hexdb.storage.copy import as_literal, copy_rows
 
 _ROWS_PER_COPY = 100_000
 _ROWS_WORTH_ANALYZING = 100_000

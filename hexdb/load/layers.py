@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from hexdb.db.layers import Time, parse_kind, parse_time
 from hexdb.db.names import check_name
-from hexdb.db.stored import StoredMap
+from hexdb.db.queries.base import MapBase
+from hexdb.db.queries.layers import Time, parse_kind, parse_time
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.ids import Kind
 from hexdb.load.layer_sources import LayerSource, Reading, open_source
 from hexdb.load.layer_store import SliceStore
-from hexdb.load.progress import Progress, reporting
+from hexdb.progress import Progress, reporting
 from hexdb.terrain.tables.table import BadRow
 
 
@@ -54,7 +54,7 @@ class IngestReport:
 
 
 def ingest(
-    stored: StoredMap,
+    stored: MapBase,
     name: str,
     source: Any,
     *,
@@ -86,7 +86,7 @@ def ingest(
     moment = None if time is None else parse_time(time)
     wanted = None if kind is None else parse_kind(kind)
     reading = Reading(stat, field, crs, variable, x_field, y_field, lat_first, decimal, encoding)
-    stored = StoredMap(stored.link, stored.name)  # it may have been replaced since it was opened
+    stored = MapBase(stored.link, stored.name)  # it may have been replaced since it was opened
 
     with stored.link.transaction() as connection, reporting(progress) as report_progress:
         store = SliceStore(connection, stored.name, name, moment, alone=replace)

@@ -11,7 +11,7 @@ from hexdb.grid import Grid
 from hexdb.grid.arguments import whole_number
 from hexdb.grid.regions import Board, Selection, select
 from hexdb.grid.sphere import EARTH_RADIUS_M
-from hexdb.load.session import log
+from hexdb.storage.session import log
 from hexdb.terrain.regions import read_region
 from hexdb.terrain.sampling import Terrain
 

@@ -1,24 +1,13 @@
-"""The loader's connections, and the locks by which runs keep out of each other's way.
+"""The loader's own connections."""
 
-The locks belong to a session, so the server frees them when a loader dies.
-"""
-
-import logging
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any, TypeAlias
 
-import psycopg
 from psycopg.rows import namedtuple_row
 
-from hexdb.db.link import Link
-from hexdb.errors import ConflictError
-
-Session: TypeAlias = psycopg.Connection[Any]
-
-PARTS = ("cells", "edges", "corners")
-POLL_S = 0.1
+from hexdb.db.connection import Link
+from hexdb.storage.session import POLL_S, Session, configure, log, try_lock
 
 _SETTINGS = {
     "statement_timeout": "0",
@@ -27,8 +16,6 @@ _SETTINGS = {
     "default_statistics_target": "10",  # parts are spread evenly, so a small sample serves
     "max_parallel_maintenance_workers": "0",  # indexes are built side by side instead
 }
-
-log = logging.getLogger("hexdb")
 
 
 def connect(link: Link) -> Session:
@@ -47,23 +34,6 @@ def connect(link: Link) -> Session:
     return session
 
 
-def configure(session: Session, **settings: str) -> None:
-    session.execute(
-        "SELECT pg_catalog.set_config(name, value, false)"
-        " FROM unnest(%s::text[], %s::text[]) settings (name, value)",
-        (list(settings), list(settings.values())),
-    )
-
-
-def value(session: Session, query: str, *parameters: object) -> Any:
-    """The first value of the first row, or None if there is no row."""
-    return next(iter(column(session, query, *parameters)), None)
-
-
-def column(session: Session, query: str, *parameters: object) -> list[Any]:
-    return [row[0] for row in session.execute(query, parameters or None)]
-
-
 @contextmanager
 def working_on(link: Link, name: str) -> Iterator[Session]:
     """A session that alone may load or drop the map, once any other has finished."""
@@ -74,34 +44,3 @@ def working_on(link: Link, name: str) -> Iterator[Session]:
             while not try_lock(session, name):
                 time.sleep(POLL_S)
         yield session
-
-
-def try_lock(session: Session, key: str | int) -> bool:
-    """Take the lock on a map's name or on a build's number, if it is free."""
-    return value(session, f"SELECT pg_try_advisory_lock({_lock_key(key)})", key)
-
-
-def unlock(session: Session, key: str | int) -> None:
-    session.execute(f"SELECT pg_advisory_unlock({_lock_key(key)})", (key,))
-
-
-def _lock_key(key: str | int) -> str:
-    if isinstance(key, str):
-        return "hashtext('hexdb map'), hashtext(%s)"
-    return "hashtext('hexdb build'), %s::integer"
-
-
-@contextmanager
-def waiting_at_most(session: Session, seconds: float, name: str) -> Iterator[None]:
-    """Give up on a lock in time: its holder may be the caller's own open transaction."""
-    configure(session, lock_timeout=f"{seconds * 1000:.0f}")
-    try:
-        yield
-    except psycopg.errors.LockNotAvailable as error:
-        raise ConflictError(
-            f"An open transaction has kept the map '{name}' busy for {seconds:g} s.",
-            "Nothing was changed. End that transaction, which may be your own, and try again.",
-        ) from error
-    finally:
-        if not session.closed:
-            session.execute("RESET lock_timeout")

@@ -7,7 +7,7 @@ import pyproj
 from pyproj.enums import WktVersion
 
 from hexdb.errors import InputError
-from hexdb.load.session import Session, log, value
+from hexdb.storage.session import Session, log, value
 
 OWN_SRIDS = range(920_000, 998_999)
 """Above the systems that PostGIS ships, so that dumps carry these, and below those it reserves."""

@@ -21,7 +21,7 @@ import cloudpickle
 
 from hexdb.errors import HexdbError, InputError, import_extra
 from hexdb.load.blocks import BlockWriter
-from hexdb.load.session import Session, log, value
+from hexdb.storage.session import Session, log, value
 
 Steps = Generator[None, None, None]
 """Yields once for each block written. Closing it stops the work."""
@@ -43,18 +43,18 @@ _writer: BlockWriter  # in a local worker
 
 
 @dataclass(frozen=True)
-class Crew:
+class Workers:
     """Who writes the blocks: so many local processes, or the workers of a Dask scheduler."""
 
-    workers: int | None = None
+    processes: int | None = None
     scheduler: Any = None
 
     def __post_init__(self) -> None:
-        if self.workers is None:
+        if self.processes is None:
             return
-        if not isinstance(self.workers, Integral) or self.workers < 1:
+        if not isinstance(self.processes, Integral) or self.processes < 1:
             raise InputError(
-                f"A load cannot have {self.workers!r} workers.",
+                f"A load cannot have {self.processes!r} workers.",
                 "Give 1 or more, or leave it out to use every core.",
             )
         if self.scheduler is not None:
@@ -63,26 +63,26 @@ class Crew:
                 "Give --workers or --scheduler, not both.",
             )
 
-    def fitted(self, session: Session, *, is_small: bool) -> "Crew":
+    def fitted(self, session: Session, *, is_small: bool) -> "Workers":
         """Unless the user has chosen: every core, within half the server's free connections."""
-        if self.workers or self.scheduler is not None:
+        if self.processes or self.scheduler is not None:
             return self
         if is_small:
-            return Crew(1)
+            return Workers(1)
         from loky import cpu_count
 
-        return Crew(max(1, min(cpu_count(), value(session, _FREE_CONNECTIONS) // 2)))
+        return Workers(max(1, min(cpu_count(), value(session, _FREE_CONNECTIONS) // 2)))
 
     @property
     def index_threads(self) -> int:
         """Each sorts in the server's maintenance_work_mem."""
-        return min(self.workers or 4, 4)
+        return min(self.processes or 4, 4)
 
     def write(self, writer: BlockWriter, blocks: Collection[Any]) -> Steps:
         numbers = map(int, blocks)
         if self.scheduler is not None:
             return _write_on_dask(writer, numbers, self.scheduler)
-        if (processes := min(self.workers or 1, len(blocks))) > 1:
+        if (processes := min(self.processes or 1, len(blocks))) > 1:
             return _write_on_processes(writer, numbers, processes)
         return _write_here(writer, numbers)
 

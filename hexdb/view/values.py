@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hexdb.db.arguments import as_literal
-from hexdb.db.stored import StoredMap
+from hexdb.db.queries.base import MapBase
 from hexdb.errors import NotFoundError
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
 from hexdb.grid.ids import Kind
+from hexdb.storage.copy import as_literal
 
 CELL_COLUMNS = ("elevation_m", "elevation_min_m", "elevation_max_m", "land_fraction", "area_m2")
 _BATCH = 200_000
@@ -25,7 +25,7 @@ class Field(NamedTuple):
     is_categorical: bool
 
 
-def fields(stored: StoredMap) -> dict[str, Field]:
+def fields(stored: MapBase) -> dict[str, Field]:
     query = (
         "SELECT name, kind, classes, classes IS NOT NULL OR options ->> 'stat' = 'mode' IS TRUE"
         " FROM hexdb.layers WHERE map = %s ORDER BY name"
@@ -36,7 +36,7 @@ def fields(stored: StoredMap) -> dict[str, Field]:
     return {field.name: field for field in layers + columns}
 
 
-def field(stored: StoredMap, name: str) -> Field:
+def field(stored: MapBase, name: str) -> Field:
     known = fields(stored)
     if name not in known:
         raise NotFoundError(
@@ -45,7 +45,7 @@ def field(stored: StoredMap, name: str) -> Field:
     return known[name]
 
 
-def read(stored: StoredMap, kind: Kind, columns: Sequence[str], ids: Ints) -> tuple[Bools, Floats]:
+def read(stored: MapBase, kind: Kind, columns: Sequence[str], ids: Ints) -> tuple[Bools, Floats]:
     """Which of these parts are stored, and their values by column, with NaN for NULL.
 
     The IDs may have any shape, repeat, and be 0. The names must be those of `fields`.
@@ -70,7 +70,7 @@ def read(stored: StoredMap, kind: Kind, columns: Sequence[str], ids: Ints) -> tu
     return is_stored[places], values[:, places]
 
 
-def border_cells(stored: StoredMap) -> Ints:
+def border_cells(stored: MapBase) -> Ints:
     """The rim of a bounded map. A whole globe has none."""
     query = (
         "SELECT string_agg(int8send(id), '') FROM hexdb.cells WHERE map = %(map)s AND is_border"

@@ -8,37 +8,37 @@ import pytest
 import hexdb
 from hexdb.load import load_map
 from tests.databases import other_role, query, scratch_database
-from tests.load.helpers import litter
+from tests.load.helpers import leftovers
 
 
 @pytest.fixture(scope="package")
-def _yard():
+def own_database():
     with scratch_database() as url, hexdb.connect(url) as db:
         db.init()
         yield url, db
 
 
 @pytest.fixture(scope="package")
-def stranger(_yard):
+def stranger(own_database):
     """The name and the URL of a role that has no rights until it is given some."""
-    url = other_role(_yard[0])
+    url = other_role(own_database[0])
     return query(url, "SELECT current_user")[0][0], url
 
 
 @pytest.fixture
-def url(_yard):
-    url, db = _yard
+def url(own_database):
+    url, db = own_database
     query(url, "CREATE SCHEMA mine")
     yield url
     query(url, "DROP SCHEMA mine CASCADE")
     for name in db.maps():
         db.drop(name)
-    assert litter(url) == []
+    assert leftovers(url) == []
 
 
 @pytest.fixture
-def db(_yard, url):
-    return _yard[1]
+def db(own_database, url):
+    return own_database[1]
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def sql(connect):
 @pytest.fixture
 def impatient(monkeypatch):
     """Sweeping hardly waits for readers."""
-    monkeypatch.setattr("hexdb.load.litter.PATIENCE_S", 0.1)
+    monkeypatch.setattr("hexdb.storage.cleanup.PATIENCE_S", 0.1)
 
 
 @pytest.fixture

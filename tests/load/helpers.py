@@ -40,7 +40,7 @@ def fingerprint(url, name):
     return dict(zip(CONTENTS, found[0], strict=True)) if found else None
 
 
-def litter(url):
+def leftovers(url):
     """Tables, routing data and views that belong to no map."""
     found = query(
         url,

@@ -7,7 +7,7 @@ import pytest
 from hexdb import ConflictError, Grid, NotFoundError
 from hexdb.db.check import check_map
 from hexdb.load import drop_map
-from tests.load.helpers import fingerprint, hills, litter
+from tests.load.helpers import fingerprint, hills, leftovers
 
 GRID = Grid(2)
 CELL = GRID.cell_at(0, 0)
@@ -25,7 +25,7 @@ def test_a_map_goes_with_all_that_is_its_own(db, load, sql, url):
     assert drop_map(db.link, "world")
     for table in ("cells", "edges", "corners", "profiles", "marks"):
         assert sql(f"SELECT FROM hexdb.{table} WHERE map = 'world'") == []
-    assert litter(url) == []
+    assert leftovers(url) == []
     assert fingerprint(url, "other") == before
 
     assert not drop_map(db.link, "world", missing_ok=True)
@@ -38,7 +38,7 @@ def test_deleting_the_row_in_sql_drops_the_map(load, sql, url):
     sql("DELETE FROM hexdb.maps")
     assert sql("SELECT FROM hexdb.cells UNION ALL SELECT FROM hexdb.edges") == []
     load("other", Grid(1))
-    assert litter(url) == []
+    assert leftovers(url) == []
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_foreign_key_cascades_and_outlives_the_map(db, load, sql, url):
     sql(TOWNS.format("ON DELETE CASCADE"))
     db.drop("world")
     assert sql("TABLE towns") == []
-    assert litter(url) == []
+    assert leftovers(url) == []
     load("world", GRID)
     sql(f"INSERT INTO towns VALUES ('world', {CELL})")
     with pytest.raises(psycopg.errors.ForeignKeyViolation):
@@ -94,7 +94,7 @@ def test_a_detach_that_was_cut_short_is_finished(db, load, sql, snapshot, url):
 
     load("world", GRID)
     assert check_map(db.link, "world") == []
-    assert litter(url) == []
+    assert leftovers(url) == []
 
 
 def test_maps_are_loaded_and_dropped_side_by_side(db, load, sql):

@@ -16,8 +16,8 @@ from hexdb.db.check import check_map
 from hexdb.db.server import EmbeddedServer
 from hexdb.load import load_map
 from tests.databases import open_folder, query
-from tests.load.helpers import STRIP, dunes, fingerprint, hills, litter
-from tests.server.helpers import wait_until
+from tests.db.server.helpers import wait_until
+from tests.load.helpers import STRIP, dunes, fingerprint, hills, leftovers
 
 # Says where it is, and goes on when it is told to.
 LOADER = """
@@ -86,9 +86,9 @@ def test_a_killed_load_shows_nothing_and_is_swept_up(db, load, sql, url, start, 
     kill(start(moment, workers), sql)
     assert db.maps() == []
     assert sql("SELECT FROM hexdb.cells UNION ALL SELECT FROM hexdb.edges") == []
-    assert litter(url)
+    assert leftovers(url)
     load("other", Grid(1))
-    assert litter(url) == []
+    assert leftovers(url) == []
 
 
 def test_a_replace_killed_within_its_transaction(db, load, sql, url, connect, start):
@@ -104,13 +104,13 @@ def test_a_replace_killed_within_its_transaction(db, load, sql, url, connect, st
     wait_until(lambda: sql(LOCKED) == [])
     assert fingerprint(url, "world") == before
     assert load("world", **STRIP, elevation=hills).action == "unchanged"
-    assert litter(url) == []
+    assert leftovers(url) == []
 
 
 def test_a_load_killed_once_it_has_committed(db, url, start, sql):
     kill(start("publish 1"), sql)
     assert check_map(db.link, "world") == []
-    assert litter(url) == []
+    assert leftovers(url) == []
 
 
 def test_an_interrupted_load_cleans_up_at_once(db, url, start):
@@ -119,7 +119,7 @@ def test_an_interrupted_load_cleans_up_at_once(db, url, start):
     loader.send_signal(signal.SIGINT)
     assert loader.wait() != 0
     assert db.maps() == []
-    assert litter(url) == []
+    assert leftovers(url) == []
     wait_until(lambda: not any(map(is_alive, workers)))
 
 
@@ -164,7 +164,7 @@ def assert_untouched(server, db, before):
     assert db.maps() == ["world"]
     assert fingerprint(server.url, "world") == before
     assert load_map(db.link, "world", **STRIP, elevation=hills).action == "unchanged"
-    assert litter(server.url) == []
+    assert leftovers(server.url) == []
 
 
 @pytest.mark.parametrize(
@@ -200,7 +200,7 @@ def test_a_write_that_fails_for_want_of_space(own_server, name):
 
     with pytest.raises(DatabaseError, match="No space left on device"):
         load_map(db.link, name, **STRIP, elevation=dunes, replace=True, progress=fill_the_disk)
-    assert litter(server.url) == []
+    assert leftovers(server.url) == []
     assert_untouched(server, db, before)
 
 

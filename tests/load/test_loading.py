@@ -9,7 +9,7 @@ import hexdb
 from hexdb import ConflictError, Grid, HexdbWarning, InputError
 from hexdb.db.check import check_map
 from tests.databases import scratch_database
-from tests.load.helpers import dunes, fingerprint, hills, litter, write_raster
+from tests.load.helpers import dunes, fingerprint, hills, leftovers, write_raster
 
 ALPS = (7.0, 46.0, 7.2, 46.1)
 LOCAL_CRS = "+proj=laea +lat_0=46.05 +lon_0=7.1 +ellps=WGS84"
@@ -163,7 +163,7 @@ def test_an_owner_who_may_not_add_a_system_is_told(dem):
         db.load("plane", Grid(2), replace=True)
         assert check_map(db.link, "plane") == []
         db.drop("plane")
-        assert litter(url) == []
+        assert leftovers(url) == []
 
 
 def test_box_queries_use_an_index(load, sql):
@@ -217,7 +217,7 @@ def test_a_truncated_file_names_itself_and_nothing_is_lost(load, url, tmp_path, 
     with pytest.raises(InputError, match=r"world\.tif"):
         load("globe", Grid(2), elevation=path, replace=True, workers=workers)
     assert fingerprint(url, "globe") == before
-    assert litter(url) == []
+    assert leftovers(url) == []
 
 
 def test_nothing_shows_until_all_is_there(load, sql):

@@ -12,8 +12,8 @@ import pytest
 from hexdb import Grid, HexdbError, InputError
 from hexdb.load import workers
 from hexdb.load.blocks import BlockWriter
-from tests.load.helpers import STRIP, fingerprint, hills, litter
-from tests.server.helpers import wait_until
+from tests.db.server.helpers import wait_until
+from tests.load.helpers import STRIP, fingerprint, hills, leftovers
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ def test_a_worker_that_dies_is_reported(db, load, url):
     with pytest.raises(HexdbError, match=r"worker process died.*--workers"):
         load("doomed", **STRIP, elevation=fatal, workers=2)
     assert db.maps() == []
-    assert litter(url) == []
+    assert leftovers(url) == []
 
 
 @pytest.fixture

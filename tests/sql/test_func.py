@@ -9,13 +9,15 @@ from sqlalchemy.dialects import postgresql
 from sqlalchemy.ext.asyncio import create_async_engine
 
 import hexdb
-from hexdb import calls, func
+from hexdb import func, sql_calls
 from hexdb.orm import Cell
 from scripts import catalog
 from tests.databases import changed
 from tests.sql import sample
 
-DECLARED = {name: f for name, f in vars(func).items() if isinstance(f, calls.Scalar | calls.Rows)}
+DECLARED = {
+    name: f for name, f in vars(func).items() if isinstance(f, sql_calls.Scalar | sql_calls.Rows)
+}
 SPELLINGS = {
     "DOUBLE PRECISION": "float8",
     "geometry(GEOMETRY,-1)": "geometry",
@@ -37,7 +39,7 @@ def test_func_has_every_function_with_its_types(url):
     for function in functions:
         declared, result = DECLARED[function.name], function.result.removeprefix("SETOF ")
         assert declared.name == function.name
-        if isinstance(declared, calls.Rows):
+        if isinstance(declared, sql_calls.Rows):
             columns = [(name, spelled(type_)) for name, type_ in declared.columns.items()]
             assert columns == [(each.name, each.type) for each in row_types[result]], function.name
         else:

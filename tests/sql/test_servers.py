@@ -13,7 +13,7 @@ import hexdb
 from hexdb.db import urls
 from hexdb.db.server.system import Account
 from tests.databases import as_superuser, engine_for, open_folder, other_role, query
-from tests.server.helpers import wait_until
+from tests.db.server.helpers import wait_until
 from tests.sql import sample
 
 MANUAL = Path(__file__).parents[2] / "docs/production.md"

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from sqlalchemy import Connection, Executable, text
 
-from hexdb.db.layers import LayerQueries, Time, parse_kind
+from hexdb.db.queries.layers import LayerQueries, Time, parse_kind
 from hexdb.db.results import Route
 from hexdb.errors import InputError, import_extra
 from hexdb.grid.ids import SLOT_KINDS, Kind, slot_of

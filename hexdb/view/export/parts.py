@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hexdb.db.layers import LayerQueries, Time, parse_kind
+from hexdb.db.queries.layers import LayerQueries, Time, parse_kind
 from hexdb.errors import InputError
 from hexdb.grid.ids import SLOTS, Kind
 from hexdb.view.export import arrow, text, ugrid

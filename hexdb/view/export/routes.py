@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 
 import shapely
 
+from hexdb.db.queries.base import MapBase
 from hexdb.db.results import Route
-from hexdb.db.stored import StoredMap
 from hexdb.errors import InputError
 from hexdb.view.export.files import PathLike, choose_format, replacing
 
@@ -21,7 +21,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def export_route(
-    stored: StoredMap,
+    stored: MapBase,
     routes: Route | Sequence[Route],
     path: PathLike,
     *,
@@ -47,7 +47,7 @@ def export_route(
         draft.write_bytes((_gpx if format == "gpx" else _geojson)(routes, names))
 
 
-def _in_degrees(line: Any, stored: StoredMap) -> Any:
+def _in_degrees(line: Any, stored: MapBase) -> Any:
     from hexdb.terrain.shapes import move_vertices
 
     return move_vertices(

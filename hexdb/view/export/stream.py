@@ -10,8 +10,8 @@ import numpy as np
 import shapely
 from sqlalchemy import Connection
 
-from hexdb.db.layers import Layer, LayerQueries, Time, in_slice
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
+from hexdb.db.queries.layers import Layer, LayerQueries, Time, in_slice
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Ints
 from hexdb.grid.ids import Kind

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hexdb import __version__
-from hexdb.db.layers import Layer
+from hexdb.db.queries.layers import Layer
 from hexdb.errors import import_extra
 from hexdb.grid.arrays import Ints, distinct
 from hexdb.grid.ids import Kind

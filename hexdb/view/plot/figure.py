@@ -14,8 +14,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Polygon
 
-from hexdb.db.arguments import Names, as_names
-from hexdb.db.marks import MarkQueries
+from hexdb.db.queries.arguments import Names, as_names
+from hexdb.db.queries.marks import MarkQueries
 from hexdb.db.results import Band, Route
 from hexdb.errors import InputError
 from hexdb.grid import Grid

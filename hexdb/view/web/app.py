@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from hexdb import __version__
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 from hexdb.errors import ConflictError, HexdbError, InputError, NotFoundError
 from hexdb.grid.ids import Kind
 from hexdb.view.web import legends, parts, tiles, travel

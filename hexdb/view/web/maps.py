@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import shapely
 
-from hexdb.db.link import Link
-from hexdb.db.marks import MarkQueries
-from hexdb.db.profiles import ProfileQueries
-from hexdb.db.routing import RoutingQueries
+from hexdb.db.connection import Link
+from hexdb.db.queries.marks import MarkQueries
+from hexdb.db.queries.profiles import ProfileQueries
+from hexdb.db.queries.routing import RoutingQueries
 from hexdb.errors import DatabaseError
 from hexdb.grid import Grid, sphere
 from hexdb.grid.arrays import Bools, Ints, Vectors

@@ -14,7 +14,7 @@ import hexdb
 from hexdb import DatabaseError, Grid
 from hexdb.db import compiler, native
 from hexdb.db.compiler import Installation
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 from tests.databases import other_role, program, query, scratch_database
 
 CELL = "hexdb.cell_at(hexdb.make_grid(9), lon, lat)"

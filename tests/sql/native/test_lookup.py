@@ -10,7 +10,7 @@ import shapely
 import hexdb
 from hexdb import Grid
 from hexdb.db import native
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 from tests.sql.grids import (
     BOARD,
     FINEST,

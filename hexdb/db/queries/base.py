@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import shapely
 
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 
 if TYPE_CHECKING:
     from hexdb.grid import Grid
 
 
-class StoredMap:
+class MapBase:
     """The base of each topic's queries. Making one checks that the map exists."""
 
     def __init__(self, link: Link, name: str) -> None:

@@ -11,9 +11,9 @@ import psycopg
 from psycopg.types.json import Jsonb
 
 from hexdb.errors import ConflictError
-from hexdb.load.litter import discard, sweep
-from hexdb.load.session import PARTS, Session, column, value
-from hexdb.load.staging import TERRAIN_COLUMNS, Build, spatial_indexes
+from hexdb.storage.cleanup import discard, sweep
+from hexdb.storage.session import PARTS, Session, column, value
+from hexdb.storage.staging import TERRAIN_COLUMNS, Build, spatial_indexes
 
 Record = dict[str, Any]
 """Columns of `hexdb.maps`."""

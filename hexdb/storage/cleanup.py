@@ -9,7 +9,7 @@ from typing import Any
 import psycopg
 
 from hexdb.errors import ConflictError
-from hexdb.load.session import (
+from hexdb.storage.session import (
     PARTS,
     POLL_S,
     Session,
@@ -150,4 +150,4 @@ def _if_possible(session: Session) -> Iterator[None]:
     except psycopg.Error as error:
         if session.closed:
             raise
-        log.debug("Leaving some litter for a later run: %s", error)
+        log.debug("Leaving some cleanup for a later run: %s", error)

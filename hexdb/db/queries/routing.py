@@ -8,14 +8,14 @@ from typing import Any
 
 import shapely
 
-from hexdb.db.arguments import Ids, Names, Place, as_ids, as_names, as_point
+from hexdb.db.queries.arguments import Ids, Names, Place, as_ids, as_names, as_point
+from hexdb.db.queries.base import MapBase
 from hexdb.db.results import Band, Member, PgrEdge, Reached, Route, Trip
-from hexdb.db.stored import StoredMap
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.rows import PathStep
 
 
-class RoutingQueries(StoredMap):
+class RoutingQueries(MapBase):
     """Each query travels by a `profile`, under the permanent marks and those of `scenarios`."""
 
     def snap(

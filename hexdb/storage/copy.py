@@ -47,6 +47,11 @@ def points(x: NDArray[np.float64], y: NDArray[np.float64], srid: int) -> NDArray
     return ewkb.view(f"V{ewkb.itemsize}")
 
 
+def as_literal(numbers: NDArray[Any]) -> str:
+    """A PostgreSQL array as text, which is much quicker to send than a long list."""
+    return "{" + ",".join(map(str, numbers.tolist())) + "}"
+
+
 def encode(columns: Sequence[Column]) -> Bytes:
     """The rows alone, without COPY's header and trailer."""
     counts = {len(c[1] if isinstance(c, tuple) else c) for c in columns if _varies(c)}  # type: ignore[arg-type]

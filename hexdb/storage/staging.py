@@ -1,6 +1,6 @@
 """A build: the tables that one load fills, out of readers' sight."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -9,10 +9,9 @@ from typing import Literal
 
 import psycopg
 
-from hexdb.db.link import Link
-from hexdb.load.litter import discard
-from hexdb.load.progress import Progress, counting
-from hexdb.load.session import PARTS, Session, configure, connect, try_lock, value
+from hexdb.progress import Progress, counting
+from hexdb.storage.cleanup import discard
+from hexdb.storage.session import PARTS, Session, configure, try_lock, value
 
 Method = Literal["attach", "update", "refill"]
 """How a build becomes the map: its tables are attached as new partitions, or its terrain updates
@@ -110,7 +109,9 @@ def spatial_indexes(session: Session, partition: int, srid: int) -> dict[str, st
     }
 
 
-def index(link: Link, session: Session, build: Build, threads: int, progress: Progress) -> None:
+def index(
+    connect: Callable[[], Session], session: Session, build: Build, threads: int, progress: Progress
+) -> None:
     """Index and analyze the tables that are to be attached."""
     tables = [build.table(parts) for parts in PARTS]
     statements = list(spatial_indexes(session, build.number, build.srid).values())
@@ -118,7 +119,7 @@ def index(link: Link, session: Session, build: Build, threads: int, progress: Pr
         f"CREATE UNIQUE INDEX {parts}_{build.number}_pkey ON {build.table(parts)} (map, id)"
         for parts in PARTS
     ]
-    _run_together(link, statements, threads, progress)
+    _run_together(connect, statements, threads, progress)
     for parts, table in zip(PARTS, tables, strict=True):
         session.execute(
             f"ALTER TABLE {table} ADD PRIMARY KEY USING INDEX {parts}_{build.number}_pkey"
@@ -126,7 +127,9 @@ def index(link: Link, session: Session, build: Build, threads: int, progress: Pr
         session.execute(f"ANALYZE {table}")
 
 
-def _run_together(link: Link, statements: list[str], threads: int, progress: Progress) -> None:
+def _run_together(
+    connect: Callable[[], Session], statements: list[str], threads: int, progress: Progress
+) -> None:
     idle = SimpleQueue[Session]()
 
     def run(statement: str) -> None:
@@ -137,7 +140,7 @@ def _run_together(link: Link, statements: list[str], threads: int, progress: Pro
             idle.put(session)
 
     with ExitStack() as stack:
-        sessions = [stack.enter_context(closing(connect(link))) for _ in range(threads)]
+        sessions = [stack.enter_context(closing(connect())) for _ in range(threads)]
         for session in sessions:
             configure(session, synchronous_commit="off")
             idle.put(session)

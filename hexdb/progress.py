@@ -1,4 +1,4 @@
-"""Telling the user how far a load has come."""
+"""Telling the user how far a load or an ingest has come."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

@@ -8,8 +8,8 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 from shapely.geometry.base import BaseGeometry
 
-from hexdb.db.arguments import Shape, as_geometry
-from hexdb.db.stored import StoredMap
+from hexdb.db.queries.arguments import Shape, as_geometry
+from hexdb.db.queries.base import MapBase
 from hexdb.errors import InputError
 from hexdb.grid.arguments import Batch, integers, whole_number
 from hexdb.grid.arrays import Ints, OneOrMany, padded
@@ -20,7 +20,7 @@ Where: TypeAlias = ArrayLike | BaseGeometry | None
 Latitudes: TypeAlias = ArrayLike | EllipsisType | None
 
 
-class PartQueries(StoredMap):
+class GridQueries(MapBase):
     """These take and give what `Grid`'s methods do, but know only the parts that the map stores.
 
     Scalars give Python values and lists, and None outside the map. Arrays take one query, and

@@ -16,7 +16,7 @@ from hexdb.grid.arrays import Floats, Ints, distinct
 from hexdb.grid.ids import SLOT_BITS, slot_of
 from hexdb.grid.mesh import Mesh
 from hexdb.grid.packed import Packed, pack
-from hexdb.load.copy import Column, copy_rows
+from hexdb.storage.copy import Column, copy_rows
 from hexdb.terrain.sampling import Sampled
 
 BLOCK_BITS = 11

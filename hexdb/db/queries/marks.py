@@ -4,13 +4,13 @@ from typing import Any
 
 from shapely.geometry.base import BaseGeometry
 
-from hexdb.db.arguments import Ids, Names, Shape, as_geometry, as_ids, as_names
+from hexdb.db.queries.arguments import Ids, Names, Shape, as_geometry, as_ids, as_names
+from hexdb.db.queries.base import MapBase
 from hexdb.db.results import MarkRow
-from hexdb.db.stored import StoredMap
 from hexdb.errors import InputError
 
 
-class MarkQueries(StoredMap):
+class MarkQueries(MapBase):
     """A new mark holds for one `profile` or all, in one `scenario` or always.
 
     The methods that add marks return their IDs.

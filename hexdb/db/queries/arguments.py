@@ -65,11 +65,6 @@ def as_names(names: Names) -> list[str] | None:
     return [names] if isinstance(names, str) else list(names)
 
 
-def as_literal(numbers: NDArray[Any]) -> str:
-    """A PostgreSQL array as text, which is much quicker to send than a long list."""
-    return "{" + ",".join(map(str, numbers.tolist())) + "}"
-
-
 def _numbers(values: object) -> NDArray[np.float64] | None:
     try:
         numbers = np.array(values, dtype=float)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hexdb.db.stored import StoredMap
+from hexdb.db.queries.base import MapBase
 from hexdb.errors import InputError, NotFoundError
 from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.ids import SLOTS, Kind
@@ -49,7 +49,7 @@ class LayerValues(NamedTuple):
     values: Floats
 
 
-class LayerQueries(StoredMap):
+class LayerQueries(MapBase):
     def layers(self) -> list[Layer]:
         """The map's layers, by name."""
         return [_layer(row) for row in self._rows("_describe_layers", None)]

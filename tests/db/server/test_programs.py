@@ -12,7 +12,7 @@ import sqlalchemy
 from hexdb.db.server import programs
 from hexdb.db.server.sockets import Socket
 from hexdb.errors import DatabaseError
-from tests.server.helpers import query, wait_until
+from tests.db.server.helpers import query, wait_until
 
 needs_builds = pytest.mark.skipif(
     (platform.system(), platform.machine()) not in programs.PLATFORMS_WITH_BUILDS,

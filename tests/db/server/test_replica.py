@@ -5,7 +5,7 @@ import pytest
 import hexdb
 from hexdb.db.server import EmbeddedServer
 from tests.databases import engine_for
-from tests.server.helpers import query, wait_until
+from tests.db.server.helpers import query, wait_until
 from tests.sql import sample
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hexdb.db.stored import StoredMap
+from hexdb.db.queries.base import MapBase
 
 
 class ProfileRow(NamedTuple):
@@ -14,7 +14,7 @@ class ProfileRow(NamedTuple):
     """Whether what it reads has changed, so that searches refuse it until it is refreshed."""
 
 
-class ProfileQueries(StoredMap):
+class ProfileQueries(MapBase):
     def profiles(self) -> list[ProfileRow]:
         """The built-in profiles, then your own."""
         return list(map(ProfileRow._make, self._rows("_list_profiles")))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import sqlalchemy
 
-from tests.server.helpers import free_port
+from tests.db.server.helpers import free_port
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import sqlalchemy
 
 from hexdb.db.server import EmbeddedServer
 from hexdb.errors import DatabaseError
-from tests.server.helpers import query
+from tests.db.server.helpers import query
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change its account")
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 import hexdb
 from hexdb.db import urls
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 from tests.databases import engine_for, query
 
 
@@ -76,7 +76,7 @@ def test_the_environment_names_the_database(url, monkeypatch):
 
 FORKING = """
 import os, sys
-from hexdb.db.link import Link
+from hexdb.db.connection import Link
 
 def backend():
     with link.transaction() as connection:

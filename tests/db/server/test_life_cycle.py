@@ -10,7 +10,7 @@ import sqlalchemy
 
 from hexdb.db.server import EmbeddedServer
 from hexdb.errors import DatabaseError, InputError
-from tests.server.helpers import free_port, query, wait_until
+from tests.db.server.helpers import free_port, query, wait_until
 
 
 def test_url_serves_libpq_and_sqlalchemy(server):

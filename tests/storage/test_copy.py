@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hexdb.grid.packed import pack
-from hexdb.load.copy import copy_rows, encode, points
+from hexdb.storage.copy import copy_rows, encode, points
 
 
 def test_every_type_comes_back_as_it_went(connect):
