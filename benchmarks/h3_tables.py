@@ -41,7 +41,7 @@ INDEXES = [  # the kinds that hexdb makes
 
 
 def load(url: str) -> None:
-    with rasterio.open(files("hexdb.terrain") / "data" / "etopo5.tif") as raster:
+    with rasterio.open(files("hexdb.sources") / "data" / "etopo5.tif") as raster:
         heights, transform = raster.read(1), raster.transform
     cells = np.sort(
         np.asarray(change_resolution(np.array(h3.get_res0_cells(), np.uint64), H3_RESOLUTION))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from hexdb.db.results import Route
     from hexdb.grid import Grid
-    from hexdb.load.layers import IngestReport
+    from hexdb.ingest.job import IngestReport
     from hexdb.view.export import ExportReport
 
 Path = str | os.PathLike[str]
@@ -41,7 +41,7 @@ class Map(GridQueries, LayerQueries, RoutingQueries, MarkQueries, ProfileQueries
 
     def ingest(self, name: str, source: Any, **options: Any) -> "IngestReport":
         """Store a raster, vectors, a table or arrays as a layer. See docs/layers.md."""
-        from hexdb.load.layers import ingest
+        from hexdb.ingest.job import ingest
 
         return ingest(self, name, source, **options)
 

@@ -11,7 +11,7 @@ from rasterio.transform import Affine
 from scipy.io import netcdf_file
 
 SOURCE = Path("/usr/share/ferret-vis/data/etopo5.cdf")
-TARGET = Path(__file__).parents[1] / "hexdb/terrain/data/etopo5.tif"
+TARGET = Path(__file__).parents[1] / "hexdb/sources/data/etopo5.tif"
 STEP = 5 / 60
 
 

@@ -1,4 +1,4 @@
-"""Imports run one way: cli → api → view, load, ingest → db → storage → terrain → grid."""
+"""One way: cli → api → ingest → view, load → db → storage → terrain → sources → grid."""
 
 import ast
 from pathlib import Path
@@ -8,11 +8,13 @@ import hexdb
 PACKAGE = Path(hexdb.__file__).parent
 LEVELS = [
     {"errors", "progress", "sql_calls"},
-    {"grid", "orm", "func", "sources"},
+    {"grid", "orm", "func"},
+    {"sources"},
     {"terrain", "sixfold"},
     {"storage"},
     {"db"},
-    {"view", "load", "ingest"},
+    {"view", "load"},
+    {"ingest"},
     {"api"},
     {"cli"},
     {"__main__"},
@@ -38,3 +40,21 @@ def test_imports_run_one_way():
             if package == "hexdb" and part != own and LEVEL.get(part, 0) >= LEVEL[own]:
                 wrong.append(f"{path.relative_to(PACKAGE)} imports {name}")
     assert not wrong
+
+
+def imports_of(folder):
+    return {name for path in (PACKAGE / folder).rglob("*.py") for name in imported(path)}
+
+
+def test_sources_know_no_grid():
+    of_grid = {name for name in imports_of("sources") if name.startswith("hexdb.grid")}
+    constants = {"hexdb.grid.definition.LONLAT", "hexdb.grid.sphere.EARTH_RADIUS_M"}
+    assert all(name.startswith("hexdb.grid.arrays.") for name in of_grid - constants)
+
+
+def test_terrain_knows_no_file_format():
+    readers = {"csv", "gzip", "json", "zipfile", "pathlib", "rasterio", "pyogrio", "pyarrow"}
+    readers |= {"geopandas", "pandas", "xarray", "netCDF4", "python_calamine"}
+    drawing = {"rasterio.Affine", "rasterio.features.rasterize"}
+    names = imports_of("terrain") - drawing
+    assert not {name for name in names if name.partition(".")[0] in readers}

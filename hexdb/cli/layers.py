@@ -12,7 +12,7 @@ from hexdb.cli.options import AsJson, Database, MapName
 
 if TYPE_CHECKING:
     from hexdb.db.queries.layers import Layer
-    from hexdb.load.layers import IngestReport
+    from hexdb.ingest.job import IngestReport
 
 app = typer.Typer(help="List and drop a map's layers.", no_args_is_help=True)
 
@@ -80,10 +80,10 @@ def ingest(
     database: Database = None,
 ) -> None:
     """Put a layer of values on a map. Run again, it replaces them."""
-    from hexdb.load import layers
+    from hexdb.ingest import job
 
     with open_database(database, writing=True) as db:
-        report = layers.ingest(
+        report = job.ingest(
             db.map(map_name),
             layer,
             files,

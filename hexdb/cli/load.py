@@ -119,7 +119,7 @@ def load(
 
 
 def _is_projected(crs: str | None) -> bool:
-    from hexdb.terrain.coordinates import is_degrees, parse_crs
+    from hexdb.sources.coordinates import is_degrees, parse_crs
 
     return crs is not None and not is_degrees(parse_crs(crs))
 

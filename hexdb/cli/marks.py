@@ -166,7 +166,7 @@ def _read_shape(stored: "Map", words: list[str], srid: int | None) -> "BaseGeome
     if text[:1].isalpha() and "(" in text and not Path(text[:255]).exists():
         shape = as_geometry(text)
     elif len(words) == 1 and ("," not in text or Path(text).exists()):
-        from hexdb.terrain.vectors import read_features
+        from hexdb.sources.features import read_features
 
         features = read_features(text, f"EPSG:{srid}" if srid else None, map_crs=stored.grid.crs)
         return shapely.GeometryCollection(list(features.in_crs(stored.grid.crs)))

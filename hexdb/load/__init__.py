@@ -3,7 +3,6 @@
 job, plan, drop                      a load from end to end, what it is to store, and its undoing
 workers, blocks                      where blocks are written, and the task for each
 session, srids                       the loader's connections, and the map's coordinate system
-layers, layer_sources, layer_store   an ingest
 """
 
 from hexdb.load.drop import drop_map

@@ -1,13 +1,10 @@
-"""Files in, values per part out: elevation, water, layers and regions. Knows no database.
+"""Sources and a block of the grid in, values per part out. Knows no file format and no database.
 
 sampling, water         a map's heights, land and water: the class Terrain
 regions                 a map's area, from a box, a file or geometry
-rasters/                files that GDAL opens, as one field of values
+rasters/                any number of rasters as one field of values, and its statistics
 scanning/               which pixels lie in which cells, and which of them connect
-tables/                 rows from files and frames, with their places and values
 vectors/                points, lines and polygons laid over a grid
-coordinates, shapes     points and geometry carried between coordinate systems
-sources, notices        the files that a user names, and warnings about them
 groups                  totals and maxima by group
 """
 

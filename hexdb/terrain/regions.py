@@ -11,13 +11,13 @@ from shapely import Geometry
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Geometries
 from hexdb.grid.definition import LONLAT
-from hexdb.terrain.coordinates import NO_CRS, definition, is_degrees, parse_crs
-from hexdb.terrain.notices import warn
+from hexdb.sources.coordinates import NO_CRS, definition, is_degrees, parse_crs
+from hexdb.sources.features import read_features
+from hexdb.sources.notices import warn
+from hexdb.sources.rasters.opening import open_tiles
+from hexdb.sources.shapes import repair, reproject, simple_parts, wrap
+from hexdb.sources.tables.reading import is_vector
 from hexdb.terrain.rasters.fields import Mosaic
-from hexdb.terrain.rasters.opening import open_tiles
-from hexdb.terrain.shapes import repair, reproject, simple_parts, wrap
-from hexdb.terrain.tables.reading import is_vector
-from hexdb.terrain.vectors.features import read_features
 
 Box = tuple[float, float, float, float]
 

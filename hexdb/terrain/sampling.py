@@ -13,16 +13,16 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
 from hexdb.grid.definition import LONLAT
-from hexdb.terrain.coordinates import parse_crs
+from hexdb.sources.coordinates import parse_crs
+from hexdb.sources.files import Rasters
+from hexdb.sources.rasters.heights import in_meters
+from hexdb.sources.rasters.opening import open_tiles
+from hexdb.sources.tables.reading import is_vector
 from hexdb.terrain.rasters.fields import Formula, Function, Mosaic
-from hexdb.terrain.rasters.heights import in_meters
-from hexdb.terrain.rasters.opening import open_tiles
 from hexdb.terrain.rasters.statistics import Summary, summarize
 from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.patches import LAND, WATER, Patches, Surface
 from hexdb.terrain.scanning.scan import scan
-from hexdb.terrain.sources import Rasters
-from hexdb.terrain.tables.reading import is_vector
 from hexdb.terrain.water import WaterMask, WaterPolygons, below
 
 

@@ -12,16 +12,16 @@ from rasterio.features import rasterize
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
 from hexdb.grid.definition import LONLAT
-from hexdb.terrain.notices import warn
+from hexdb.sources.features import read_features
+from hexdb.sources.notices import warn
+from hexdb.sources.rasters.tiles import Tile
+from hexdb.sources.shapes import simple_parts
+from hexdb.sources.tables.reading import read_table
+from hexdb.sources.tables.table import Request
 from hexdb.terrain.rasters.fields import Formula, Mosaic, free_plan
-from hexdb.terrain.rasters.tiles import Tile
 from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.patches import LAND, UNKNOWN, Kinds
 from hexdb.terrain.scanning.scan import Chunk, Plan
-from hexdb.terrain.shapes import simple_parts
-from hexdb.terrain.tables.reading import read_table
-from hexdb.terrain.tables.table import Request
-from hexdb.terrain.vectors.features import read_features
 
 
 def below(heights: Floats, sea_level: float) -> Kinds:
@@ -62,7 +62,7 @@ class WaterMask:
             kinds[row, column] = LAND
         else:
             x, y = chunk.points(chunk.columns[column], chunk.rows[row])
-            heights = self._elevation.at(x, y, chunk.canvas.crs, smooth=False)
+            heights = self._elevation.at(x, y, chunk.pixel_grid.crs, smooth=False)
             kinds[row, column] = below(heights, self._sea_level)
         return kinds
 
@@ -87,7 +87,7 @@ class WaterPolygons:
         return free_plan(block, samples_per_spacing=12, rows=720)
 
     def _tree(self, map_crs: str | None) -> shapely.STRtree:
-        """The polygons in the canvas's coordinates: degrees, or a board's own."""
+        """The polygons in the pixel grid's coordinates: degrees, or a board's own."""
         if map_crs not in self._trees:
             features = read_features(self._table, self._crs, map_crs=map_crs)
             parts, _ = simple_parts(features.in_crs(None if map_crs is None else LONLAT))
@@ -104,7 +104,7 @@ class WaterPolygons:
         # The whole frame is drawn, so that rounding does not depend on how the chunk is cropped.
         left, top, right, bottom = chunk.frame
         across, down = chunk.splits
-        (west, east), (north, south) = chunk.canvas.to_world(
+        (west, east), (north, south) = chunk.pixel_grid.to_world(
             np.array([left, right]) / across, np.array([top, bottom]) / down
         )
         tree = self._tree(chunk.block.grid.crs)

@@ -8,7 +8,7 @@ from scipy import ndimage
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid import Grid
 from hexdb.terrain import Terrain
-from hexdb.terrain.rasters import sheets
+from hexdb.terrain.rasters import aligned
 from hexdb.terrain.scanning import patches
 from tests.terrain.helpers import assert_same, north_up, pixel_centers, survey, write
 
@@ -30,7 +30,7 @@ def largest_patches(cell, mask, structure):
 @pytest.mark.parametrize("chunk", [512, 16])
 @pytest.mark.parametrize("smoothing", [0, 2])
 def test_edges_follow_the_largest_patches(tmp_path, monkeypatch, chunk, smoothing):
-    monkeypatch.setattr(sheets, "SQUARE_CHUNK", (chunk, chunk))
+    monkeypatch.setattr(aligned, "SQUARE_CHUNK", (chunk, chunk))
     monkeypatch.setattr(patches, "_BAND_ROWS", chunk)
     transform = north_up(-9.03, 9.01, 0.125)
     noise = np.random.default_rng(smoothing).normal(0.1, size=(144, 144))

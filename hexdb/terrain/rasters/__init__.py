@@ -1,9 +1,6 @@
-"""Files that GDAL opens, read a window at a time as one field of values.
+"""Rasters as one field of values, and that field's value in each cell.
 
-opening              which band is meant, and where it lies
-axes, damage         what GDAL passes over: netCDF's own axes, and missing pixels
-tiles, heights       one band of one file, and its values in meters
-sheets, fields       tiles that line up; any rasters, or a function, as one
-statistics, rims     a value for each cell, down to those that barely touch a raster
-layer                one statistic of rasters as a layer
+aligned, fields            tiles that line up; any rasters, or a function, as one
+statistics, border_fill    a value for each cell, down to those that barely touch a raster
+layer                      one statistic of rasters as a layer
 """

@@ -16,31 +16,31 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats
 from hexdb.grid.definition import LONLAT
-from hexdb.terrain.coordinates import ball_around, convert, in_space, lengths, spread_points
+from hexdb.sources.coordinates import ball_around, convert, in_space, lengths, spread_points
+from hexdb.sources.notices import warn
+from hexdb.sources.rasters.pixel_grid import PixelGrid
+from hexdb.sources.rasters.tiles import Tile
+from hexdb.sources.shapes import WORLD, simple_parts
 from hexdb.terrain.groups import positions
-from hexdb.terrain.notices import warn
-from hexdb.terrain.rasters.sheets import Sheet, group_tiles
-from hexdb.terrain.rasters.tiles import Tile
+from hexdb.terrain.rasters.aligned import AlignedTiles, group_tiles
 from hexdb.terrain.scanning.blocks import Block
-from hexdb.terrain.scanning.canvas import Canvas
 from hexdb.terrain.scanning.scan import Chunk, Plan
-from hexdb.terrain.shapes import WORLD, simple_parts
 
 Function = Callable[[Floats, Floats], ArrayLike]
 
-_FEW_SHEETS = 3
-_MOST_OVERSAMPLING = 32  # how much finer than it deserves one of mixed rasters may be sampled
+_FEW_GROUPS = 3
+_MOST_OVERSAMPLING = 32  # the most samples across one pixel of the coarsest of mixed rasters
 
 
 def free_plan(block: Block, samples_per_spacing: float, rows: int) -> Plan:
     """Samples for something with no pixels of its own: at least `rows` from pole to pole."""
     if block.grid.crs is None:
-        return Plan(Canvas.of_board(block.spacing / samples_per_spacing), samples_per_spacing)
-    return Plan(Canvas.of_world(rows), samples_per_spacing)
+        return Plan(PixelGrid.of_board(block.spacing / samples_per_spacing), samples_per_spacing)
+    return Plan(PixelGrid.of_world(rows), samples_per_spacing)
 
 
 def evaluate(chunk: Chunk, function: Callable[[Floats, Floats], Floats]) -> Floats:
-    """Call a function of the canvas's coordinates at the samples in the block alone."""
+    """Call a function of the pixel grid's coordinates at the samples in the block alone."""
     row, column = np.nonzero(positions(chunk.block.cells, chunk.cells) >= 0)
     values = np.full(chunk.cells.shape, np.nan)
     if len(row):
@@ -49,15 +49,17 @@ def evaluate(chunk: Chunk, function: Callable[[Floats, Floats], Floats]) -> Floa
 
 
 class Mosaic:
-    """Any number of raster files as one. Where they overlap, the earlier sheet wins."""
+    """Any number of raster files as one. Where they overlap, the earlier group wins."""
 
     def __init__(self, tiles: list[Tile]) -> None:
         self.name = tiles[0].source.name
         self.tiles = tiles
-        self.sheets = group_tiles(tiles)
+        self.groups = group_tiles(tiles)
         # Patches are traced on one lattice, on which neighbors on the ground lie side by side.
-        torn = self.sheets[0].canvas.is_torn
-        self._sheet: Sheet | None = self.sheets[0] if len(self.sheets) == 1 and not torn else None
+        torn = self.groups[0].pixel_grid.is_torn
+        self._group: AlignedTiles | None = (
+            self.groups[0] if len(self.groups) == 1 and not torn else None
+        )
 
     def describe(self) -> list[dict[str, Any]]:
         return [tile.describe() for tile in self.tiles]
@@ -81,9 +83,12 @@ class Mosaic:
         )
 
     def pixel_sizes(self, radius_m: float | None = None) -> list[float]:
-        """The longer side of each sheet's pixels."""
-        canvases = [sheet.canvas for sheet in self.sheets]
-        return [max(canvas.pixel_size(radius_m or canvas.radius_m)) for canvas in canvases]
+        """The longer side of each group's pixels."""
+        pixel_grids = [group.pixel_grid for group in self.groups]
+        return [
+            max(pixel_grid.pixel_size(radius_m or pixel_grid.radius_m))
+            for pixel_grid in pixel_grids
+        ]
 
     def check(self, crs: str | None) -> None:
         """Refuse a map that lies on a planet when the files do not, and the reverse."""
@@ -101,26 +106,26 @@ class Mosaic:
 
     def check_grid(self, grid: Grid) -> None:
         self.check(grid.crs)
-        radius_m = self.tiles[0].canvas.radius_m
+        radius_m = self.tiles[0].pixel_grid.radius_m
         if grid.radius_m and not math.isclose(radius_m, grid.radius_m, rel_tol=0.02):
             warn(
                 f"{self.name} shows a body of radius {radius_m:,.0f} m, but the grid's is "
                 f"{grid.radius_m:,.0f} m: distances and slopes will be the grid's."
             )
 
-    def sheets_near(self, x: Floats, y: Floats, crs: str | None) -> list[Sheet]:
-        """All sheets that may hold some of the points; of many, most are far away."""
-        if len(self.sheets) <= _FEW_SHEETS:
-            return self.sheets
+    def groups_near(self, x: Floats, y: Floats, crs: str | None) -> list[AlignedTiles]:
+        """All groups that may hold some of the points; of many, most are far away."""
+        if len(self.groups) <= _FEW_GROUPS:
+            return self.groups
         middle, radius = ball_around(in_space(x, y, crs, 1))
-        middles, radii = map(np.array, zip(*(s.canvas.ball for s in self.sheets), strict=True))
-        return list(compress(self.sheets, lengths(middles - middle) <= radii + radius))
+        middles, radii = map(np.array, zip(*(s.pixel_grid.ball for s in self.groups), strict=True))
+        return list(compress(self.groups, lengths(middles - middle) <= radii + radius))
 
-    def sheets_under(self, block: Block) -> list[Sheet]:
-        """All sheets that may reach into some of the cells."""
-        if len(self.sheets) <= _FEW_SHEETS or self.is_on_board:
-            return self.sheets
-        return [sheet for sheet in self.sheets if block.is_near(sheet.canvas).any()]
+    def groups_under(self, block: Block) -> list[AlignedTiles]:
+        """All groups that may reach into some of the cells."""
+        if len(self.groups) <= _FEW_GROUPS or self.is_on_board:
+            return self.groups
+        return [group for group in self.groups if block.is_near(group.pixel_grid).any()]
 
     def outsizes(self, block: Block) -> Bools:
         """Which cells are finer than the pixels under them."""
@@ -128,14 +133,14 @@ class Mosaic:
         is_coarse = 0.999 * np.array(self.pixel_sizes(block.radius_m)) > spacing
         found = np.full(len(block), is_coarse[-1])
         if (is_coarse != is_coarse[-1]).any():
-            for sheet, coarse in zip(self.sheets[-2::-1], is_coarse[-2::-1], strict=True):
-                found[~np.isnan(sheet.at(block.x, block.y, block.grid.crs, smooth=False))] = coarse
+            for group, coarse in zip(self.groups[-2::-1], is_coarse[-2::-1], strict=True):
+                found[~np.isnan(group.at(block.x, block.y, block.grid.crs, smooth=False))] = coarse
         return found
 
     def plan(self, block: Block, samples_per_spacing: float = 4) -> Plan:
         self.check(block.grid.crs)
-        if self._sheet:
-            return self._sheet.plan(samples_per_spacing)
+        if self._group:
+            return self._group.plan(samples_per_spacing)
         # With no lattice in common, sample so finely that every pixel is seen.
         sizes = self.pixel_sizes(block.radius_m)
         if min(max(sizes), block.spacing / samples_per_spacing) > _MOST_OVERSAMPLING * min(sizes):
@@ -146,9 +151,9 @@ class Mosaic:
             )
         step = min(sizes) / 1.5
         if self.is_on_board:
-            return Plan(Canvas.of_board(step), samples_per_spacing)
+            return Plan(PixelGrid.of_board(step), samples_per_spacing)
         rows = math.ceil(math.pi * block.radius_m / step)
-        return Plan(Canvas.of_world(rows, self._bounds), samples_per_spacing)
+        return Plan(PixelGrid.of_world(rows, self._bounds), samples_per_spacing)
 
     @cached_property
     def _bounds(self) -> Floats:
@@ -157,28 +162,28 @@ class Mosaic:
 
     def values(self, chunk: Chunk) -> Floats:
         """The value of each sample's pixel, for a chunk of this mosaic's plan."""
-        if self._sheet is None:
-            return evaluate(chunk, lambda x, y: self.at(x, y, chunk.canvas.crs, smooth=False))
-        return self._sheet.values(chunk)
+        if self._group is None:
+            return evaluate(chunk, lambda x, y: self.at(x, y, chunk.pixel_grid.crs, smooth=False))
+        return self._group.values(chunk)
 
     def trim(self, chunk: Chunk, values: Floats) -> Chunk:
-        """The chunk without its samples that lie on no tile: they are not nodata, but nowhere."""
-        if self._sheet and len(self.tiles) == 1:
+        """The chunk without the samples that lie on no tile, which must not count as nodata."""
+        if self._group and len(self.tiles) == 1:
             return chunk
         row, column = np.nonzero(np.isnan(values) & (chunk.cells != 0))
         x, y = chunk.points(chunk.columns[column], chunk.rows[row])
         is_off = np.ones(len(row), dtype=bool)
-        for sheet in self.sheets_near(x, y, chunk.canvas.crs):
-            is_off &= ~sheet.covers(x, y, chunk.canvas.crs)
+        for group in self.groups_near(x, y, chunk.pixel_grid.crs):
+            is_off &= ~group.covers(x, y, chunk.pixel_grid.crs)
         cells = chunk.cells.copy()
         cells[row[is_off], column[is_off]] = 0
         return replace(chunk, cells=cells)
 
     def at(self, x: Floats, y: Floats, crs: str | None, *, smooth: bool = True) -> Floats:
         values = np.full(x.shape, np.nan)
-        for sheet in self.sheets_near(x, y, crs):
+        for group in self.groups_near(x, y, crs):
             missing = np.isnan(values)
-            values[missing] = sheet.at(x[missing], y[missing], crs, smooth=smooth)
+            values[missing] = group.at(x[missing], y[missing], crs, smooth=smooth)
         return values
 
 

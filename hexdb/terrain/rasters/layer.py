@@ -11,22 +11,22 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Floats, Ints, distinct
 from hexdb.grid.ids import slot_of
-from hexdb.terrain.coordinates import parse_crs
-from hexdb.terrain.notices import warn
+from hexdb.sources.coordinates import parse_crs
+from hexdb.sources.files import Rasters
+from hexdb.sources.notices import warn
+from hexdb.sources.rasters.opening import open_tiles
+from hexdb.terrain.rasters.aligned import AlignedTiles
+from hexdb.terrain.rasters.border_fill import fill_border
 from hexdb.terrain.rasters.fields import Mosaic, evaluate
-from hexdb.terrain.rasters.opening import open_tiles
-from hexdb.terrain.rasters.rims import fill_rim
-from hexdb.terrain.rasters.sheets import Sheet
 from hexdb.terrain.rasters.statistics import Classes, Summary, Total, summarize
 from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.scan import Chunk, scan
-from hexdb.terrain.sources import Rasters
 
 STATS = ("mean", "min", "max", "sum", "count", "mode")
 
 _TOTALS = ("sum", "count")
 _SAMPLES_PER_SPACING = 8
-_SAMPLES_PER_SPACING_FOR_SUMS = 16  # a sample too many or too few shows directly in a sum
+_SAMPLES_PER_SPACING_FOR_SUMS = 16  # in a sum, errors of sampling do not average out
 
 
 class RasterLayer:
@@ -106,31 +106,31 @@ class RasterLayer:
         if self.stat == "mean":
             return summarize(self._mosaic, block, summary)[0]
         extremes = summary.lowest if self.stat == "min" else summary.highest
-        return fill_rim(self._mosaic.sheets_under(block), block, extremes)
+        return fill_border(self._mosaic.groups_under(block), block, extremes)
 
     def _modes(self, block: Block) -> Floats:
         classes = Classes(len(block), self._mosaic.name)
         for chunk in scan(block, self._mosaic.plan(block, _SAMPLES_PER_SPACING)):
             # As NaN differs from itself, a void would fall into one run for each sample.
             classes.add(chunk.runs(np.nan_to_num(self._mosaic.values(chunk), nan=np.inf)))
-        return fill_rim(self._mosaic.sheets_under(block), block, classes.mode)
+        return fill_border(self._mosaic.groups_under(block), block, classes.mode)
 
     def _totals(self, block: Block) -> Floats:
-        """Each sheet is shared out from its own pixels, since resampling would change its total."""
+        """Each group is shared out from its own pixels, since resampling would change its total."""
         total = Total(len(block))
-        sheets = self._mosaic.sheets_under(block)
-        for index, sheet in enumerate(sheets):
-            for chunk in scan(block, sheet.plan(_SAMPLES_PER_SPACING_FOR_SUMS)):
-                values = sheet.values(chunk)
-                _hide_overlap(values, chunk, sheets[:index])
+        groups = self._mosaic.groups_under(block)
+        for index, group in enumerate(groups):
+            for chunk in scan(block, group.plan(_SAMPLES_PER_SPACING_FOR_SUMS)):
+                values = group.values(chunk)
+                _hide_overlap(values, chunk, groups[:index])
                 if self.stat == "count":
                     values = np.where(np.isnan(values), np.nan, 1)
                 total.add(chunk.runs(np.isnan(values)), values * chunk.pixel_shares()[:, None])
         return total.value
 
 
-def _hide_overlap(values: Floats, chunk: Chunk, above: list[Sheet]) -> None:
-    """Blank the samples for which an earlier sheet has data."""
-    for sheet in above:
-        covering = evaluate(chunk, partial(sheet.at, crs=chunk.canvas.crs, smooth=False))
+def _hide_overlap(values: Floats, chunk: Chunk, above: list[AlignedTiles]) -> None:
+    """Blank the samples for which an earlier group has data."""
+    for group in above:
+        covering = evaluate(chunk, partial(group.at, crs=chunk.pixel_grid.crs, smooth=False))
         values[~np.isnan(covering)] = np.nan

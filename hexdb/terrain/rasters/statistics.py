@@ -5,8 +5,8 @@ import numpy as np
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
 from hexdb.terrain.groups import changes, divide, largest, totals
+from hexdb.terrain.rasters.border_fill import fill_border
 from hexdb.terrain.rasters.fields import Formula, Mosaic
-from hexdb.terrain.rasters.rims import fill_rim
 from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.scan import Runs
 
@@ -97,5 +97,7 @@ def summarize(field: Mosaic | Formula, block: Block, summary: Summary) -> Floats
         values = np.column_stack([centers, corners])
         rows[:, thin] = centers, np.nanmin(values, axis=1), np.nanmax(values, axis=1)
     if isinstance(field, Mosaic):
-        rows = np.where(np.isnan(rows), fill_rim(field.sheets_under(block), block, rows[0]), rows)
+        rows = np.where(
+            np.isnan(rows), fill_border(field.groups_under(block), block, rows[0]), rows
+        )
     return rows

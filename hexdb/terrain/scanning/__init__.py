@@ -1,6 +1,5 @@
-"""Which pixels lie in which cells. Reads no file.
+"""Which pixels lie in which cells.
 
-canvas      a lattice of pixels laid on the world
 blocks      the cells at hand, and the pixels that they may cover
 scan        those pixels a chunk at a time, each with its cell
 patches     the largest patch of land and of water in each cell, and which touch

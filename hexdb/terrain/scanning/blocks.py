@@ -1,4 +1,4 @@
-"""The cells at hand: how large they are, and which pixels of a canvas they may cover."""
+"""The cells at hand: how large they are, and which pixels of a pixel grid they may cover."""
 
 from functools import cached_property, lru_cache
 
@@ -8,8 +8,8 @@ from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
 from hexdb.grid.definition import LONLAT
 from hexdb.grid.sphere import EARTH_RADIUS_M
-from hexdb.terrain.coordinates import convert, in_space, lengths, spread_points
-from hexdb.terrain.scanning.canvas import Canvas
+from hexdb.sources.coordinates import convert, in_space, lengths, spread_points
+from hexdb.sources.rasters.pixel_grid import PixelGrid
 
 _MARGIN = 1.05  # for curved sides, and for measuring an ellipsoid on a sphere
 _HUGE_RADIANS = 0.1  # past this, a cell's corners say little of its shape in a projection
@@ -65,7 +65,7 @@ class Block:
             return _least_chord(self.grid) * self.radius_m
         if self.grid.crs is None:
             return self.grid.spacing
-        # Where a projection magnifies much, as Mercator's does, cells are smaller than they say.
+        # Where a projection magnifies much, as Mercator does, cells are smaller on the ground.
         on_ground = np.sqrt(3) * np.fmin.reduce(self._reach, initial=self.grid.spacing_m)
         halvings = np.floor(np.log2(on_ground / self.grid.spacing_m) + 0.3)
         return self.grid.spacing_m * 2 ** float(np.clip(halvings, -4, 0))
@@ -79,52 +79,54 @@ class Block:
         found[found] = self.grid.cell_at(x[found], y[found]) == cells[found]
         return found
 
-    def boxes(self, canvas: Canvas) -> Floats:
+    def boxes(self, pixel_grid: PixelGrid) -> Floats:
         """Rows of (left, top, right, bottom), in pixels, that together cover the cells."""
-        boxes = self._cap_boxes(canvas) if canvas.period else self._corner_boxes(canvas)
-        return canvas.clip(boxes[~np.isnan(boxes).any(axis=1)])
+        boxes = self._cap_boxes(pixel_grid) if pixel_grid.period else self._corner_boxes(pixel_grid)
+        return pixel_grid.clip(boxes[~np.isnan(boxes).any(axis=1)])
 
     @cached_property
     def _radians(self) -> Floats:
         return 2 * np.arcsin(np.minimum(self._reach / (2 * self.radius_m), 1)) * _MARGIN
 
-    def _cap_boxes(self, canvas: Canvas) -> Floats:
-        """Around each cell's circle: exact at the poles and across the canvas's seam."""
-        width, _, _, _, height, _ = canvas.transform
-        columns, rows = canvas.to_pixels(self.x, self.y, self.grid.crs)
-        lat, radians = np.radians(canvas.latitudes(rows)), self._radians
+    def _cap_boxes(self, pixel_grid: PixelGrid) -> Floats:
+        """Around each cell's circle: exact at the poles and across the pixel grid's seam."""
+        width, _, _, _, height, _ = pixel_grid.transform
+        columns, rows = pixel_grid.to_pixels(self.x, self.y, self.grid.crs)
+        lat, radians = np.radians(pixel_grid.latitudes(rows)), self._radians
         holds_pole = np.abs(lat) + radians >= np.pi / 2
         spread = np.arcsin(np.minimum(np.sin(radians) / np.cos(lat), 1))
         across = np.where(holds_pole, 360, np.degrees(spread)) / width
         down = np.degrees(radians) / abs(height)
-        poles = np.sort((np.array([-90, 90]) - canvas.transform[5]) / height)
+        poles = np.sort((np.array([-90, 90]) - pixel_grid.transform[5]) / height)
         top, bottom = np.clip([rows - down, rows + down], *poles)
         boxes = np.column_stack([columns - across, top, columns + across, bottom])
         turn = np.array([360 / width, 0, 360 / width, 0])
         return np.vstack(
-            [boxes, boxes[boxes[:, 0] < 0] + turn, boxes[boxes[:, 2] > canvas.period] - turn]
+            [boxes, boxes[boxes[:, 0] < 0] + turn, boxes[boxes[:, 2] > pixel_grid.period] - turn]
         )
 
-    def _corner_boxes(self, canvas: Canvas) -> Floats:
-        corners = np.array(canvas.to_pixels(*self.corner_points, self.grid.crs))[:, self.corners[1]]
+    def _corner_boxes(self, pixel_grid: PixelGrid) -> Floats:
+        corners = np.array(pixel_grid.to_pixels(*self.corner_points, self.grid.crs))[
+            :, self.corners[1]
+        ]
         first, last = np.fmin.reduce(corners, axis=2), np.fmax.reduce(corners, axis=2)
         margin = 0.1 * (last - first)
         boxes = np.vstack([first - margin, last + margin]).T
-        if canvas.crs is None:
+        if pixel_grid.crs is None:
             return boxes
-        # A projection may tear or fold a cell that is huge, or on its rim, or at a pole of it.
+        # A projection may tear or fold a cell that is huge, on its outline or at its pole.
         unsure = (self._radians > _HUGE_RADIANS) | np.isnan(corners[0]).any(axis=1)
-        if not canvas.is_torn:
-            boxes[unsure] = canvas.bounds
-            return boxes[self.is_near(canvas)]
+        if not pixel_grid.is_torn:
+            boxes[unsure] = pixel_grid.bounds
+            return boxes[self.is_near(pixel_grid)]
         _, lat = convert(self.x, self.y, self.grid.crs, LONLAT)
         unsure |= np.radians(90 - np.abs(lat)) < 2 * self._radians
-        boxes[unsure & self.is_near(canvas)] = canvas.bounds
+        boxes[unsure & self.is_near(pixel_grid)] = pixel_grid.bounds
         return boxes
 
-    def is_near(self, canvas: Canvas) -> Bools:
-        """Which cells may reach a canvas; far away, its projection is not to be trusted."""
-        middle, extent = canvas.ball
+    def is_near(self, pixel_grid: PixelGrid) -> Bools:
+        """Which cells may reach a pixel grid; far away, its projection is not to be trusted."""
+        middle, extent = pixel_grid.ball
         return lengths(self._centers / self.radius_m - middle) <= extent + self._radians
 
 

@@ -14,7 +14,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
-from hexdb.terrain.coordinates import convert, in_space, lengths
+from hexdb.sources.coordinates import convert, in_space, lengths
 from hexdb.terrain.groups import best, changes, divide, largest, positions, ranges, totals
 from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.scan import Chunk, Runs
@@ -63,7 +63,7 @@ class Surface:
 
 
 class Patches:
-    """Gathers chunks of one canvas. A slot is 2·cell + kind: the land or the water of one cell."""
+    """Gathers a scan's chunks. A slot is 2·cell + kind: the land or the water of one cell."""
 
     def __init__(self, block: Block) -> None:
         self._block = block
@@ -79,7 +79,7 @@ class Patches:
         self._band: int | None = None
 
     def add(self, chunk: Chunk, runs: Runs) -> None:
-        self._crs, top = chunk.canvas.crs, chunk.frame[1]
+        self._crs, top = chunk.pixel_grid.crs, chunk.frame[1]
         if self._band not in (None, top // _BAND_ROWS):
             self._merge(open_row=top)
         self._band = top // _BAND_ROWS
@@ -112,7 +112,7 @@ class Patches:
             self._seams[seam][side].append(_traces(ticks, number_of_run[line]))
 
     def assume(self, kinds: Kinds) -> None:
-        """Give the cells that no sample of land or water fell in a speck of these kinds."""
+        """Give each cell that no sample fell in a tiny patch, of the kind given for it."""
         areas = self._area.reshape(-1, 3)
         unseen = np.flatnonzero(~areas[:, :UNKNOWN].any(axis=1) & (kinds != UNKNOWN))
         areas[unseen, kinds[unseen]] = _SPECK * self._block.areas[unseen]
@@ -157,7 +157,7 @@ class Patches:
         if not block.grid.is_plane:
             x = (x + 180) % 360 - 180
 
-        # Cells that are all of one kind need no samples to meet, however short their shared side.
+        # Two cells wholly of one kind touch, even if no samples lie along their shared side.
         areas = self._area.reshape(-1, 3)
         whole = (areas == areas.sum(axis=1, keepdims=True))[:, :UNKNOWN]
         whole &= areas[:, :UNKNOWN] > 0
@@ -216,7 +216,7 @@ def _join(slot: Ints, pairs: Ints) -> tuple[int, Ints, Ints]:
 def _borders(chunk: Chunk, run_at: Ints) -> list[tuple[tuple[str, float], int, Floats, Ints]]:
     """The sides of its frame that a chunk reaches: (seam, side of it, sample limits, runs)."""
     left, top, right, bottom = chunk.frame
-    across, period = chunk.splits[0], chunk.canvas.period
+    across, period = chunk.splits[0], chunk.pixel_grid.period
     # Strips split their pixels differently, so columns are compared in whole pixels.
     columns = np.append(chunk.columns, chunk.columns[-1] + 1) / across
     rows = np.append(chunk.rows, chunk.rows[-1] + 1).astype(float)

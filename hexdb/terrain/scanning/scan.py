@@ -1,8 +1,8 @@
-"""Walking over the samples of a canvas that lie in a block of cells, a chunk at a time.
+"""The samples of a pixel grid that lie in a block of cells, a chunk at a time.
 
 A sample is a pixel, or an equal part of one where pixels are too coarse for the cells. Samples
-and chunks are fixed on the canvas and know nothing of the block, so a cell sees the same samples
-in the same order, and gets the very same values, however a map is cut up.
+and chunks are fixed on the pixel grid and know nothing of the block, so a cell sees the same
+samples in the same order, and gets the very same values, however a map is cut up.
 """
 
 import math
@@ -17,10 +17,10 @@ from scipy.ndimage import map_coordinates
 
 from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.sphere import EARTH_RADIUS_M
-from hexdb.terrain.coordinates import convert, lengths
+from hexdb.sources.coordinates import convert, lengths
+from hexdb.sources.rasters.pixel_grid import PixelGrid
 from hexdb.terrain.groups import changes, positions, ranges
 from hexdb.terrain.scanning.blocks import Block
-from hexdb.terrain.scanning.canvas import Canvas
 
 SQUARE_CHUNK = (512, 512)
 WIDE_CHUNK = (64, 4096)  # for files stored in rows, which would otherwise be decoded many times
@@ -33,7 +33,7 @@ _WGS84_ECCENTRICITY_SQUARED = 0.00669438
 class Plan:
     """How to sample something."""
 
-    canvas: Canvas
+    pixel_grid: PixelGrid
     samples_per_spacing: float = 4
     chunk_shape: tuple[int, int] = SQUARE_CHUNK
 
@@ -64,10 +64,10 @@ class Runs:
 
 @dataclass(frozen=True)
 class Chunk:
-    """A rectangle of samples. Rows and columns count samples from the canvas's origin."""
+    """A rectangle of samples. Rows and columns count samples from the pixel grid's origin."""
 
     block: Block
-    canvas: Canvas
+    pixel_grid: PixelGrid
     splits: tuple[int, int]
     """The samples in a pixel, across and down."""
     frame: tuple[int, int, int, int]
@@ -78,12 +78,12 @@ class Chunk:
     """The ID of each sample's cell; far from the block, 0 or any cell outside it."""
 
     def points(self, columns: NDArray[Any], rows: NDArray[Any]) -> tuple[Floats, Floats]:
-        """The centers of samples, in the canvas's coordinates."""
-        return _points(self.canvas, self.splits, columns, rows)
+        """The centers of samples, in the pixel grid's coordinates."""
+        return _points(self.pixel_grid, self.splits, columns, rows)
 
     def runs(self, kinds: NDArray[Any]) -> Runs:
         starts_run = changes(self.cells) | changes(kinds)
-        if not self.canvas.period:
+        if not self.pixel_grid.period:
             starts_run[:, self.columns % _LONGEST_RUN == 0] = True
         cuts = np.flatnonzero(starts_run)
         cell = positions(self.block.cells, self.cells.ravel()[cuts])
@@ -96,21 +96,23 @@ class Chunk:
 
     def _sample_areas(self, column: Floats, row: Ints) -> Floats:
         across, down = self.splits
-        canvas, radius_m = self.canvas, self.block.radius_m
-        if canvas.period:
-            first, last = np.radians(canvas.latitudes(np.array([self.rows, self.rows + 1]) / down))
+        pixel_grid, radius_m = self.pixel_grid, self.block.radius_m
+        if pixel_grid.period:
+            first, last = np.radians(
+                pixel_grid.latitudes(np.array([self.rows, self.rows + 1]) / down)
+            )
             middle = (first + last) / 2
             areas = np.cos(middle) * 2 * np.abs(np.sin((last - first) / 2))
             if radius_m == EARTH_RADIUS_M:
                 squared = _WGS84_ECCENTRICITY_SQUARED
                 areas *= (1 - 2 * squared / 3) / (1 - squared * np.sin(middle) ** 2) ** 2
-            return (areas * radius_m**2 * math.radians(canvas.transform[0]) / across)[row]
+            return (areas * radius_m**2 * math.radians(pixel_grid.transform[0]) / across)[row]
         # A projection's scale changes slowly: measure it at a few points, and interpolate.
         left, top, right, bottom = self.frame
         columns = np.linspace(left, right, _AREA_PROBES) / across
         rows = np.linspace(top, bottom, _AREA_PROBES)[:, None] / down
-        areas = lengths(np.cross(*canvas.pixel_sides(columns, rows, radius_m)))
-        areas[np.isnan(areas)] = math.prod(canvas.pixel_size(radius_m))
+        areas = lengths(np.cross(*pixel_grid.pixel_sides(columns, rows, radius_m)))
+        areas[np.isnan(areas)] = math.prod(pixel_grid.pixel_size(radius_m))
         where = [
             (self.rows[row] + 0.5 - top) / (bottom - top) * (_AREA_PROBES - 1),
             (self.columns[0] + column - left) / (right - left) * (_AREA_PROBES - 1),
@@ -120,37 +122,37 @@ class Chunk:
     def pixel_shares(self) -> Floats:
         """For each row, the part of its pixel that a sample is. None goes past a pole."""
         across, down = self.splits
-        if not self.canvas.period:
+        if not self.pixel_grid.period:
             return np.full(len(self.rows), 1 / (across * down))
         ends = np.array([[0], [1]])
-        sample = np.diff(self.canvas.latitudes((self.rows + ends) / down), axis=0)[0]
-        pixel = np.diff(self.canvas.latitudes(self.rows // down + ends * 1.0), axis=0)[0]
+        sample = np.diff(self.pixel_grid.latitudes((self.rows + ends) / down), axis=0)[0]
+        pixel = np.diff(self.pixel_grid.latitudes(self.rows // down + ends * 1.0), axis=0)[0]
         return np.divide(sample, pixel * across, out=np.zeros(len(sample)), where=pixel != 0)
 
 
 def scan(block: Block, plan: Plan) -> Iterator[Chunk]:
     """The chunks that hold the block's samples, row by row."""
-    canvas = plan.canvas
-    boxes = block.boxes(canvas)
+    pixel_grid = plan.pixel_grid
+    boxes = block.boxes(pixel_grid)
     chunk_height, chunk_width = plan.chunk_shape
     step = block.spacing / plan.samples_per_spacing
-    width, height = canvas.pixel_size(block.radius_m)
+    width, height = pixel_grid.pixel_size(block.radius_m)
     down = _splits(height, step)
     top, bottom = _enclose(boxes[:, 1], boxes[:, 3], down)
     for row, in_strip in _tile(top, bottom, chunk_height):
-        if canvas.period:  # pixels narrow toward the poles, and need less splitting there
-            widest = canvas.widest(row / down, (row + chunk_height) / down)
-            width = math.radians(canvas.transform[0]) * block.radius_m * widest
+        if pixel_grid.period:  # pixels narrow toward the poles, and need less splitting there
+            widest = pixel_grid.widest(row / down, (row + chunk_height) / down)
+            width = math.radians(pixel_grid.transform[0]) * block.radius_m * widest
         across = _splits(width, step)
         stride = min(round(math.sqrt(block.spacing * across / width)), 64)
         left, right = _enclose(boxes[in_strip, 0], boxes[in_strip, 2], across)
         strip = np.column_stack([left, top[in_strip], right, bottom[in_strip]])
         for column, in_chunk in _tile(left, right, chunk_width):
             end = column + chunk_width
-            end = min(end, canvas.period * across) if canvas.period else end
+            end = min(end, pixel_grid.period * across) if pixel_grid.period else end
             frame = (column, row, end, row + chunk_height)
             inside = strip[in_chunk].clip(frame[:2] * 2, frame[2:] * 2)
-            yield _locate(block, canvas, (across, down), frame, inside, stride)
+            yield _locate(block, pixel_grid, (across, down), frame, inside, stride)
 
 
 def _splits(size: float, step: float) -> int:
@@ -169,12 +171,15 @@ def _tile(first: Ints, last: Ints, size: int) -> Iterator[tuple[int, Ints]]:
 
 
 def _points(
-    canvas: Canvas, splits: tuple[int, int], columns: NDArray[Any], rows: NDArray[Any]
+    pixel_grid: PixelGrid, splits: tuple[int, int], columns: NDArray[Any], rows: NDArray[Any]
 ) -> tuple[Floats, Floats]:
-    x, y = canvas.to_world((columns + 0.5) / splits[0], (rows + 0.5) / splits[1])
-    if canvas.period and np.abs(y).max(initial=0) + abs(canvas.transform[4]) > 90:
+    x, y = pixel_grid.to_world((columns + 0.5) / splits[0], (rows + 0.5) / splits[1])
+    if pixel_grid.period and np.abs(y).max(initial=0) + abs(pixel_grid.transform[4]) > 90:
         # A row that hangs over a pole is centered on the part of it that exists.
-        first, last = canvas.latitudes(rows / splits[1]), canvas.latitudes((rows + 1) / splits[1])
+        first, last = (
+            pixel_grid.latitudes(rows / splits[1]),
+            pixel_grid.latitudes((rows + 1) / splits[1]),
+        )
         y = np.where(np.maximum(np.abs(first), np.abs(last)) == 90, (first + last) / 2, y)
     x, y = np.broadcast_arrays(x, y)
     return x, y
@@ -182,7 +187,7 @@ def _points(
 
 def _locate(
     block: Block,
-    canvas: Canvas,
+    pixel_grid: PixelGrid,
     splits: tuple[int, int],
     frame: tuple[int, int, int, int],
     boxes: Ints,
@@ -195,7 +200,7 @@ def _locate(
     """
 
     def cells_at(columns: Ints, rows: Ints) -> Ints:
-        x, y = convert(*_points(canvas, splits, columns, rows), canvas.crs, block.grid.crs)
+        x, y = convert(*_points(pixel_grid, splits, columns, rows), pixel_grid.crs, block.grid.crs)
         placed = np.isfinite(x) if block.grid.is_plane else np.abs(y) <= 90
         if placed.all():
             return block.grid.surface.cell_at(x.ravel(), y.ravel()).reshape(x.shape)
@@ -222,4 +227,4 @@ def _locate(
         cells[row, knot - start, 1:] = cells_at(between, top + row[:, None])
     cells = cells.reshape(len(rows), -1)[:, left - start * stride : right - start * stride]
     columns = np.arange(left, right)
-    return Chunk(block, canvas, splits, frame, columns, rows, np.ascontiguousarray(cells))
+    return Chunk(block, pixel_grid, splits, frame, columns, rows, np.ascontiguousarray(cells))

@@ -1,10 +1,9 @@
 """Points, lines and polygons laid over a grid.
 
-features              geometry alone, for regions, water and marks
 measures, overlay     which features meet which parts, and by how much
 layer                 one statistic of a table's rows as a layer
 """
 
-from hexdb.terrain.vectors.features import read_features
+from hexdb.sources.features import read_features
 
 __all__ = ["read_features"]

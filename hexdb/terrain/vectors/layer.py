@@ -9,13 +9,13 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats, Ints
 from hexdb.grid.ids import SLOT_KINDS, SLOTS, Kind, slot_of
-from hexdb.terrain.coordinates import parse_crs
+from hexdb.sources.coordinates import parse_crs
+from hexdb.sources.shapes import simple_parts
+from hexdb.sources.tables.numerals import to_numbers
+from hexdb.sources.tables.places import Places, locate
+from hexdb.sources.tables.table import Sieve, Table
+from hexdb.sources.tables.values import decimal_mark, holds_classes, to_classes
 from hexdb.terrain.groups import best, divide, totals
-from hexdb.terrain.shapes import simple_parts
-from hexdb.terrain.tables.numerals import to_numbers
-from hexdb.terrain.tables.places import Places, locate
-from hexdb.terrain.tables.table import Sieve, Table
-from hexdb.terrain.tables.values import decimal_mark, holds_classes, to_classes
 from hexdb.terrain.vectors.overlay import Meetings, Pins, Shapes
 
 STATS = ("mean", "min", "max", "sum", "count", "mode", "fraction")

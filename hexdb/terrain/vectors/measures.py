@@ -4,8 +4,8 @@ import numpy as np
 import shapely
 
 from hexdb.grid.arrays import Floats, Geometries, Ints
+from hexdb.sources.shapes import simple_parts
 from hexdb.terrain.groups import totals
-from hexdb.terrain.shapes import simple_parts
 
 _MAX_VERTICES = 128
 _MAX_HALVINGS = 40

@@ -12,9 +12,9 @@ from hexdb.grid.definition import LONLAT
 from hexdb.grid.ids import Kind
 from hexdb.grid.lattice import PLANE_REACH
 from hexdb.grid.sphere import EARTH_RADIUS_M
-from hexdb.terrain.coordinates import convert, is_degrees, is_same
+from hexdb.sources.coordinates import convert, is_degrees, is_same
+from hexdb.sources.shapes import carry, move_vertices, reproject, simple_parts
 from hexdb.terrain.groups import divide, positions, totals
-from hexdb.terrain.shapes import carry, move_vertices, reproject, simple_parts
 from hexdb.terrain.vectors.measures import areas, segments, subdivide, unwrap_lines
 
 _SLIVER = 1e-9  # a share this small is rounding, where shapes only touch
@@ -170,7 +170,7 @@ class Shapes:
         inside = shapely.length(shapely.intersection(lines[cut], cells[cut]))
         # What runs along a side is in two cells, and each gets half.
         along = shapely.length(shapely.intersection(lines[cut], shapely.boundary(cells[cut])))
-        if self._in_degrees:  # but the map's frame has cells on one side only
+        if self._in_degrees:  # but along ±180° a line touches the cell on one side only
             along[(np.abs(shapely.bounds(lines[cut])[:, ::2]) == 180).all(axis=1)] = 0
         portions = np.ones(len(piece))
         portions[cut] = (inside - along / 2) / shapely.length(lines[cut])

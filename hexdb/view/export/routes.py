@@ -48,7 +48,7 @@ def export_route(
 
 
 def _in_degrees(line: Any, stored: MapBase) -> Any:
-    from hexdb.terrain.shapes import move_vertices
+    from hexdb.sources.shapes import move_vertices
 
     return move_vertices(
         shapely.segmentize(line, stored.grid.spacing), stored.grid.crs, "EPSG:4326"

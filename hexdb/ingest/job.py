@@ -15,10 +15,10 @@ from hexdb.db.queries.layers import Time, parse_kind, parse_time
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.ids import Kind
-from hexdb.load.layer_sources import LayerSource, Reading, open_source
-from hexdb.load.layer_store import SliceStore
+from hexdb.ingest.opening import LayerSource, Reading, open_source
 from hexdb.progress import Progress, reporting
-from hexdb.terrain.tables.table import BadRow
+from hexdb.sources.tables.table import BadRow
+from hexdb.storage.layers import SliceStore
 
 
 @dataclass

@@ -11,9 +11,9 @@ import shapely
 
 from hexdb.errors import InputError, import_extra
 from hexdb.grid.definition import LONLAT
-from hexdb.terrain.coordinates import definition, parse_crs
-from hexdb.terrain.sources import Source
-from hexdb.terrain.tables.table import Column, Request, Role, Table, blanked
+from hexdb.sources.coordinates import definition, parse_crs
+from hexdb.sources.files import Source
+from hexdb.sources.tables.table import Column, Request, Role, Table, blanked
 
 _DAMAGED = "Check that the file is whole, and that its suffix names its format."
 

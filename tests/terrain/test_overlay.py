@@ -9,8 +9,8 @@ from pyproj import Geod
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.regions import BLOCK_SHIFT, hexagon
-from hexdb.terrain.tables.reading import read_table
-from hexdb.terrain.tables.table import Request
+from hexdb.sources.tables.reading import read_table
+from hexdb.sources.tables.table import Request
 from hexdb.terrain.vectors.layer import VectorLayer
 
 GLOBE, BOARD = Grid(8), Grid(shape="plane", side=1)

@@ -22,10 +22,10 @@ from rasterio.vrt import WarpedVRT
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
 from hexdb.grid.definition import LONLAT
-from hexdb.terrain.coordinates import is_degrees
-from hexdb.terrain.scanning.canvas import Canvas, Transform
-from hexdb.terrain.shapes import WORLD, reproject
-from hexdb.terrain.sources import DAMAGED, Source
+from hexdb.sources.coordinates import is_degrees
+from hexdb.sources.files import DAMAGED, Source
+from hexdb.sources.rasters.pixel_grid import PixelGrid, Transform
+from hexdb.sources.shapes import WORLD, reproject
 
 _GDAL_DEFAULTS = {
     "GDAL_CACHEMAX": 32 << 20,  # GDAL's own is a twentieth of the machine, for each process
@@ -70,8 +70,8 @@ class Tile:
     """Whether 0 is data even where the file calls it nodata, as masks often do."""
 
     @cached_property
-    def canvas(self) -> Canvas:
-        return Canvas(self.crs, self.transform, np.array([[0, 0, self.width, self.height]]))
+    def pixel_grid(self) -> PixelGrid:
+        return PixelGrid(self.crs, self.transform, np.array([[0, 0, self.width, self.height]]))
 
     def describe(self) -> dict[str, Any]:
         """Its file, with a digest of all else that decides its values: a .prj, a VRT's tiles."""
@@ -108,20 +108,20 @@ class Tile:
         return np.unique(values[~np.isnan(values)])
 
     def footprint(self, crs: str | None) -> shapely.Geometry:
-        if self.canvas.is_torn:
+        if self.pixel_grid.is_torn:
             return reproject(self._traced_footprint(), LONLAT, crs)
         corners = np.array([[0, self.width, self.width, 0], [0, 0, self.height, self.height]])
-        x, y = self.canvas.to_world(*corners.astype(float))
+        x, y = self.pixel_grid.to_world(*corners.astype(float))
         if is_degrees(self.crs):
             y = y.clip(-90, 90)
-        if self.width >= self.canvas.period > 0:
+        if self.width >= self.pixel_grid.period > 0:
             return reproject(shapely.box(-180, y.min(), 180, y.max()), self.crs, crs)
         return reproject(shapely.Polygon(np.column_stack([x, y])), self.crs, crs)
 
     def _traced_footprint(self) -> shapely.Geometry:
         """The outline of a world map has no longitudes, so ask which degrees fall inside it."""
         lon, lat = np.meshgrid(np.arange(-179.5, 180), np.arange(-89.5, 90))
-        columns, rows = self.canvas.to_pixels(lon, lat, LONLAT)
+        columns, rows = self.pixel_grid.to_pixels(lon, lat, LONLAT)
         inside = (columns >= 0) & (columns <= self.width) & (rows >= 0) & (rows <= self.height)
         if not inside.any():
             return WORLD

@@ -6,12 +6,12 @@ from typing import Any
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Geometries
 from hexdb.grid.definition import LONLAT
-from hexdb.terrain.coordinates import parse_crs
-from hexdb.terrain.notices import warn
-from hexdb.terrain.shapes import carry
-from hexdb.terrain.tables.places import locate
-from hexdb.terrain.tables.reading import read_table
-from hexdb.terrain.tables.table import Request, Sieve, Table
+from hexdb.sources.coordinates import parse_crs
+from hexdb.sources.notices import warn
+from hexdb.sources.shapes import carry
+from hexdb.sources.tables.places import locate
+from hexdb.sources.tables.reading import read_table
+from hexdb.sources.tables.table import Request, Sieve, Table
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A lattice of pixels laid on the world, whether or not a file stands behind it."""
+"""Where the pixels of a raster lie, or the points at which a function is sampled."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,7 @@ import shapely
 from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.definition import LONLAT
 from hexdb.grid.sphere import EARTH_RADIUS_M
-from hexdb.terrain.coordinates import (
+from hexdb.sources.coordinates import (
     ball_around,
     body_radius_m,
     convert,
@@ -25,14 +25,14 @@ _PROBES = 33  # points along each side, where a projection is measured
 
 
 @dataclass(frozen=True, eq=False)
-class Canvas:
+class PixelGrid:
     crs: str | None
     transform: Transform
     extents: Ints
     """The pixels that may hold data, as rows of (left, top, right, bottom)."""
 
     @classmethod
-    def of_world(cls, rows: int, bounds: Floats | None = None) -> "Canvas":
+    def of_world(cls, rows: int, bounds: Floats | None = None) -> "PixelGrid":
         """Square pixels of longitude and latitude, within rows of (west, south, east, north)."""
         step = 180 / rows
         west, south, east, north = np.array([[-180, -90, 180, 90]] if bounds is None else bounds).T
@@ -42,7 +42,7 @@ class Canvas:
         return cls(LONLAT, (step, 0, -180, 0, -step, 90), extents)
 
     @classmethod
-    def of_board(cls, step: float) -> "Canvas":
+    def of_board(cls, step: float) -> "PixelGrid":
         """Square pixels over the whole of a game board."""
         return cls(None, (step, 0, 0, 0, -step, 0), np.array([[-1, -1, 1, 1]]) << 40)
 
@@ -58,7 +58,7 @@ class Canvas:
         return np.concatenate([self.extents[:, :2].min(axis=0), self.extents[:, 2:].max(axis=0)])
 
     def to_world(self, columns: Floats, rows: Floats) -> tuple[Floats, Floats]:
-        """Coordinates in the canvas's system; the first pixel's center is at 0.5, 0.5."""
+        """Coordinates in the pixel grid's system; the first pixel's center is at 0.5, 0.5."""
         a, b, c, d, e, f = self.transform
         if b == d == 0:
             return a * columns + c, e * rows + f
@@ -73,7 +73,7 @@ class Canvas:
         return self.from_world(x, y)
 
     def to_nearby_pixels(self, x: Floats, y: Floats, crs: str | None) -> tuple[Floats, Floats]:
-        """As `to_pixels`, but a point just west of the canvas gets a negative column."""
+        """As `to_pixels`, but a point just west of the pixel grid gets a negative column."""
         columns, rows = self.to_pixels(x, y, crs)
         if self.period:
             turn = 360 / self.transform[0]
@@ -88,7 +88,7 @@ class Canvas:
         return (e * (x - c) - b * (y - f)) / determinant, (a * (y - f) - d * (x - c)) / determinant
 
     def latitudes(self, rows: Floats) -> Floats:
-        """On a canvas with a period, the latitudes of rows, held within the poles."""
+        """On a pixel grid with a period, the latitudes of rows, held within the poles."""
         return np.clip(self.transform[4] * rows + self.transform[5], -90, 90)
 
     def in_space(self, columns: Floats, rows: Floats, radius_m: float) -> Floats:
@@ -128,12 +128,12 @@ class Canvas:
     @cached_property
     def _unit_pixel_size(self) -> tuple[float, float]:
         sides = lengths(np.array(self.pixel_sides(*self._probe_pixels, 1))).reshape(2, -1)
-        # At the rim of a picture of the globe pixels grow without bound.
+        # At the outline of a picture of the globe pixels grow without bound.
         width, height = np.minimum(np.nanmax(sides, axis=1), 2 * np.nanmedian(sides, axis=1))
         return float(width), float(height)
 
     def widest(self, top: float, bottom: float) -> float:
-        """On a canvas with a period, the greatest cosine of latitude between two rows."""
+        """On a pixel grid with a period, the greatest cosine of latitude between two rows."""
         first, last = self.latitudes(np.array([top, bottom], dtype=float))
         return 1.0 if first * last <= 0 else float(np.cos(np.radians(min(abs(first), abs(last)))))
 
@@ -143,12 +143,12 @@ class Canvas:
 
     @cached_property
     def unit_points(self) -> Floats:
-        """Points all over the canvas, on the unit sphere; NaN where they miss the planet."""
+        """Points all over the pixel_grid, on the unit sphere; NaN where they miss the planet."""
         return in_space(*self._probes, self.crs, 1)
 
     @cached_property
     def ball(self) -> tuple[Floats, float]:
-        """The middle and the radius of a ball that holds the canvas, on the unit sphere."""
+        """The middle and the radius of a ball that holds the pixel_grid, on the unit sphere."""
         middle, radius = ball_around(self.unit_points.reshape(-1, 3))
         return middle, radius * (1.5 if self.is_torn else 1.1)  # for what lies between probes
 

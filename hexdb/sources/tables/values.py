@@ -9,8 +9,8 @@ import numpy as np
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Bools, Floats
-from hexdb.terrain.notices import warn
-from hexdb.terrain.tables.numerals import (
+from hexdb.sources.notices import warn
+from hexdb.sources.tables.numerals import (
     MISSING,
     find_ambiguous,
     find_mark,
@@ -18,7 +18,7 @@ from hexdb.terrain.tables.numerals import (
     sample,
     to_numbers,
 )
-from hexdb.terrain.tables.table import Table, fold
+from hexdb.sources.tables.table import Table, fold
 
 _QUANTITY = re.compile(r"\W{0,2}\d[\d.,' ]*\D{0,6}")  # such as 12 m, $5, <0.5 or 40%
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")

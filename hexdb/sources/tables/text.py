@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from hexdb.errors import InputError
-from hexdb.terrain.sources import Source
+from hexdb.sources.files import Source
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

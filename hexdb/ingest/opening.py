@@ -11,10 +11,10 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.ids import Kind
-from hexdb.load.layer_store import Existing
-from hexdb.terrain.coordinates import parse_crs
-from hexdb.terrain.tables.reading import is_vector, read_table
-from hexdb.terrain.tables.table import Request
+from hexdb.sources.coordinates import parse_crs
+from hexdb.sources.tables.reading import is_vector, read_table
+from hexdb.sources.tables.table import Request
+from hexdb.storage.layers import Existing
 from hexdb.terrain.vectors.layer import FIELDLESS_STATS, VectorLayer
 
 

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from hexdb.grid.arrays import Bools, Floats, Ints
-from hexdb.terrain.coordinates import is_same
+from hexdb.sources.coordinates import is_same
+from hexdb.sources.rasters.pixel_grid import PixelGrid
+from hexdb.sources.rasters.tiles import Tile
 from hexdb.terrain.groups import changes, divide
-from hexdb.terrain.rasters.tiles import Tile
-from hexdb.terrain.scanning.canvas import Canvas
 from hexdb.terrain.scanning.scan import SQUARE_CHUNK, WIDE_CHUNK, Chunk, Plan
 
 _SLACK = 0.02  # of a pixel: text formats round their corners and steps
@@ -17,20 +17,22 @@ _LOOKUP_WINDOW = 512
 _WIDE_FILE = 8192  # pixels
 
 
-class Sheet:
-    """Where tiles overlap, the first that has data wins."""
+class AlignedTiles:
+    """A group of tiles on one pixel grid. Where they overlap, the first that has data wins."""
 
     def __init__(self, first: Tile) -> None:
-        self._lattice = first.canvas
+        self._lattice = first.pixel_grid
         self._joined = [(first, 0, 0)]  # each tile with its left column and top row on the lattice
 
     def join(self, tile: Tile) -> bool:
-        """Add a tile if its pixels are pixels of this sheet."""
+        """Add a tile if its pixels are pixels of this group."""
         lattice = self._lattice
-        if not is_same(tile.crs, lattice.crs) or bool(tile.canvas.period) != bool(lattice.period):
+        if not is_same(tile.crs, lattice.crs) or bool(tile.pixel_grid.period) != bool(
+            lattice.period
+        ):
             return False
         corners = np.array([[0, tile.width, 0], [0, 0, tile.height]], dtype=float)
-        x, y = tile.canvas.to_world(*corners)
+        x, y = tile.pixel_grid.to_world(*corners)
         if lattice.period:
             x -= 360 * np.round((x[0] - lattice.transform[2]) / 360)
         found = np.array(lattice.from_world(x, y))
@@ -42,12 +44,12 @@ class Sheet:
 
     @cached_property
     def _west(self) -> int:
-        """The lattice's column at which the canvas starts."""
+        """The lattice's column at which the pixel grid starts."""
         return min(left for _, left, _ in self._joined)
 
     @cached_property
     def _placed(self) -> list[tuple[Tile, int, int]]:
-        """The tiles on the canvas; one that runs past the seam comes around again."""
+        """The tiles on the pixel grid; one that runs past the seam comes around again."""
         period, placed = self._lattice.period, []
         for tile, left, top in self._joined:
             placed.append((tile, left - self._west, top))
@@ -63,17 +65,17 @@ class Sheet:
         return boxes
 
     @cached_property
-    def canvas(self) -> Canvas:
+    def pixel_grid(self) -> PixelGrid:
         a, b, c, d, e, f = self._lattice.transform
         transform = (a, b, c + a * self._west, d, e, f + d * self._west)
-        return Canvas(self._lattice.crs, transform, self._boxes)
+        return PixelGrid(self._lattice.crs, transform, self._boxes)
 
     def plan(self, samples_per_spacing: float) -> Plan:
         is_wide = any(tile.is_striped and tile.width > _WIDE_FILE for tile, _, _ in self._joined)
-        return Plan(self.canvas, samples_per_spacing, WIDE_CHUNK if is_wide else SQUARE_CHUNK)
+        return Plan(self.pixel_grid, samples_per_spacing, WIDE_CHUNK if is_wide else SQUARE_CHUNK)
 
     def values(self, chunk: Chunk) -> Floats:
-        """The value of each sample's pixel, for a chunk of this sheet's plan."""
+        """The value of each sample's pixel, for a chunk of this group's plan."""
         columns, rows = chunk.columns // chunk.splits[0], chunk.rows // chunk.splits[1]
         left, top = int(columns[0]), int(rows[0])
         window = self.read(left, top, int(columns[-1]) + 1, int(rows[-1]) + 1)
@@ -84,7 +86,7 @@ class Sheet:
     def read(self, left: int, top: int, right: int, bottom: int) -> Floats:
         """Any window, NaN where no tile has data. Columns run on around the planet."""
         values = np.full((bottom - top, right - left), np.nan)
-        period = self.canvas.period
+        period = self.pixel_grid.period
         turns = range(left // period, (right - 1) // period + 1) if period else [0]
         for turn in turns:
             self._fill(values, left - turn * period, top)
@@ -103,7 +105,7 @@ class Sheet:
 
     def covers(self, x: Floats, y: Floats, crs: str | None) -> Bools:
         """Whether points lie on a tile, with data there or not."""
-        columns, rows = self.canvas.to_pixels(x, y, crs)
+        columns, rows = self.pixel_grid.to_pixels(x, y, crs)
         pixels = np.nan_to_num([columns, rows], nan=-np.inf)
         first, last = pixels.min(axis=1, initial=np.inf), pixels.max(axis=1, initial=-np.inf)
         is_near = ((self._boxes[:, :2] <= last) & (self._boxes[:, 2:] >= first)).all(axis=1)
@@ -114,10 +116,10 @@ class Sheet:
 
     def at(self, x: Floats, y: Floats, crs: str | None, *, smooth: bool) -> Floats:
         """Values at points: those of their pixels, or bilinear between pixel centers."""
-        columns, rows = self.canvas.to_pixels(x, y, crs)
-        left, top, right, bottom = self.canvas.bounds
+        columns, rows = self.pixel_grid.to_pixels(x, y, crs)
+        left, top, right, bottom = self.pixel_grid.bounds
         # A point on the outer border, as a pole often is, belongs to the last pixel.
-        slack = 1 if right - left == self.canvas.period else 1e-6
+        slack = 1 if right - left == self.pixel_grid.period else 1e-6
         inside = (columns >= left - slack) & (columns <= right + slack)
         inside &= (rows >= top - 1e-6) & (rows <= bottom + 1e-6)
         columns = columns[inside].clip(left, right - 1e-6)
@@ -156,9 +158,9 @@ def _by_window(columns: Floats, rows: Floats) -> Iterator[Ints]:
         yield from np.split(order, np.flatnonzero(changes(keys[order]))[1:])
 
 
-def group_tiles(tiles: list[Tile]) -> list[Sheet]:
-    sheets: list[Sheet] = []
+def group_tiles(tiles: list[Tile]) -> list[AlignedTiles]:
+    groups: list[AlignedTiles] = []
     for tile in tiles:
-        if not any(sheet.join(tile) for sheet in sheets):
-            sheets.append(Sheet(tile))
-    return sheets
+        if not any(group.join(tile) for group in groups):
+            groups.append(AlignedTiles(tile))
+    return groups

@@ -14,10 +14,10 @@ import shapely
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid import Grid
-from hexdb.terrain.tables.numerals import read_angle, read_number, tidy
-from hexdb.terrain.tables.reading import is_vector, read_table
-from hexdb.terrain.tables.table import Request
-from hexdb.terrain.vectors.features import read_features
+from hexdb.sources.features import read_features
+from hexdb.sources.tables.numerals import read_angle, read_number, tidy
+from hexdb.sources.tables.reading import is_vector, read_table
+from hexdb.sources.tables.table import Request
 from hexdb.terrain.vectors.layer import VectorLayer
 
 GRID = Grid(5000)

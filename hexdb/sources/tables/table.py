@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Bools, Ints
-from hexdb.terrain.notices import warn
+from hexdb.sources.notices import warn
 
 Column = NDArray[Any]
 Role = Literal["x", "y", "wkt", "part", "value"]

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hexdb.errors import InputError
-from hexdb.terrain.sources import Source
-from hexdb.terrain.tables.table import BadRow, Request, Table, no_location
-from hexdb.terrain.tables.text import guessed_encoding, open_text
+from hexdb.sources.files import Source
+from hexdb.sources.tables.table import BadRow, Request, Table, no_location
+from hexdb.sources.tables.text import guessed_encoding, open_text
 
 _SEPARATORS = ",;\t| "
 _HEAD_LINES = 300  # how far down the header may stand

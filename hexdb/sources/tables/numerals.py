@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from hexdb.grid.arrays import Bools, Floats
-from hexdb.terrain.tables.table import Column
+from hexdb.sources.tables.table import Column
 
 MISSING = frozenset(["", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none", "nodata", "\\n"])
 

@@ -11,10 +11,10 @@ import shapely
 from shapely.geometry import shape
 
 from hexdb.errors import InputError
-from hexdb.terrain.coordinates import parse_crs
-from hexdb.terrain.sources import Source
-from hexdb.terrain.tables.table import BadRow, Request, Table, fold
-from hexdb.terrain.tables.text import guessed_encoding, open_text
+from hexdb.sources.coordinates import parse_crs
+from hexdb.sources.files import Source
+from hexdb.sources.tables.table import BadRow, Request, Table, fold
+from hexdb.sources.tables.text import guessed_encoding, open_text
 
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _REMARKS = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|^```[^\n]*", re.DOTALL | re.MULTILINE)

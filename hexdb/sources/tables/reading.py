@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from hexdb.errors import InputError
-from hexdb.terrain.sources import RASTER_SUFFIXES, Source
-from hexdb.terrain.tables import frames
-from hexdb.terrain.tables.delimited import read_delimited
-from hexdb.terrain.tables.geojson import from_mapping, read_geojson
-from hexdb.terrain.tables.table import Request, Table
-from hexdb.terrain.tables.text import open_text
+from hexdb.sources.files import RASTER_SUFFIXES, Source
+from hexdb.sources.tables import frames
+from hexdb.sources.tables.delimited import read_delimited
+from hexdb.sources.tables.geojson import from_mapping, read_geojson
+from hexdb.sources.tables.table import Request, Table
+from hexdb.sources.tables.text import open_text
 
 _DELIMITED = (".csv", ".tsv", ".txt", ".psv", ".csv.gz", ".tsv.gz", ".txt.gz")
 _JSON = (".geojson", ".json", ".geojsonl", ".geojsons", ".ndjson", ".jsonl", ".geojson.gz")

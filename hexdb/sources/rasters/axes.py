@@ -15,8 +15,8 @@ from rasterio.errors import RasterioError
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
-from hexdb.terrain.scanning.canvas import Transform
-from hexdb.terrain.sources import Source
+from hexdb.sources.files import Source
+from hexdb.sources.rasters.pixel_grid import Transform
 
 _EAST = re.compile(r"degrees?[_ ]?e(ast)?", re.IGNORECASE)
 _NORTH = re.compile(r"degrees?[_ ]?n(orth)?", re.IGNORECASE)

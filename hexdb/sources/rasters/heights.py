@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from hexdb.errors import InputError
-from hexdb.terrain.coordinates import definition
-from hexdb.terrain.notices import one_warning_of_each_kind, warn
-from hexdb.terrain.rasters.tiles import Tile
+from hexdb.sources.coordinates import definition
+from hexdb.sources.notices import one_warning_of_each_kind, warn
+from hexdb.sources.rasters.tiles import Tile
 
 _SPELLINGS = {
     1.0: ("m", "meter", "meters", "metre", "metres", "gpm", "masl", "mamsl"),

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.io import netcdf_file
 
 from hexdb.errors import InputError
-from hexdb.terrain.sources import DAMAGED, Source
+from hexdb.sources.files import DAMAGED, Source
 
 _TEXT_DRIVERS = ("AAIGrid", "GRASSASCIIGrid", "GSAG", "ISG")
 _ASCII_HEADER = re.compile(rb"(\s*(?!nan|null|inf)[a-z_]+[ \t]+\S+)*", re.IGNORECASE)

@@ -9,8 +9,8 @@ from shapely import Geometry
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats, Geometries, Ints
 from hexdb.grid.definition import LONLAT
-from hexdb.terrain.coordinates import convert, is_degrees, is_same
-from hexdb.terrain.notices import warn
+from hexdb.sources.coordinates import convert, is_degrees, is_same
+from hexdb.sources.notices import warn
 
 WORLD = shapely.box(-180, -90, 180, 90)
 _PIECES_PER_EXTENT = 64  # how finely straight sides are cut before they bend

@@ -16,8 +16,8 @@ from scipy.ndimage import gaussian_filter
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid import Grid
+from hexdb.sources.files import Source
 from hexdb.terrain import Terrain
-from hexdb.terrain.sources import Source
 from tests.terrain.helpers import HEIGHTS, assert_same, north_up, survey, write
 
 STEP = 1 / 64

@@ -8,12 +8,12 @@ import shapely
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats, Geometries
 from hexdb.grid.definition import LONLAT
-from hexdb.terrain.coordinates import NO_CRS, definition, is_degrees, is_same, parse_crs
-from hexdb.terrain.notices import warn
-from hexdb.terrain.shapes import repair, simple_parts
-from hexdb.terrain.tables.numerals import to_numbers
-from hexdb.terrain.tables.table import Role, Sieve, Table, blanked
-from hexdb.terrain.tables.values import coordinate_mark
+from hexdb.sources.coordinates import NO_CRS, definition, is_degrees, is_same, parse_crs
+from hexdb.sources.notices import warn
+from hexdb.sources.shapes import repair, simple_parts
+from hexdb.sources.tables.numerals import to_numbers
+from hexdb.sources.tables.table import Role, Sieve, Table, blanked
+from hexdb.sources.tables.values import coordinate_mark
 
 _CRS_OPTION = "--crs (crs= in Python)"
 _SLACK_DEGREES = 1e-3  # published outlines overshoot the poles by rounding

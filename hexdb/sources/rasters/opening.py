@@ -9,13 +9,13 @@ from rasterio.enums import ColorInterp
 
 from hexdb.errors import InputError
 from hexdb.grid.definition import LONLAT
-from hexdb.terrain.coordinates import NO_CRS, definition, is_degrees, is_same
-from hexdb.terrain.notices import one_warning_of_each_kind, warn
-from hexdb.terrain.rasters.axes import band_at, true_transform
-from hexdb.terrain.rasters.damage import check_whole
-from hexdb.terrain.rasters.tiles import Tile, reading
-from hexdb.terrain.scanning.canvas import Transform
-from hexdb.terrain.sources import DAMAGED, Rasters, Source, find_rasters
+from hexdb.sources.coordinates import NO_CRS, definition, is_degrees, is_same
+from hexdb.sources.files import DAMAGED, Rasters, Source, find_rasters
+from hexdb.sources.notices import one_warning_of_each_kind, warn
+from hexdb.sources.rasters.axes import band_at, true_transform
+from hexdb.sources.rasters.damage import check_whole
+from hexdb.sources.rasters.pixel_grid import Transform
+from hexdb.sources.rasters.tiles import Tile, reading
 
 _CRS_OPTION = "--crs (crs= in Python)"
 
@@ -178,10 +178,10 @@ def _check_place(tile: Tile) -> None:
     if not np.isfinite(tile.transform).all() or a * e == b * d:
         raise InputError(f"The pixels of {tile.source.name} have no size.", DAMAGED)
     if is_degrees(tile.crs):
-        _, lat = tile.canvas.to_world(np.full(2, 0.5), np.array([0.5, tile.height - 0.5]))
+        _, lat = tile.pixel_grid.to_world(np.full(2, 0.5), np.array([0.5, tile.height - 0.5]))
         misplaced = np.abs(lat).max() > 90 + abs(e)
     else:
-        misplaced = np.isnan(tile.canvas.unit_points).all()
+        misplaced = np.isnan(tile.pixel_grid.unit_points).all()
     if misplaced:
         raise InputError(
             f"The coordinates of {tile.source.name} lie off the planet in its coordinate system.",
