@@ -29,7 +29,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks
 
 reference: .venv/.dev  ## write every generated file again
-	$(BIN)/python -m scripts.reference
+	$(BIN)/python -m scripts.generate
 
 .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'

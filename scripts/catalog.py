@@ -13,7 +13,7 @@ SELECT proname, pg_get_function_arguments(p.oid), pg_get_function_result(p.oid),
        obj_description(p.oid, 'pg_proc')
 FROM pg_proc p
 WHERE pronamespace = 'hexdb'::regnamespace AND proname !~ '^_'
-ORDER BY p.oid
+ORDER BY proname, p.oid
 """
 
 RELATIONS = r"""
@@ -66,14 +66,14 @@ class Relation:
 def functions(url: str) -> list[Function]:
     return [
         Function(name, _plain(arguments), _plain(result), *rest)
-        for name, arguments, result, *rest in _query(url, FUNCTIONS)
+        for name, arguments, result, *rest in query(url, FUNCTIONS)
     ]
 
 
 def relations(url: str) -> list[Relation]:
     return [
         Relation(name, is_table, comment, [Column(a, _plain(b), c) for a, b, c in columns])
-        for name, is_table, comment, columns in _query(url, RELATIONS)
+        for name, is_table, comment, columns in query(url, RELATIONS)
         if not is_internal(comment)
     ]
 
@@ -82,7 +82,7 @@ def is_internal(comment: str | None) -> bool:
     return (comment or "").startswith(INTERNAL)
 
 
-def _query(url: str, statement: str) -> list[tuple]:
+def query(url: str, statement: str) -> list[tuple]:
     with psycopg.connect(url) as connection:
         connection.execute(
             "SELECT set_config('search_path', 'hexdb, ' || extnamespace::regnamespace, true)"

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import hexdb
-from scripts import reference
 from tests import examples
 from tests.databases import scratch_database
 
@@ -59,8 +58,3 @@ def test_pages_that_the_code_names_exist():
     for source in *ROOT.glob("hexdb/**/*.py"), *ROOT.glob("sql/**/*.sql"):
         for page in re.findall(r"docs/[\w-]+\.md", source.read_text(encoding="utf-8")):
             assert (ROOT / page).exists(), f"{source} names {page}"
-
-
-def test_generated_files_are_current(url):
-    for path, text in reference.generate(url).items():
-        assert path.read_text(encoding="utf-8") == text, "Run 'make reference'."

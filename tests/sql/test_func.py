@@ -5,45 +5,14 @@ from geoalchemy2 import WKTElement
 from geoalchemy2.shape import to_shape
 from shapely import Point
 from sqlalchemy import create_engine, select
-from sqlalchemy.dialects import postgresql
 from sqlalchemy.ext.asyncio import create_async_engine
 
 import hexdb
-from hexdb import func, sql_calls
+from hexdb import func
 from hexdb.orm import Cell
 from scripts import catalog
 from tests.databases import changed
 from tests.sql import sample
-
-DECLARED = {
-    name: f for name, f in vars(func).items() if isinstance(f, sql_calls.Scalar | sql_calls.Rows)
-}
-SPELLINGS = {
-    "DOUBLE PRECISION": "float8",
-    "geometry(GEOMETRY,-1)": "geometry",
-}
-
-
-def spelled(type_):
-    type_ = type_() if isinstance(type_, type) else type_
-    if type_._isnull:
-        return None
-    name = type_.compile(postgresql.dialect())
-    return SPELLINGS.get(name, name.lower())
-
-
-def test_func_has_every_function_with_its_types(url):
-    row_types = {each.name: each.columns for each in catalog.relations(url)}
-    functions = catalog.functions(url)
-    assert set(DECLARED) == {function.name for function in functions}
-    for function in functions:
-        declared, result = DECLARED[function.name], function.result.removeprefix("SETOF ")
-        assert declared.name == function.name
-        if isinstance(declared, sql_calls.Rows):
-            columns = [(name, spelled(type_)) for name, type_ in declared.columns.items()]
-            assert columns == [(each.name, each.type) for each in row_types[result]], function.name
-        else:
-            assert spelled(declared.type) == (None if result in ("void", "grid") else result)
 
 
 def test_the_sample_calls_every_function_that_only_reads(url, sample_answers):

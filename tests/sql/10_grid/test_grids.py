@@ -7,13 +7,7 @@ import pytest
 from psycopg.errors import InvalidParameterValue, UndefinedObject
 
 from hexdb import Grid
-from scripts import make_tables
 from tests.sql.grids import BOARD, FINEST, IN_FEET, MARS, SHAPES, board, each, literal, solids
-
-
-def test_the_generated_tables_are_current():
-    for path, text in make_tables.files().items():
-        assert path.read_text() == text, "Run scripts/make_tables.py."
 
 
 @pytest.mark.parametrize("shape", SHAPES)

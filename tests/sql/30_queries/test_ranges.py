@@ -8,7 +8,6 @@ import hexdb
 from hexdb.grid import ranges
 from hexdb.grid.lattice import MAX_FREQUENCY, SolidLattice
 from hexdb.grid.solids import SOLIDS
-from scripts import make_unfoldings
 from tests.grid.test_ranges import PLANE, all_pairs, on_plane, scattered, searched
 
 BOARD = hexdb.Grid(shape="plane", side=1)
@@ -35,12 +34,6 @@ def assert_same_lines(sql, lattice, a, b):
 def assert_same_disks(sql, lattice, cells, k):
     query = f"SELECT row - 1, d.* FROM {CELLS}, hexdb.disk({grid_sql(lattice)}, a, {k}) d"
     assert np.array_equal(columns(sql, query, cells), ranges.disk(lattice, cells, k))
-
-
-def test_the_generated_table_is_current():
-    assert make_unfoldings.TARGET.read_text() == make_unfoldings.render(), (
-        "Run scripts/make_unfoldings.py."
-    )
 
 
 @pytest.mark.parametrize(

@@ -3,18 +3,13 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 
-import hexdb
 from scripts import catalog
-from tests.databases import scratch_database
-
-ROOT = Path(__file__).parent.parent
 
 INTRODUCTION = """\
 # SQL reference
 
-<!-- Generated from COMMENT ON by `make reference`. -->
+<!-- Generated from COMMENT ON by `make reference`. Do not edit. -->
 
 Everything is in the schema `hexdb`; `\\df+ hexdb.*` in psql shows the same text. An argument with
 `=` is optional, and is best given by name: `profile => 'ship'`. Functions only read, unless marked.
@@ -30,20 +25,18 @@ Names that begin with `_`, and tables not listed here, are internal and may chan
 MARKS = {"immutable": "Immutable.", "stable": "", "volatile": "Writes."}
 
 
-def generate(url: str) -> dict[Path, str]:
-    functions, relations = catalog.functions(url), catalog.relations(url)
-    return {ROOT / "docs/reference.md": "\n".join(reference(functions, relations))}
+def render(functions: list[catalog.Function], relations: list[catalog.Relation]) -> str:
+    return "\n".join(_paragraphs(functions, relations))
 
 
-def reference(
+def _paragraphs(
     functions: list[catalog.Function], relations: list[catalog.Relation]
 ) -> Iterator[str]:
     yield INTRODUCTION
-    by_name = sorted(functions, key=lambda function: function.name)
     yield "## Functions\n"
-    names = dict.fromkeys(function.name for function in by_name)
+    names = dict.fromkeys(function.name for function in functions)
     yield " · ".join(f"[{name}](#{name})" for name in names) + "\n"
-    for name, overloads in groupby(by_name, key=lambda function: function.name):
+    for name, overloads in groupby(functions, key=lambda function: function.name):
         yield f"### {name}\n"
         for function in overloads:
             yield f"`{function.signature}`\n"
@@ -65,10 +58,3 @@ def _relation(relation: catalog.Relation) -> Iterator[str]:
 
 def _prose(comment: str | None) -> str:
     return re.sub(r"([*|<])", r"\\\1", comment or "")
-
-
-if __name__ == "__main__":
-    with scratch_database() as url, hexdb.connect(url) as db:
-        db.init()
-        for path, text in generate(url).items():
-            path.write_text(text, encoding="utf-8")
