@@ -18,25 +18,47 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from hexdb import func, orm, sixfold
     from hexdb.api import Database, Map, connect
-    from hexdb.db.results import Route
-    from hexdb.grid import Board, Grid, hexagon, parallelogram, rectangle
+    from hexdb.db.queries.layers import Layer, LayerValues
+    from hexdb.db.results import (
+        Band,
+        MapInfo,
+        MarkRow,
+        Member,
+        PgrEdge,
+        ProfileRow,
+        Reached,
+        Route,
+        Trip,
+    )
+    from hexdb.grid import (
+        Board,
+        DiskCell,
+        Grid,
+        Neighbor,
+        PathStep,
+        hexagon,
+        parallelogram,
+        rectangle,
+    )
+    from hexdb.ingest.job import IngestReport
+    from hexdb.load import LoadReport
+    from hexdb.view.export import ExportReport
 else:
     # Each name loads its module on first use, so a Grid needs no database library.
-    _HOMES = {
-        "Database": "hexdb.api",
-        "Map": "hexdb.api",
-        "connect": "hexdb.api",
-        "Route": "hexdb.db.results",
-        "Board": "hexdb.grid",
-        "Grid": "hexdb.grid",
-        "hexagon": "hexdb.grid",
-        "parallelogram": "hexdb.grid",
-        "rectangle": "hexdb.grid",
+    _NAMES = {
+        "hexdb.api": "Database Map connect",
+        "hexdb.db.queries.layers": "Layer LayerValues",
+        "hexdb.db.results": "Band MapInfo MarkRow Member PgrEdge ProfileRow Reached Route Trip",
+        "hexdb.grid": "Board DiskCell Grid Neighbor PathStep hexagon parallelogram rectangle",
+        "hexdb.ingest.job": "IngestReport",
+        "hexdb.load": "LoadReport",
+        "hexdb.view.export": "ExportReport",
     }
 
     def __getattr__(name):
-        if name in _HOMES:
-            return getattr(import_module(_HOMES[name]), name)
+        for module, names in _NAMES.items():
+            if name in names.split():
+                return getattr(import_module(module), name)
         if name in __all__:
             return import_module(f"hexdb.{name}")
         raise AttributeError(f"module 'hexdb' has no attribute {name!r}")
@@ -46,18 +68,34 @@ else:
 
 
 __all__ = [
+    "Band",
     "Board",
     "ConflictError",
     "Database",
     "DatabaseError",
+    "DiskCell",
+    "ExportReport",
     "Grid",
     "HexdbError",
     "HexdbWarning",
+    "IngestReport",
     "InputError",
+    "Layer",
+    "LayerValues",
+    "LoadReport",
     "Map",
+    "MapInfo",
+    "MarkRow",
+    "Member",
     "MissingExtraError",
+    "Neighbor",
     "NotFoundError",
+    "PathStep",
+    "PgrEdge",
+    "ProfileRow",
+    "Reached",
     "Route",
+    "Trip",
     "connect",
     "func",
     "hexagon",

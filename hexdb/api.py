@@ -1,7 +1,10 @@
 """What `hexdb.connect()` and `db.map()` return. The work is done in the folders they join."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
+from functools import wraps
+from importlib import import_module
+from inspect import signature
+from types import MethodType
 from typing import TYPE_CHECKING, Any, Self
 
 from sqlalchemy import Engine
@@ -16,22 +19,51 @@ from hexdb.db.queries.layers import LayerQueries
 from hexdb.db.queries.marks import MarkQueries
 from hexdb.db.queries.profiles import ProfileQueries
 from hexdb.db.queries.routing import RoutingQueries
+from hexdb.db.results import MapInfo
+from hexdb.storage.summary import MAX_CELLS
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from distributed import Client
+    from pyproj import CRS
+    from shapely import Geometry
 
-    from hexdb.db.results import Route
-    from hexdb.grid import Grid
+    from hexdb.db.queries.arguments import Region
+    from hexdb.grid import Board, Grid
     from hexdb.ingest.job import IngestReport
-    from hexdb.view.export import ExportReport
+    from hexdb.progress import Progress
+    from hexdb.sources.files import Rasters
+    from hexdb.terrain.rasters.fields import Function
+    from hexdb.view.export import export, export_route, to_geodataframe
+    from hexdb.view.plot import plot
 
-Path = str | os.PathLike[str]
+
+class _ImportedMethod:
+    """A module's function of the same name as a method. It is imported on first use."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, stored: "Map | None", owner: type | None = None) -> Callable[..., object]:
+        function = getattr(import_module(self._module), self._name)
+
+        @wraps(function)
+        def method(self: Map, *args: object, **options: object) -> object:
+            return function(self._as_now(), *args, **options)
+
+        first, *others = (declared := signature(function)).parameters.values()
+        vars(method)["__signature__"] = declared.replace(
+            parameters=[first.replace(name="self"), *others]
+        )
+        return method if stored is None else MethodType(method, stored)
 
 
 class Map(GridQueries, LayerQueries, RoutingQueries, MarkQueries, ProfileQueries):
     """A stored map. Its methods are the SQL functions of the same names."""
 
-    def info(self) -> dict[str, Any]:
+    def info(self) -> MapInfo:
         """The map's grid, sources, size, layers and profiles, as `hexdb info` shows them."""
         return describe_map(self.link, self.name)
 
@@ -45,29 +77,17 @@ class Map(GridQueries, LayerQueries, RoutingQueries, MarkQueries, ProfileQueries
 
         return ingest(self, name, source, **options)
 
-    def export(self, path: Path, **options: Any) -> "ExportReport":
-        """Write the map to a file, in the format that its suffix names."""
-        from hexdb.view.export import export
-
-        return export(self._as_now(), path, **options)
-
-    def export_route(self, routes: "Route | Sequence[Route]", path: Path, **options: Any) -> None:
-        """Write a route of this map, or several, to GeoJSON or GPX."""
-        from hexdb.view.export import export_route
-
-        export_route(self._as_now(), routes, path, **options)
-
-    def to_geodataframe(self, rows: Any = None, **options: Any) -> Any:
-        """The map's parts with their layers, or the `rows` of a query with their geometry."""
-        from hexdb.view.export import to_geodataframe
-
-        return to_geodataframe(self._as_now(), rows, **options)
-
-    def plot(self, path: Path | None = None, **options: Any) -> "Figure":
-        """Draw the map, and save the picture if a path is given. See docs/plotting.md."""
-        from hexdb.view.plot import plot
-
-        return plot(self._as_now(), path, **options)
+    # Each option is declared once, by the function behind the method.
+    if TYPE_CHECKING:
+        export = export
+        export_route = export_route
+        to_geodataframe = to_geodataframe
+        plot = plot
+    else:
+        export = _ImportedMethod("hexdb.view.export")
+        export_route = _ImportedMethod("hexdb.view.export")
+        to_geodataframe = _ImportedMethod("hexdb.view.export")
+        plot = _ImportedMethod("hexdb.view.plot")
 
 
 class Database:
@@ -109,12 +129,26 @@ class Database:
         return Map(self.link, name)
 
     def load(
-        self, name: str, grid: "Grid | Mapping[str, Any] | None" = None, **options: Any
+        self,
+        name: str,
+        grid: "Grid | Mapping[str, Any] | None" = None,
+        *,
+        elevation: "Rasters | Function | None" = None,
+        water: "Rasters | Geometry | None" = None,
+        sea_level: float = 0.0,
+        crs: "str | int | CRS | None" = None,
+        z_scale: float | None = None,
+        variable: str | int | None = None,
+        region: "Board | Region | Rasters | None" = None,
+        replace: bool = False,
+        workers: int | None = None,
+        scheduler: "str | Client | None" = None,
+        max_cells: int = MAX_CELLS,
+        progress: "Progress | bool | None" = True,
     ) -> Map:
         """Store a grid with its terrain as a map, installing hexdb first if need be.
 
-        The options are `elevation`, `water`, `sea_level`, `crs`, `z_scale`, `variable`, `region`,
-        `replace`, `workers`, `scheduler`, `max_cells` and `progress`: see docs/loading.md.
+        docs/loading.md explains the options.
         A load commits on connections of its own, whatever this database was opened with.
         """
         from hexdb.load import load_map
@@ -123,7 +157,23 @@ class Database:
         committing = Link(self.engine) if self.link.is_borrowed else self.link
         if not install.is_installed(committing):
             Database(committing).init()
-        load_map(committing, name, grid, **options)
+        load_map(
+            committing,
+            name,
+            grid,
+            elevation=elevation,
+            water=water,
+            sea_level=sea_level,
+            crs=crs,
+            z_scale=z_scale,
+            variable=variable,
+            region=region,
+            replace=replace,
+            workers=workers,
+            scheduler=scheduler,
+            max_cells=max_cells,
+            progress=progress,
+        )
         return Map(self.link, name)
 
     def drop(self, name: str, *, missing_ok: bool = False) -> None:

@@ -145,7 +145,7 @@ def _members(thing: Any) -> dict[str, object]:
     for owner in reversed(thing.__mro__):
         if owner.__module__.startswith("hexdb"):
             members |= dict.fromkeys([*inspect.get_annotations(owner), *_assigned(owner)])
-            members |= vars(owner)
+            members |= {name: getattr(owner, name, None) for name in vars(owner)}
     return members
 
 

@@ -1,6 +1,9 @@
 """One way: cli → api → ingest → view, load → db → storage → terrain → sources → grid."""
 
 import ast
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import hexdb
@@ -40,6 +43,25 @@ def test_imports_run_one_way():
             if package == "hexdb" and part != own and LEVEL.get(part, 0) >= LEVEL[own]:
                 wrong.append(f"{path.relative_to(PACKAGE)} imports {name}")
     assert not wrong
+
+
+def test_only_storage_knows_how_a_map_is_stored():
+    stored = re.compile(
+        r"hexdb\.(cells|edges|corners|layer_values|\w+_blocks|stale_profiles)\b"
+        r"|hexdb\.\{[\w.]*(kind|parts)|hexdb_maps\.|hexdb\._partition"
+    )
+    knowing = {
+        path.relative_to(PACKAGE).as_posix()
+        for path in PACKAGE.rglob("*.py")
+        if path.parent.name != "storage" and stored.search(path.read_text(encoding="utf-8"))
+    }
+    assert knowing <= {"cli/demo.py", "db/queries/layers.py"}  # the demo shows users' queries
+
+
+def test_opening_a_database_loads_no_heavy_library():
+    code = "import sys, hexdb; hexdb.Database, hexdb.Route, hexdb.Layer; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"alembic", "matplotlib", "pandas", "pyarrow", "rasterio", "scipy"} & set(loaded)
 
 
 def imports_of(folder):

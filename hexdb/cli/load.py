@@ -77,7 +77,7 @@ def load(
     from hexdb.db import install
     from hexdb.db.names import check_name
     from hexdb.load import load_map
-    from hexdb.load.plan import MAX_CELLS
+    from hexdb.storage.summary import MAX_CELLS
 
     check_name("map", name)
     # A shell turns `--elevation *.tif` into one value of the option, and further arguments.

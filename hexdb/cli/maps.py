@@ -100,16 +100,16 @@ def _facts_of_map(url: str | None, name: str) -> Facts:
     stored = open_database(url).map(name)
     evenness = stored.grid.summary()._asdict()
     return (
-        describe_map(stored.link, name)
+        dict(describe_map(stored.link, name))
         | {key: value for key, value in evenness.items() if key.startswith(("min_", "max_"))}
         | {"odd_sides": evenness["odd_sides"], "kernels": describe_server(stored.link)["kernels"]}
     )
 
 
 def _facts_of_grid(arguments: Facts, region: str | None) -> Facts:
-    from hexdb.db.info import BYTES_PER_CELL
     from hexdb.grid import Grid
     from hexdb.load.plan import select_region
+    from hexdb.storage.summary import BYTES_PER_CELL
 
     grid = Grid(**arguments)
     summary = grid.summary()
@@ -164,7 +164,8 @@ def _map_lines(facts: Facts) -> Iterable[tuple[str, str]]:
 
 
 def _grid_lines(facts: Facts) -> Iterable[tuple[str, str]]:
-    from hexdb.db.info import BYTES_PER_CELL, format_bytes
+    from hexdb.db.info import format_bytes
+    from hexdb.storage.summary import BYTES_PER_CELL
 
     yield "Grid", _grid(facts)
     if facts["cells"]:

@@ -3,7 +3,7 @@
 import os
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -16,11 +16,21 @@ from sqlalchemy.orm import Session, scoped_session
 from hexdb.db import urls
 from hexdb.db.messages import relaying_warnings, translating_errors
 from hexdb.errors import DatabaseError, InputError
+from hexdb.storage.session import CHANGE_SETTINGS
 
 Target = str | URL | Engine | Connection | Session | scoped_session[Any] | None
 
 DEFAULTS = {"fallback_application_name": "hexdb", "client_encoding": "UTF8"}
 CONNECT_TIMEOUT_S = "10"
+
+SETTINGS = {
+    "extra_float_digits": "1",  # below 1, the server rounds the floats that it sends
+    "DateStyle": "ISO, MDY",  # drivers read no other
+    "jit": "off",  # PostGIS's high cost estimates would have short queries compiled
+}
+NO_TIMEOUTS = dict.fromkeys(
+    ("statement_timeout", "idle_in_transaction_session_timeout", "transaction_timeout"), "0"
+)
 
 
 class Postgis(NamedTuple):
@@ -90,16 +100,20 @@ class Link:
             raise DatabaseError(f"The database {self.label} lacks PostGIS.", "Run 'hexdb init'.")
         return Postgis(*found)
 
-    @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self) -> AbstractContextManager[Connection]:
         """Do all or nothing. The caller's transaction is not committed, and outlives an error."""
-        with (
-            self.translating_errors(),
-            self._connection() as connection,
-            relaying_warnings(connection.connection.driver_connection),
-            _atomically(connection, nested=self.is_borrowed),
-        ):
-            yield connection
+        return self._transaction(SETTINGS)
+
+    def long_transaction(
+        self, isolation: str = "READ COMMITTED"
+    ) -> AbstractContextManager[Connection]:
+        """The same for work that grows with the map, and so lifts the server's timeouts.
+
+        The caller's own transaction keeps its timeouts and its isolation level.
+        """
+        if self.is_borrowed:
+            return self.transaction()
+        return self._transaction(SETTINGS | NO_TIMEOUTS, isolation)
 
     def connect(self, *, autocommit: bool = False) -> psycopg.Connection[Any]:
         """A new psycopg connection, for COPY and session locks. Close it when done."""
@@ -125,6 +139,23 @@ class Link:
         """Close the connections that hexdb opened. The caller's own stay open."""
         if self._owns_engine:
             _dispose(self.engine, self._process)
+
+    @contextmanager
+    def _transaction(
+        self, settings: dict[str, str], isolation: str | None = None
+    ) -> Iterator[Connection]:
+        with (
+            self.translating_errors(),
+            self._connection() as connection,
+            relaying_warnings(connection.connection.driver_connection),
+            _atomically(connection, nested=self.is_borrowed),
+        ):
+            if isolation:
+                connection.exec_driver_sql(f"SET TRANSACTION ISOLATION LEVEL {isolation}")
+            former = _set_locally(connection, settings)
+            yield connection
+            if self.is_borrowed and former:
+                _set_locally(connection, former)
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -153,6 +184,14 @@ def _atomically(connection: Connection, *, nested: bool) -> Iterator[None]:
     else:
         with connection.begin_nested() if nested else connection.begin():
             yield
+
+
+def _set_locally(connection: Connection, settings: dict[str, str]) -> dict[str, str]:
+    """Returns the former values of those that changed."""
+    changed = connection.exec_driver_sql(
+        CHANGE_SETTINGS, (True, list(settings), list(settings.values()))
+    )
+    return {row.name: row.before for row in changed}
 
 
 def _open(parameters: urls.Parameters) -> psycopg.Connection[Any]:

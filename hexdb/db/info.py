@@ -1,43 +1,20 @@
 """What a database holds, and how much room it takes."""
 
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import text
 
 from hexdb.db.connection import Link
+from hexdb.db.results import MapInfo
+from hexdb.storage.summary import CONTENTS, DISK_BYTES
 
-BYTES_PER_CELL = 1_290
-"""On disk, with its edges, corners, indexes and routing data. From benchmarks/scaling.py."""
-
-# Routing data lies in shared tables, so a map's share is taken by its cells.
-_MAPS = """
+_MAPS = f"""
 SELECT name, shape, frequency, projection, srid, crs, radius_m, side, origin_x, origin_y, spacing_m,
-    cell_count, region, terrain, loaded_at,
-    (SELECT coalesce(sum(pg_total_relation_size(hexdb._partition(parts, partition))), 0)
-     FROM unnest('{cells, edges, corners}'::text[]) parts)::bigint
-    + ((pg_total_relation_size('hexdb.graph_blocks') + pg_total_relation_size('hexdb.cost_blocks'))
-       * (cell_count / sum(cell_count) OVER ()))::bigint AS disk_bytes,
+    cell_count, region, terrain, loaded_at, {DISK_BYTES} AS disk_bytes,
     ARRAY(SELECT l.name FROM hexdb.layers l WHERE l.map = m.name ORDER BY 1) AS layers,
     ARRAY(SELECT p.name FROM hexdb.profiles p WHERE p.map = m.name ORDER BY 1) AS profiles,
     (SELECT count(*) FROM hexdb.marks k WHERE k.map = m.name) AS marks
 FROM hexdb.maps m ORDER BY name
-"""
-
-_CONTENTS = """
-SELECT * FROM (
-    SELECT count(*) FILTER (WHERE sides < 6) AS odd_cells,
-        count(*) FILTER (WHERE is_border) AS border_cells,
-        count(*) FILTER (WHERE elevation_m IS NULL) AS cells_without_elevation,
-        sum(area_m2) AS map_area_m2,
-        min(elevation_min_m) AS elevation_min_m,
-        sum(elevation_m * area_m2) / sum(area_m2) FILTER (WHERE elevation_m IS NOT NULL)
-            AS elevation_mean_m,
-        max(elevation_max_m) AS elevation_max_m,
-        sum(land_fraction * area_m2) / sum(area_m2) FILTER (WHERE land_fraction IS NOT NULL)
-            AS land_fraction
-    FROM hexdb.cells WHERE map = :name) cells,
-    (SELECT count(*) AS edge_count FROM hexdb.edges WHERE map = :name) edges,
-    (SELECT count(*) AS corner_count FROM hexdb.corners WHERE map = :name) corners
 """
 
 _SERVER = """
@@ -58,11 +35,13 @@ def describe_maps(link: Link) -> list[dict[str, Any]]:
     return _rows(link, _MAPS)
 
 
-def describe_map(link: Link, name: str) -> dict[str, Any]:
+def describe_map(link: Link, name: str) -> MapInfo:
     """The same for one map, with its counts and heights."""
-    _rows(link, "SELECT name FROM hexdb._map(:name)", name=name)  # raises for an unknown map
-    (found,) = _rows(link, f"SELECT * FROM ({_MAPS}) maps WHERE name = :name", name=name)
-    return found | _rows(link, _CONTENTS, name=name)[0]
+    with link.long_transaction("REPEATABLE READ") as connection:
+        link = Link(connection)
+        _rows(link, "SELECT name FROM hexdb._map(:name)", name=name)  # raises for an unknown map
+        (found,) = _rows(link, f"SELECT * FROM ({_MAPS}) maps WHERE name = :name", name=name)
+        return cast(MapInfo, found | _rows(link, CONTENTS, name=name)[0])
 
 
 def dependents(link: Link, name: str) -> list[str]:

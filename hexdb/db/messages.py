@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import psycopg
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DataError, DBAPIError
 
 from hexdb.errors import (
     ConflictError,
@@ -19,6 +19,10 @@ from hexdb.errors import (
 
 TRY_AGAIN = "Nothing was changed; try again."
 CHECK_THE_SERVER = "Check that the server is running, and that the URL and the login are right."
+_TIMED_OUT = (
+    "Nothing was changed. To allow more time, run SET {0} = 0 on your own connection, "
+    "or ALTER ROLE CURRENT_USER SET {0} = 0."
+)
 
 # By SQLSTATE, or else by its first two characters: what to raise, and the hint if none is given.
 MEANINGS: dict[str, tuple[type[HexdbError], str | None]] = {
@@ -27,6 +31,8 @@ MEANINGS: dict[str, tuple[type[HexdbError], str | None]] = {
     "23502": (InputError, None),  # not_null_violation
     "23514": (InputError, None),  # check_violation
     "25006": (DatabaseError, "Connect to the primary server, in a transaction that may write."),
+    "25P03": (DatabaseError, _TIMED_OUT.format("idle_in_transaction_session_timeout")),
+    "25P04": (DatabaseError, _TIMED_OUT.format("transaction_timeout")),
     "2BP01": (ConflictError, None),  # dependent_objects_still_exist
     "40": (ConflictError, TRY_AGAIN),  # transaction_rollback
     "42501": (DatabaseError, "Connect as hexdb's owner, or see the grants in docs/production.md."),
@@ -34,6 +40,7 @@ MEANINGS: dict[str, tuple[type[HexdbError], str | None]] = {
     "42710": (ConflictError, None),  # duplicate_object
     "53100": (DatabaseError, "Free some space on the server's disk, and try again."),
     "55": (ConflictError, None),  # object_not_in_prerequisite_state
+    "57014": (DatabaseError, _TIMED_OUT.format("statement_timeout")),  # query_canceled
     "57P01": (DatabaseError, CHECK_THE_SERVER),  # admin_shutdown
 }
 
@@ -43,20 +50,20 @@ def translating_errors(label: str) -> Iterator[None]:
     """Raise what the database at `label` refuses as a HexdbError."""
     try:
         yield
-    except DBAPIError as error:
-        raise _translate(error.orig or error, label) from error.orig
-    except psycopg.Error as error:
-        raise _translate(error, label) from error
+    except (DBAPIError, psycopg.Error) as error:
+        cause = getattr(error, "orig", None) or error
+        diagnostic: Any = getattr(cause, "diag", None)
+        if getattr(diagnostic, "sqlstate", None):
+            raise _from_server(diagnostic) from cause
+        reason = str(cause).strip().partition("\n")[0]
+        if isinstance(error, DataError | psycopg.DataError):  # the driver could not send a value
+            raise InputError(_sentence(reason)) from cause
+        message = f"Cannot use the database {label} ({reason})."
+        raise DatabaseError(message, CHECK_THE_SERVER) from cause
 
 
-def _translate(error: BaseException, label: str) -> HexdbError:
-    diagnostic: Any = getattr(error, "diag", None)
-    if not (state := getattr(diagnostic, "sqlstate", None)):
-        reason = str(error).strip().partition("\n")[0].rpartition("failed: ")[2]
-        reason = reason.removeprefix("FATAL:").strip()
-        if type(error).__name__ == "DataError":  # the driver could not send a value
-            return InputError(_sentence(reason))
-        return DatabaseError(f"Cannot use the database {label} ({reason}).", CHECK_THE_SERVER)
+def _from_server(diagnostic: Any) -> HexdbError:
+    state = diagnostic.sqlstate
     kind, hint = MEANINGS.get(state) or MEANINGS.get(state[:2]) or (DatabaseError, None)
     return kind(_message(diagnostic), diagnostic.message_hint or hint)
 

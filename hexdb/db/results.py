@@ -1,7 +1,8 @@
-"""What routing queries return. The fields are the columns of the SQL functions."""
+"""What queries return. The fields are the columns of the SQL functions."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from datetime import datetime
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from shapely.geometry.base import BaseGeometry
 
@@ -87,3 +88,46 @@ class MarkRow(NamedTuple):
     profile: str | None
     scenario: str | None
     label: str | None
+
+
+class MapInfo(TypedDict):
+    """A map's row in `hexdb.maps`, what is built on it, and a summary of its parts."""
+
+    name: str
+    shape: str
+    frequency: int | None
+    projection: str | None
+    srid: int
+    crs: str | None
+    radius_m: float | None
+    side: float | None
+    origin_x: float | None
+    origin_y: float | None
+    spacing_m: float
+    cell_count: int
+    region: dict[str, Any] | None
+    terrain: dict[str, Any]
+    loaded_at: datetime
+    disk_bytes: int
+    layers: list[str]
+    profiles: list[str]
+    marks: int
+    odd_cells: int
+    border_cells: int
+    cells_without_elevation: int
+    map_area_m2: float | None
+    elevation_min_m: float | None
+    elevation_mean_m: float | None
+    elevation_max_m: float | None
+    land_fraction: float | None
+    edge_count: int
+    corner_count: int
+
+
+class ProfileRow(NamedTuple):
+    name: str
+    cost: str
+    passable: str
+    is_built_in: bool
+    is_stale: bool
+    """Whether what it reads has changed, so that searches refuse it until it is refreshed."""

@@ -13,20 +13,19 @@ from hexdb.db.names import check_name
 from hexdb.errors import ConflictError, DatabaseError, HexdbWarning, InputError
 from hexdb.grid import Grid
 from hexdb.load.blocks import BlockWriter
-from hexdb.load.plan import MAX_CELLS, Plan, make_plan
+from hexdb.load.plan import Plan, make_plan
 from hexdb.load.session import connect, working_on
 from hexdb.load.srids import find_srid
 from hexdb.load.workers import Workers
 from hexdb.progress import Progress, counting, reporting
 from hexdb.storage import cleanup, publish, staging
-from hexdb.storage.session import Session, value, waiting_at_most
+from hexdb.storage.session import Session, waiting_at_most
 from hexdb.storage.staging import Build, Method
+from hexdb.storage.summary import MAX_CELLS, has_heights
 from hexdb.terrain.sampling import Terrain
 
 PATIENCE_S = 120.0
 """How long a finished load waits for a lock before it gives up."""
-
-_HAS_HEIGHTS = "SELECT EXISTS (SELECT FROM hexdb.cells WHERE map = %s AND elevation_m IS NOT NULL)"
 
 Action = Literal["created", "unchanged", "updated", "replaced"]
 
@@ -142,7 +141,7 @@ def _store(
 
     with staging.building(session, name, record["srid"], method) as build:
         blocks = plan.selection.blocks()
-        writer = BlockWriter(link, build, plan.grid, plan.selection, plan.terrain)
+        writer = BlockWriter(link, build, plan.selection, plan.terrain)
         with closing(writers.write(writer, blocks)) as steps:
             for _ in counting(steps, "write", len(blocks), progress):
                 pass
@@ -159,10 +158,7 @@ def _store(
 
 def _verify(session: Session, build: Build, blocks: int, stored: Any) -> int:
     """Count the cells, and refuse a build that is incomplete, or would wipe out a map's heights."""
-    written, cells, with_elevation = session.execute(
-        "SELECT count(*), sum(cells) AS cells, sum(cells_with_elevation) AS with_elevation"
-        f" FROM {build.ledger}"
-    ).fetchall()[0]
+    written, cells, with_elevation = build.count(session)
     if written != blocks:
         raise DatabaseError(
             f"Only {written:,} of {blocks:,} blocks reached the database. Nothing was changed.",
@@ -170,7 +166,7 @@ def _verify(session: Session, build: Build, blocks: int, stored: Any) -> int:
         )
     if not with_elevation:
         cause = "the elevation has no data in its region"
-        if stored and value(session, _HAS_HEIGHTS, build.name):
+        if stored and has_heights(session, build.name):
             raise InputError(
                 f"'{build.name}' would lose all its heights: {cause}. Nothing was changed.",
                 "Check the file and its coordinate system.",

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hexdb.db.info import BYTES_PER_CELL, format_bytes
+from hexdb.db.info import format_bytes
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arguments import whole_number
 from hexdb.grid.regions import Board, Selection, select
 from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.storage.session import log
+from hexdb.storage.summary import BYTES_PER_CELL
 from hexdb.terrain.regions import read_region
 from hexdb.terrain.sampling import Terrain
 
-MAX_CELLS = 200_000_000
 GLOBE_FREQUENCY = 128
 
 # Below this much work, starting processes costs more time than they save.

@@ -6,11 +6,12 @@ from contextlib import closing, contextmanager
 
 from psycopg.rows import namedtuple_row
 
-from hexdb.db.connection import Link
+from hexdb.db.connection import NO_TIMEOUTS, SETTINGS, Link
 from hexdb.storage.session import POLL_S, Session, configure, log, try_lock
 
 _SETTINGS = {
-    "statement_timeout": "0",
+    **SETTINGS,
+    **NO_TIMEOUTS,
     "idle_session_timeout": "0",
     "default_transaction_isolation": "read committed",
     "default_statistics_target": "10",  # parts are spread evenly, so a small sample serves
@@ -23,7 +24,7 @@ def connect(link: Link) -> Session:
     session = link.connect(autocommit=True)
     session.row_factory = namedtuple_row
     try:
-        configure(session, **_SETTINGS)
+        configure(session, local=False, **_SETTINGS)
         session.execute(
             "SELECT pg_catalog.set_config('search_path', extnamespace::regnamespace::text, false)"
             " FROM pg_catalog.pg_extension WHERE extname = 'postgis'"

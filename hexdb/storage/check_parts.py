@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import psycopg
 import shapely
 from numpy.typing import NDArray
 
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Geometries, Ints
 from hexdb.grid.mesh import Mesh
+from hexdb.grid.packed import Packed
 from hexdb.grid.regions import BLOCK_SHIFT, Selection
+from hexdb.storage.columns import COLUMNS, grid_values
+from hexdb.storage.session import Session
 
-Session = psycopg.Connection[Any]
 Columns = dict[str, NDArray[Any]]
 
 TOLERANCE = 1e-6
@@ -64,7 +65,10 @@ def compare_with_grid(session: Session, record: Any, grid: Grid) -> Iterator[str
     for block in selection.blocks():
         if not len(selection.cells(block)):
             continue
-        for parts, expected in _expected(Mesh(selection, block), record.srid).items():
+        mesh = Mesh(selection, block)
+        for kind in COLUMNS:
+            parts, columns = f"{kind}s", grid_values(kind, mesh, record.srid)
+            expected = {name: _as_array(values) for name, values in columns.items()}
             expected_ids[parts].append(expected["id"])
             _compare(session, record, grid, parts, expected, findings)
     for parts, ids in expected_ids.items():
@@ -84,32 +88,12 @@ def _ids(session: Session, parts: str, name: str) -> Ints:
     return np.sort(np.frombuffer(b"".join(row[0] for row in rows), ">i8").astype(np.int64))
 
 
-def _expected(mesh: Mesh, srid: int) -> dict[str, Columns]:
-    def shapes(packed: tuple[NDArray[np.uint8], Ints]) -> Geometries:
-        buffer, lengths = packed
-        data, ends = buffer.tobytes(), np.cumsum(lengths).tolist()
+def _as_array(values: Any) -> NDArray[Any]:
+    """A column as it is copied, with Shapely geometry in place of its bytes."""
+    if isinstance(values, Packed):
+        data, ends = values.buffer.tobytes(), np.cumsum(values.lengths).tolist()
         return shapely.from_wkb([data[a:b] for a, b in zip([0, *ends], ends, strict=False)])
-
-    return {
-        "cells": {
-            "id": mesh.cells,
-            "sides": mesh.sides,
-            "is_border": mesh.is_border,
-            "area_m2": mesh.area_m2,
-            "center": np.asarray(shapely.points(*mesh.center)),
-            "geom": shapes(mesh.cell_wkb(srid)),
-        },
-        "edges": {
-            "id": mesh.edges,
-            "cell_a": mesh.edge_cells[:, 0],
-            "cell_b": mesh.edge_cells[:, 1],
-            "corner_a": mesh.edge_corners[:, 0],
-            "corner_b": mesh.edge_corners[:, 1],
-            "distance_m": mesh.distance_m,
-            "geom": shapes(mesh.edge_wkb(srid)),
-        },
-        "corners": {"id": mesh.corners, "geom": np.asarray(shapely.points(*mesh.corner_xy))},
-    }
+    return shapely.from_wkb(values.tolist()) if values.dtype.kind == "V" else values
 
 
 def _compare(

@@ -1,11 +1,11 @@
 """The packed graph that searches read, with the costs of the built-in profiles.
 
-sql/graph.sql describes the format. The costs here repeat the expressions in sql/profiles.sql,
-so that a load need not read back the rows that it has just written.
+sql/40_graph/graph.sql describes the format.
 """
 
 import struct
 from dataclasses import fields
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from hexdb.grid.arrays import Floats, Ints, distinct
 from hexdb.grid.ids import SLOT_BITS, slot_of
 from hexdb.grid.mesh import Mesh
 from hexdb.grid.packed import Packed, pack
+from hexdb.storage.built_in_profiles import BUILT_IN
 from hexdb.storage.copy import Column, copy_rows
 from hexdb.terrain.sampling import Sampled
 
@@ -86,7 +87,7 @@ class GraphTile:
         self._write_costs(connection, build, self._costs(sampled, distance_m), distance_m)
 
     def _links(self, rows: slice) -> tuple[Ints, NDArray[np.int16], NDArray[np.int16]]:
-        """One block's `ids`, and its `neighbors` and `edges` as places among them."""
+        """One block's `ids`, and its `neighbors` and `edges` as 1-based indexes into them."""
         cells, is_step = self._mesh.cells[rows], self._is_step[rows]
         neighbors, edges = self._mesh.neighbors[rows], self._mesh.cell_edges[rows]
         owners = edges - slot_of(edges)
@@ -107,14 +108,16 @@ class GraphTile:
     def _costs(self, sampled: Sampled, distance_m: Floats) -> dict[str, Floats]:
         """Each built-in profile's cost for each step, NaN where it is closed."""
         stored_m = sampled.elevation_m.astype(np.float32).astype(np.float64)
-        slope = np.nan_to_num((stored_m[self._far] - stored_m[self._own, None]) / distance_m)
-        seconds = 0.6 * distance_m * np.exp(3.5 * np.minimum(np.abs(slope + 0.05), 100))
-        return {
-            "distance": distance_m,
-            "steps": np.where(self._is_step, 1.0, np.nan),
-            "ship": np.where(sampled.by_water[self._crossed], distance_m, np.nan),
-            "walk": np.where(sampled.by_land[self._crossed], seconds, np.nan),
+        parts = {
+            "edge": SimpleNamespace(
+                distance_m=distance_m,
+                by_land=sampled.by_land[self._crossed],
+                by_water=sampled.by_water[self._crossed],
+            ),
+            "from_cell": SimpleNamespace(elevation_m=stored_m[self._own, None]),
+            "to_cell": SimpleNamespace(elevation_m=stored_m[self._far]),
         }
+        return {p.name: np.where(self._is_step, p.costs(**parts), np.nan) for p in BUILT_IN}
 
     def _write_costs(
         self,

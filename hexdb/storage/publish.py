@@ -11,9 +11,11 @@ import psycopg
 from psycopg.types.json import Jsonb
 
 from hexdb.errors import ConflictError
+from hexdb.storage.built_in_profiles import BUILT_IN
 from hexdb.storage.cleanup import discard, sweep
+from hexdb.storage.columns import COLUMNS, terrain_columns
 from hexdb.storage.session import PARTS, Session, column, value
-from hexdb.storage.staging import TERRAIN_COLUMNS, Build, spatial_indexes
+from hexdb.storage.staging import Build, spatial_indexes
 
 Record = dict[str, Any]
 """Columns of `hexdb.maps`."""
@@ -61,7 +63,8 @@ def publish(session: Session, build: Build, record: Record, partition: int) -> i
             session.execute(statement)
         for statement in _missing_indexes(session, partition, build.srid):
             session.execute(statement)
-        session.execute("SELECT hexdb._attach_graph(%s)", (build.name,))
+        built_in = Jsonb([profile._asdict() for profile in BUILT_IN])
+        session.execute("SELECT hexdb._attach_graph(%s, %s)", (build.name, built_in))
         discard(session, build.number)
     return changed
 
@@ -94,7 +97,8 @@ def _update(session: Session, build: Build, partition: int) -> int:
             f"The map '{build.name}' was deleted during the load.", "Load it again."
         )
     changed = 0
-    for parts, columns in TERRAIN_COLUMNS.items():
+    for kind in COLUMNS:
+        parts, columns = f"{kind}s", [column.name for column in terrain_columns(kind)]
         old, new = (", ".join(f"{row}.{name}" for name in columns) for row in ("stored", "staged"))
         session.execute(f"ANALYZE {build.table(parts)} (id)")
         changed += session.execute(

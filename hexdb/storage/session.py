@@ -17,15 +17,19 @@ Session: TypeAlias = psycopg.Connection[Any]
 PARTS = ("cells", "edges", "corners")
 POLL_S = 0.1
 
+CHANGE_SETTINGS = """
+SELECT name, before, pg_catalog.set_config(name, value, %s)
+FROM unnest(%s::text[], %s::text[]) wanted (name, value),
+    pg_catalog.current_setting(name, true) before
+WHERE before <> value
+"""
+"""Takes whether to change them locally, names and values. Skips those that the server lacks."""
+
 log = logging.getLogger("hexdb")
 
 
-def configure(session: Session, **settings: str) -> None:
-    session.execute(
-        "SELECT pg_catalog.set_config(name, value, false)"
-        " FROM unnest(%s::text[], %s::text[]) settings (name, value)",
-        (list(settings), list(settings.values())),
-    )
+def configure(session: Session, *, local: bool = False, **settings: str) -> None:
+    session.execute(CHANGE_SETTINGS, (local, list(settings), list(settings.values())))
 
 
 def value(session: Session, query: str, *parameters: object) -> Any:

@@ -11,17 +11,12 @@ import psycopg
 
 from hexdb.progress import Progress, counting
 from hexdb.storage.cleanup import discard
+from hexdb.storage.columns import COLUMNS, terrain_columns
 from hexdb.storage.session import PARTS, Session, configure, try_lock, value
 
 Method = Literal["attach", "update", "refill"]
 """How a build becomes the map: its tables are attached as new partitions, or its terrain updates
 the stored rows, or its rows take the place of those in the stored partitions."""
-
-TERRAIN_COLUMNS = {
-    "cells": ("elevation_m", "elevation_min_m", "elevation_max_m", "land_fraction"),
-    "edges": ("by_land", "by_water"),
-    "corners": ("elevation_m",),
-}
 
 # PostgreSQL 17 builds BRIN in parallel, as on a restore, and crashes if PostGIS cannot merge boxes.
 _IS_BRIN_SAFE = """
@@ -46,6 +41,13 @@ class Build:
         """A row for each block that is written."""
         return self.table("blocks")
 
+    def count(self, session: Session) -> tuple[int, int, int]:
+        """The blocks written so far, their cells, and how many of those have a height."""
+        return session.execute(
+            "SELECT count(*), sum(cells) AS cells, sum(cells_with_elevation) AS with_elevation"
+            f" FROM {self.ledger}"
+        ).fetchall()[0]
+
 
 @contextmanager
 def building(session: Session, name: str, srid: int, method: Method) -> Iterator[Build]:
@@ -67,7 +69,8 @@ def _create_tables(session: Session, build: Build) -> None:
         f"CREATE TABLE {build.ledger}"
         " (block bigint PRIMARY KEY, cells integer, cells_with_elevation integer)"
     )
-    for parts in PARTS:
+    for kind in COLUMNS:
+        parts = f"{kind}s"
         table, options = build.table(parts), "WITH (autovacuum_enabled = false)"
         # Users may have added columns of their own.
         like = f"LIKE hexdb.{parts} INCLUDING ALL EXCLUDING INDEXES EXCLUDING STATISTICS"
@@ -78,9 +81,10 @@ def _create_tables(session: Session, build: Build) -> None:
         elif build.method == "refill":
             session.execute(f"CREATE UNLOGGED TABLE {table} ({like}) {options}")
         else:
+            terrain = ", ".join(column.name for column in terrain_columns(kind))
             session.execute(
                 f"CREATE UNLOGGED TABLE {table} {options} AS"
-                f" SELECT id, {', '.join(TERRAIN_COLUMNS[parts])} FROM hexdb.{parts} WITH NO DATA"
+                f" SELECT id, {terrain} FROM hexdb.{parts} WITH NO DATA"
             )
 
 

@@ -1,18 +1,16 @@
-"""The values of many parts at once, from a map's views into arrays."""
+"""The values of many parts at once, as arrays."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from hexdb.db.queries.base import MapBase
 from hexdb.errors import NotFoundError
-from hexdb.grid.arrays import Bools, Floats, Ints, distinct
+from hexdb.grid.arrays import Bools, Floats, Ints
 from hexdb.grid.ids import Kind
-from hexdb.storage.copy import as_literal
+from hexdb.storage import reading
+from hexdb.storage.columns import terrain_columns
 
-CELL_COLUMNS = ("elevation_m", "elevation_min_m", "elevation_max_m", "land_fraction", "area_m2")
-_BATCH = 200_000
+CELL_COLUMNS = (*(column.name for column in terrain_columns("cell")), "area_m2")
 
 
 class Field(NamedTuple):
@@ -50,32 +48,11 @@ def read(stored: MapBase, kind: Kind, columns: Sequence[str], ids: Ints) -> tupl
 
     The IDs may have any shape, repeat, and be 0. The names must be those of `fields`.
     """
-    asked = np.append(0, distinct(ids))
-    row = np.dtype([("id", ">i8"), ("values", ">f8", (len(columns),))])
-    packed = "".join(f""" || float8send(coalesce("{name}", 'NaN'))""" for name in columns)
-    query = (
-        f"SELECT string_agg(int8send(id){packed}, '') FROM unnest(%s::bigint[]) asked (id)"
-        f' JOIN hexdb_maps."{stored.name}_{kind}s" USING (id)'
-    )
-    is_stored, values = np.zeros(len(asked), bool), np.full((len(columns), len(asked)), np.nan)
     with stored.link.transaction() as connection:
-        for batch in np.array_split(asked, len(asked) // _BATCH + 1):
-            literal = as_literal(batch)
-            found = np.frombuffer(
-                connection.exec_driver_sql(query, (literal,)).scalar() or b"", row
-            )
-            places = np.searchsorted(asked, found["id"])
-            is_stored[places], values[:, places] = True, found["values"].T
-    places = np.searchsorted(asked, ids)
-    return is_stored[places], values[:, places]
+        return reading.values(connection, stored.name, kind, columns, ids)
 
 
 def border_cells(stored: MapBase) -> Ints:
     """The rim of a bounded map. A whole globe has none."""
-    query = (
-        "SELECT string_agg(int8send(id), '') FROM hexdb.cells WHERE map = %(map)s AND is_border"
-        " AND (SELECT region IS NOT NULL FROM hexdb.maps WHERE name = %(map)s)"
-    )
     with stored.link.transaction() as connection:
-        packed = connection.exec_driver_sql(query, {"map": stored.name}).scalar()
-    return np.frombuffer(packed or b"", ">i8").astype(np.int64)
+        return reading.border_cells(connection, stored.name)

@@ -18,21 +18,6 @@ COMMENT ON TABLE hexdb.stale_profiles IS
 COMMENT ON TABLE hexdb.graph_blocks IS 'Internal: cells and their links, packed for searches.';
 COMMENT ON TABLE hexdb.cost_blocks IS 'Internal: each profile''s costs, packed for searches.';
 
--- hexdb/load/graph.py computes the same costs during a load. Walking is Tobler's
--- 6 exp(-3.5 |slope + 0.05|) km/h; unknown heights count as level, and the cap averts overflow.
-CREATE OR REPLACE FUNCTION hexdb._built_in_profiles()
-RETURNS TABLE (name text, cost text, passable text)
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    VALUES
-        ('distance', 'edge.distance_m', 'true'),
-        ('steps', '1', 'true'),
-        ('ship', 'edge.distance_m', 'edge.by_water'),
-        ('walk', '0.6 * edge.distance_m * exp(3.5 * least(abs(0.05 + coalesce('
-                 '(to_cell.elevation_m::float8 - from_cell.elevation_m) / edge.distance_m, '
-                 '0)), 100))',
-         'edge.by_land')
-$$;
-
 CREATE OR REPLACE FUNCTION hexdb._profile(map text, name text) RETURNS hexdb.profiles
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
@@ -54,6 +39,7 @@ END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._check_may_define(map text, name text) RETURNS void
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+#variable_conflict use_variable
 DECLARE
     cells regclass := format('hexdb.%I', 'cells_' || (hexdb._map(coalesce(map, ''))).partition);
     owner regrole := (SELECT c.relowner FROM pg_class c WHERE c.oid = cells);
@@ -63,7 +49,7 @@ BEGIN
             ERRCODE = 'insufficient_privilege',
             HINT = format('Connect as %s.', owner);
     END IF;
-    IF name IN (SELECT b.name FROM hexdb._built_in_profiles() b) THEN
+    IF (SELECT p.is_built_in FROM hexdb.profiles p WHERE (p.map, p.name) = (map, name)) THEN
         RAISE 'Profile % is built in, and cannot be replaced or dropped.', quote_literal(name) USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Create one of your own under another name.';

@@ -1,7 +1,8 @@
 -- What the loader and `hexdb check` call to keep the packed graph in step with the maps.
 
 -- Put the blocks of the map's current build to use, after a first load or after new terrain.
-CREATE OR REPLACE FUNCTION hexdb._attach_graph(map text) RETURNS void
+-- `built_in` lists the profiles whose costs the loader wrote.
+CREATE OR REPLACE FUNCTION hexdb._attach_graph(map text, built_in jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
 DECLARE
@@ -17,7 +18,7 @@ BEGIN
     SELECT map, b.name, b.cost, b.passable, true,
            hexdb._inputs(map, hexdb._flatten_names(b.cost || ' ' || b.passable)),
            hexdb._flatten_names(b.cost), hexdb._flatten_names(b.passable)
-    FROM hexdb._built_in_profiles() b
+    FROM jsonb_populate_recordset(NULL::hexdb.profiles, built_in) b
     ON CONFLICT DO NOTHING;
     PERFORM FROM hexdb.profiles p WHERE p.map = map ORDER BY p.name FOR NO KEY UPDATE;
 
@@ -102,9 +103,6 @@ BEGIN
     WHERE NOT hexdb._nearly_equal(packed.distance_m, stored.distance_m)
     HAVING count(*) > 0;
 
-    RETURN QUERY
-    SELECT format('The built-in profile %L is missing.', b.name) FROM hexdb._built_in_profiles() b
-    WHERE NOT EXISTS (SELECT FROM hexdb.profiles p WHERE (p.map, p.name) = (map, b.name));
     FOR profile IN SELECT * FROM hexdb.profiles p WHERE p.map = map ORDER BY p.name LOOP
         RETURN QUERY SELECT * FROM hexdb._check_costs(profile, g.build);
     END LOOP;

@@ -32,7 +32,7 @@ LABELS = ["+1", "007", "=1+1", "Zürich", 'say "a,b"']
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(stream, "BATCH_ROWS", 250)
+    monkeypatch.setattr("hexdb.storage.scan.BATCH_ROWS", 250)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The forms in which Python callers may give places, shapes, IDs and names."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
@@ -15,6 +16,9 @@ Place: TypeAlias = Sequence[float] | NDArray[Any] | BaseGeometry
 
 Shape: TypeAlias = BaseGeometry | str | Iterable[Sequence[float]]
 """Shapely geometry, WKT or EWKT, or the coordinates of a line."""
+
+Region: TypeAlias = BaseGeometry | Sequence[float] | str | os.PathLike[str]
+"""Shapely polygons, a box (west, south, east, north), or a file of vectors or rasters."""
 
 Ids: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 Names: TypeAlias = str | Iterable[str] | None

@@ -1,12 +1,14 @@
 """A map in the database, and how Python calls the SQL functions on it."""
 
 from collections import namedtuple
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import shapely
+from sqlalchemy import Connection
 
 from hexdb.db.connection import Link
 
@@ -32,18 +34,13 @@ class MapBase:
     @cached_property
     def grid(self) -> "Grid":
         """The map's geometry, as of when it was opened. It answers without the database."""
-        from hexdb.grid import Grid
+        return grid_of(self._record)
 
-        record = self._record
-        if record.shape == "plane":
-            origin = record.origin_x, record.origin_y
-            return Grid(shape="plane", side=record.side, crs=record.crs, origin=origin)
-        return Grid(
-            frequency=record.frequency,
-            shape=record.shape,
-            projection=record.projection,
-            radius_m=record.radius_m,
-        )
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
+        """A transaction that has its turn to change the map's layers, and may take long."""
+        with self.link.long_transaction() as connection:
+            yield connection
 
     def _as_now(self) -> Self:
         """The map may have been replaced, by another grid, since it was opened."""
@@ -63,8 +60,17 @@ class MapBase:
         """The first value of the first row, or None if there is no row."""
         return next(iter(self._column(function, *args, **named)), None)
 
+    def _change(self, function: str, /, *args: object, **named: object) -> list[Any]:
+        """As `_column`, for a function that writes and may take long."""
+        return [row[0] for row in self._call(function, args, named, is_long=True)[1]]
+
     def _call(
-        self, function: str, args: tuple[object, ...], named: dict[str, object]
+        self,
+        function: str,
+        args: tuple[object, ...],
+        named: dict[str, object],
+        *,
+        is_long: bool = False,
     ) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
         prefixes = [""] * len(args) + [f'"{name}" => ' for name in named]
         slots, values = ["%s::text"], [self.name]
@@ -74,7 +80,7 @@ class MapBase:
             values.append(value)
         statement = f"SELECT * FROM hexdb.{function}({', '.join(slots)})"
         geometry_oid = self.link.postgis.geometry_oid
-        with self.link.transaction() as connection:
+        with self.link.long_transaction() if is_long else self.link.transaction() as connection:
             result = connection.exec_driver_sql(statement, tuple(values))
             types = [column[1] for column in result.cursor.description or ()]
             names, rows = tuple(result.keys()), [tuple(row) for row in result]
@@ -96,6 +102,21 @@ class MapBase:
         if isinstance(value, Iterable) and not isinstance(value, str | bytes):
             return "", [item.item() if isinstance(item, np.generic) else item for item in value]
         return "", value
+
+
+def grid_of(record: Any) -> "Grid":
+    """The grid that a row of `hexdb.maps` describes."""
+    from hexdb.grid import Grid
+
+    if record.shape == "plane":
+        origin = record.origin_x, record.origin_y
+        return Grid(shape="plane", side=record.side, crs=record.crs, origin=origin)
+    return Grid(
+        frequency=record.frequency,
+        shape=record.shape,
+        projection=record.projection,
+        radius_m=record.radius_m,
+    )
 
 
 @cache

@@ -1,7 +1,10 @@
 """Look-up, geometry, relations, ranges and sets on a stored map."""
 
+# A scalar is also an ArrayLike, so each pair of overloads overlaps. The first that fits counts.
+# mypy: disable-error-code="overload-overlap"
+
 from types import EllipsisType
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 import shapely
@@ -12,10 +15,12 @@ from hexdb.db.queries.arguments import Shape, as_geometry
 from hexdb.db.queries.base import MapBase
 from hexdb.errors import InputError
 from hexdb.grid.arguments import Batch, integers, whole_number
-from hexdb.grid.arrays import Ints, OneOrMany, padded
+from hexdb.grid.arrays import Floats, Geometries, Ints, OneOrMany, padded
 from hexdb.grid.ids import Kind
 from hexdb.grid.rows import DiskCell, Neighbor
 
+Integer: TypeAlias = int | np.integer[Any] | None
+Integers: TypeAlias = ArrayLike | OneOrMany
 Where: TypeAlias = ArrayLike | BaseGeometry | None
 Latitudes: TypeAlias = ArrayLike | EllipsisType | None
 
@@ -29,39 +34,77 @@ class GridQueries(MapBase):
 
     # Look-up: at longitudes and latitudes, or at one Shapely point in any SRID
 
+    @overload
+    def cell_at(self, lon: float | BaseGeometry, lat: float = ...) -> int | None: ...
+    @overload
+    def cell_at(self, lon: ArrayLike, lat: ArrayLike) -> Ints: ...
     def cell_at(self, lon: Where, lat: Latitudes = ...) -> OneOrMany:
         """The cell at each point. On a plane, the arguments are x and y."""
         return self._look_up("cell_at", lon, lat)
 
+    @overload
+    def edge_at(self, lon: float | BaseGeometry, lat: float = ...) -> int | None: ...
+    @overload
+    def edge_at(self, lon: ArrayLike, lat: ArrayLike) -> Ints: ...
     def edge_at(self, lon: Where, lat: Latitudes = ...) -> OneOrMany:
         return self._look_up("edge_at", lon, lat)
 
+    @overload
+    def corner_at(self, lon: float | BaseGeometry, lat: float = ...) -> int | None: ...
+    @overload
+    def corner_at(self, lon: ArrayLike, lat: ArrayLike) -> Ints: ...
     def corner_at(self, lon: Where, lat: Latitudes = ...) -> OneOrMany:
         return self._look_up("corner_at", lon, lat)
 
+    @overload
+    def part_at(
+        self, lon: float | BaseGeometry, lat: float = ..., *, room: float = 0.5
+    ) -> int | None: ...
+    @overload
+    def part_at(self, lon: ArrayLike, lat: ArrayLike, *, room: float = 0.5) -> Ints: ...
     def part_at(self, lon: Where, lat: Latitudes = ..., *, room: float = 0.5) -> OneOrMany:
         """The nearest cell, edge or corner. `room`, 0 to 1, is how much edges and corners get."""
         return self._look_up("part_at", lon, lat, room)
 
     # A plane's coordinates
 
-    def cell_from_axial(self, q: ArrayLike, r: ArrayLike) -> OneOrMany:
+    @overload
+    def cell_from_axial(self, q: Integer, r: Integer) -> int | None: ...
+    @overload
+    def cell_from_axial(self, q: ArrayLike, r: ArrayLike) -> Ints: ...
+    def cell_from_axial(self, q: Integers, r: Integers) -> OneOrMany:
         return self._whole_numbers("cell_from_axial", _coordinates(q, r))
 
-    def axial(self, cell: ArrayLike) -> tuple[OneOrMany, OneOrMany]:
+    @overload
+    def axial(self, cell: Integer) -> tuple[int, int]: ...
+    @overload
+    def axial(self, cell: ArrayLike) -> tuple[Ints, Ints]: ...
+    def axial(self, cell: Integers) -> tuple[OneOrMany, OneOrMany]:
         return self._as_now().grid.axial(cell)
 
-    def part_from_sixfold(self, x: ArrayLike, y: ArrayLike) -> OneOrMany:
+    @overload
+    def part_from_sixfold(self, x: Integer, y: Integer) -> int | None: ...
+    @overload
+    def part_from_sixfold(self, x: ArrayLike, y: ArrayLike) -> Ints: ...
+    def part_from_sixfold(self, x: Integers, y: Integers) -> OneOrMany:
         return self._whole_numbers("part_from_sixfold", _coordinates(x, y))
 
-    def sixfold(self, ids: ArrayLike) -> tuple[OneOrMany, OneOrMany]:
+    @overload
+    def sixfold(self, ids: Integer) -> tuple[int, int]: ...
+    @overload
+    def sixfold(self, ids: ArrayLike) -> tuple[Ints, Ints]: ...
+    def sixfold(self, ids: Integers) -> tuple[OneOrMany, OneOrMany]:
         batch = self._parts(None, ids)
         if batch.shape and not batch.present.all():
             raise InputError("A missing ID has no (x, y).", "Leave out the zeros: ids[ids != 0].")
         _, x, y = self._for_each("sixfold", batch)
         return batch.give(np.array(x, np.int64)), batch.give(np.array(y, np.int64))
 
-    def rotate_part(self, ids: ArrayLike, turns: int, about: int) -> OneOrMany:
+    @overload
+    def rotate_part(self, ids: Integer, turns: int, about: int) -> int | None: ...
+    @overload
+    def rotate_part(self, ids: ArrayLike, turns: int, about: int) -> Ints: ...
+    def rotate_part(self, ids: Integers, turns: int, about: int) -> OneOrMany:
         """Parts turned counterclockwise, 60° a turn, about a cell."""
         turns = whole_number("number of turns", turns, least=None) % 6
         about = whole_number("cell", about, least=None)
@@ -69,10 +112,18 @@ class GridQueries(MapBase):
 
     # Any part
 
-    def part_kind(self, ids: ArrayLike) -> OneOrMany:
+    @overload
+    def part_kind(self, ids: Integer) -> Kind: ...
+    @overload
+    def part_kind(self, ids: ArrayLike) -> NDArray[np.str_]: ...
+    def part_kind(self, ids: Integers) -> OneOrMany:
         return self.grid.part_kind(ids)
 
-    def center(self, ids: ArrayLike) -> tuple[OneOrMany, OneOrMany]:
+    @overload
+    def center(self, ids: Integer) -> tuple[float, float] | tuple[None, None]: ...
+    @overload
+    def center(self, ids: ArrayLike) -> tuple[Floats, Floats]: ...
+    def center(self, ids: Integers) -> tuple[OneOrMany, OneOrMany]:
         """Longitudes and latitudes: of a cell's center, a side's middle, or a corner."""
         batch = self._parts(None, ids)
         points = self._geometries("center", batch)
@@ -80,30 +131,54 @@ class GridQueries(MapBase):
             return None, None
         return batch.give(shapely.get_x(points)), batch.give(shapely.get_y(points))
 
-    def boundary(self, ids: ArrayLike) -> OneOrMany:
+    @overload
+    def boundary(self, ids: Integer) -> BaseGeometry | None: ...
+    @overload
+    def boundary(self, ids: ArrayLike) -> Geometries: ...
+    def boundary(self, ids: Integers) -> OneOrMany:
         """A cell's polygon, an edge drawn as a wall from corner to corner, or a corner's point."""
         batch = self._parts(None, ids)
         return batch.give(self._geometries("boundary", batch))
 
-    def pipe(self, edge: ArrayLike) -> OneOrMany:
+    @overload
+    def pipe(self, edge: Integer) -> BaseGeometry | None: ...
+    @overload
+    def pipe(self, edge: ArrayLike) -> Geometries: ...
+    def pipe(self, edge: Integers) -> OneOrMany:
         """An edge drawn from the center of its first cell to that of its second."""
         batch = self._parts("edge", edge)
         return batch.give(self._geometries("pipe", batch))
 
-    def sides(self, cell: ArrayLike) -> OneOrMany:
+    @overload
+    def sides(self, cell: Integer) -> int | None: ...
+    @overload
+    def sides(self, cell: ArrayLike) -> Ints: ...
+    def sides(self, cell: Integers) -> OneOrMany:
         return self._whole_numbers("sides", self._parts("cell", cell))
 
-    def area_m2(self, cell: ArrayLike) -> OneOrMany:
+    @overload
+    def area_m2(self, cell: Integer) -> float: ...
+    @overload
+    def area_m2(self, cell: ArrayLike) -> Floats: ...
+    def area_m2(self, cell: Integers) -> OneOrMany:
         """The area of cells, on the whole grid."""
         return self._as_now().grid.area_m2(cell)
 
-    def distance_m(self, a: ArrayLike, b: ArrayLike) -> OneOrMany:
+    @overload
+    def distance_m(self, a: Integer, b: Integer) -> float: ...
+    @overload
+    def distance_m(self, a: ArrayLike, b: ArrayLike) -> Floats: ...
+    def distance_m(self, a: Integers, b: Integers) -> OneOrMany:
         """Between the centers of parts, on the whole grid."""
         return self._as_now().grid.distance_m(a, b)
 
     # Relations
 
-    def neighbors(self, cell: ArrayLike) -> OneOrMany:
+    @overload
+    def neighbors(self, cell: Integer) -> list[Neighbor]: ...
+    @overload
+    def neighbors(self, cell: ArrayLike) -> Neighbor: ...
+    def neighbors(self, cell: Integers) -> OneOrMany:
         """`Neighbor` rows, counterclockwise from a fixed first."""
         batch = self._parts("cell", cell)
         row, *columns = self._for_each("neighbors", batch)
@@ -112,59 +187,115 @@ class GridQueries(MapBase):
         tables = (np.array([blank, *v])[places] for blank, v in zip(blanks, columns, strict=True))
         return batch.give_rows(Neighbor(*tables))
 
-    def cell_cells(self, cell: ArrayLike) -> OneOrMany:
+    @overload
+    def cell_cells(self, cell: Integer) -> list[int]: ...
+    @overload
+    def cell_cells(self, cell: ArrayLike) -> Ints: ...
+    def cell_cells(self, cell: Integers) -> OneOrMany:
         """The IDs alone of `neighbors`."""
         return self._related("cell_cells", self._parts("cell", cell), 6)
 
-    def cell_edges(self, cell: ArrayLike) -> OneOrMany:
+    @overload
+    def cell_edges(self, cell: Integer) -> list[int]: ...
+    @overload
+    def cell_edges(self, cell: ArrayLike) -> Ints: ...
+    def cell_edges(self, cell: Integers) -> OneOrMany:
         """Counterclockwise, from that of the first neighbor."""
         return self._related("cell_edges", self._parts("cell", cell), 6)
 
-    def cell_corners(self, cell: ArrayLike) -> OneOrMany:
+    @overload
+    def cell_corners(self, cell: Integer) -> list[int]: ...
+    @overload
+    def cell_corners(self, cell: ArrayLike) -> Ints: ...
+    def cell_corners(self, cell: Integers) -> OneOrMany:
         """Corner k lies between edges k and k + 1."""
         return self._related("cell_corners", self._parts("cell", cell), 6)
 
-    def edge_cells(self, edge: ArrayLike) -> OneOrMany:
+    @overload
+    def edge_cells(self, edge: Integer) -> list[int]: ...
+    @overload
+    def edge_cells(self, edge: ArrayLike) -> Ints: ...
+    def edge_cells(self, edge: Integers) -> OneOrMany:
         """The lower ID first. An edge on the border of a map has one."""
         return self._related("edge_cells", self._parts("edge", edge), 2)
 
-    def edge_corners(self, edge: ArrayLike) -> OneOrMany:
+    @overload
+    def edge_corners(self, edge: Integer) -> list[int]: ...
+    @overload
+    def edge_corners(self, edge: ArrayLike) -> Ints: ...
+    def edge_corners(self, edge: Integers) -> OneOrMany:
         """From the first to the second, the edge's first cell lies on the left."""
         return self._related("edge_corners", self._parts("edge", edge), 2)
 
-    def edge_edges(self, edge: ArrayLike) -> OneOrMany:
+    @overload
+    def edge_edges(self, edge: Integer) -> list[int]: ...
+    @overload
+    def edge_edges(self, edge: ArrayLike) -> Ints: ...
+    def edge_edges(self, edge: Integers) -> OneOrMany:
         """Those that meet it at its first corner, then those at its second."""
         return self._related("edge_edges", self._parts("edge", edge), 4)
 
-    def corner_cells(self, corner: ArrayLike) -> OneOrMany:
+    @overload
+    def corner_cells(self, corner: Integer) -> list[int]: ...
+    @overload
+    def corner_cells(self, corner: ArrayLike) -> Ints: ...
+    def corner_cells(self, corner: Integers) -> OneOrMany:
         return self._related("corner_cells", self._parts("corner", corner), 3)
 
-    def corner_edges(self, corner: ArrayLike) -> OneOrMany:
+    @overload
+    def corner_edges(self, corner: Integer) -> list[int]: ...
+    @overload
+    def corner_edges(self, corner: ArrayLike) -> Ints: ...
+    def corner_edges(self, corner: Integers) -> OneOrMany:
         return self._related("corner_edges", self._parts("corner", corner), 3)
 
-    def corner_corners(self, corner: ArrayLike) -> OneOrMany:
+    @overload
+    def corner_corners(self, corner: Integer) -> list[int]: ...
+    @overload
+    def corner_corners(self, corner: ArrayLike) -> Ints: ...
+    def corner_corners(self, corner: Integers) -> OneOrMany:
         return self._related("corner_corners", self._parts("corner", corner), 3)
 
-    def edge_between(self, a: ArrayLike, b: ArrayLike) -> OneOrMany:
+    @overload
+    def edge_between(self, a: Integer, b: Integer) -> int | None: ...
+    @overload
+    def edge_between(self, a: ArrayLike, b: ArrayLike) -> Ints: ...
+    def edge_between(self, a: Integers, b: Integers) -> OneOrMany:
         """The edge that two cells share; None, or 0 in an array, if the map has no such edge."""
         return self._whole_numbers("edge_between", Batch.of_ids(self.grid.lattice, "cell", a, b))
 
     # Ranges
 
-    def steps(self, a: ArrayLike, b: ArrayLike) -> OneOrMany:
+    @overload
+    def steps(self, a: Integer, b: Integer) -> int: ...
+    @overload
+    def steps(self, a: ArrayLike, b: ArrayLike) -> Ints: ...
+    def steps(self, a: Integers, b: Integers) -> OneOrMany:
         """The fewest moves from one cell to another, on the whole grid."""
         return self._as_now().grid.steps(a, b)
 
-    def line(self, a: ArrayLike, b: ArrayLike) -> OneOrMany:
+    @overload
+    def line(self, a: Integer, b: Integer) -> list[int]: ...
+    @overload
+    def line(self, a: ArrayLike, b: ArrayLike) -> Ints: ...
+    def line(self, a: Integers, b: Integers) -> OneOrMany:
         """The cells of the straightest way with the fewest moves, on the whole grid."""
         return self._as_now().grid.line(a, b)
 
-    def ring(self, cell: ArrayLike, k: int) -> OneOrMany:
+    @overload
+    def ring(self, cell: Integer, k: int) -> list[int]: ...
+    @overload
+    def ring(self, cell: ArrayLike, k: int) -> Ints: ...
+    def ring(self, cell: Integers, k: int) -> OneOrMany:
         """The cells exactly k steps away."""
         batch = self._parts("cell", cell)
         return batch.give_ids(_table(batch, *self._for_each("ring", batch, _radius(k))))
 
-    def disk(self, cell: ArrayLike, k: int) -> OneOrMany:
+    @overload
+    def disk(self, cell: Integer, k: int) -> list[DiskCell]: ...
+    @overload
+    def disk(self, cell: ArrayLike, k: int) -> DiskCell: ...
+    def disk(self, cell: Integers, k: int) -> OneOrMany:
         """`DiskCell` rows for the cells at most k steps away."""
         batch = self._parts("cell", cell)
         row, *columns = self._for_each("disk", batch, _radius(k))

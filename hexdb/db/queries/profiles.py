@@ -1,17 +1,7 @@
 """Ways of traveling: what a step costs, and where it cannot go."""
 
-from typing import NamedTuple
-
 from hexdb.db.queries.base import MapBase
-
-
-class ProfileRow(NamedTuple):
-    name: str
-    cost: str
-    passable: str
-    is_built_in: bool
-    is_stale: bool
-    """Whether what it reads has changed, so that searches refuse it until it is refreshed."""
+from hexdb.db.results import ProfileRow
 
 
 class ProfileQueries(MapBase):
@@ -26,12 +16,12 @@ class ProfileQueries(MapBase):
 
         Layers are columns of these, as in `to_cell.landcover`. A NULL closes the step.
         """
-        self._value("create_profile", name, str(cost), str(passable), replace=replace)
+        self._change("create_profile", name, str(cost), str(passable), replace=replace)
 
     def refresh_profile(self, name: str | None = None) -> list[str]:
         """Compute a profile's costs again, or those of all that are stale. Returns their names."""
-        return self._column("refresh_profile", name)
+        return self._change("refresh_profile", name)
 
     def drop_profile(self, name: str) -> None:
         """Remove a profile of your own. It is refused while marks name that profile."""
-        self._value("drop_profile", name)
+        self._change("drop_profile", name)

@@ -9,10 +9,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import psycopg
+from psycopg import sql
+from psycopg.pq import Ping
+
 from hexdb.db.server import programs
 from hexdb.db.server.cluster import PATIENCE_S, Cluster
 from hexdb.db.server.home import Home
-from hexdb.db.server.sockets import DATABASE, LOOPBACK, SUPERUSER, Answer, Socket, require_free_port
+from hexdb.db.server.sockets import DATABASE, LOOPBACK, SUPERUSER, Socket, require_free_port
 from hexdb.db.server.system import USE_A_URL, Account, locked
 from hexdb.db.server.upgrade import copy_cluster
 from hexdb.errors import DatabaseError
@@ -76,7 +80,7 @@ class EmbeddedServer:
     def ensure(self) -> str:
         """Fetch, create and start whatever is missing, and return the URL."""
         with self._explaining_os_errors():
-            is_ready = self._ping() is Answer.READY
+            is_ready = self._ping() is Ping.OK
         if not is_ready:
             self.start()
         return self.url
@@ -87,7 +91,7 @@ class EmbeddedServer:
         The port stays open until the server stops.
         """
         with self._turn():
-            if self._await_recovery() is Answer.READY and port in (None, self.status().port):
+            if self._await_recovery() is Ping.OK and port in (None, self.status().port):
                 return
             if port is not None:
                 require_free_port(port)
@@ -104,7 +108,11 @@ class EmbeddedServer:
     def status(self) -> ServerStatus:
         with self._explaining_os_errors():
             cluster = self._cluster()
-            if cluster and self._ping() is not Answer.NONE and (server := cluster.postmaster()):
+            if (
+                cluster
+                and self._ping() is not Ping.NO_RESPONSE
+                and (server := cluster.postmaster())
+            ):
                 return ServerStatus(self._home.major(), server.pid, server.port)
             return ServerStatus(self._home.major())
 
@@ -162,16 +170,16 @@ class EmbeddedServer:
     def _socket(self) -> Socket:
         return Socket(self._home.socket_folder())
 
-    def _ping(self) -> Answer:
+    def _ping(self) -> Ping:
         if self._cluster() is None:
-            return Answer.NONE
+            return Ping.NO_RESPONSE
         socket = self._socket()
         is_ours = self._home.account.has_private_folder(socket.folder)
-        return socket.ping() if is_ours else Answer.NONE
+        return socket.ping() if is_ours else Ping.NO_RESPONSE
 
-    def _await_recovery(self) -> Answer:
+    def _await_recovery(self) -> Ping:
         deadline = time.monotonic() + PATIENCE_S
-        while (answer := self._ping()) is Answer.NOT_YET:
+        while (answer := self._ping()) is Ping.REJECT:
             if time.monotonic() > deadline:
                 raise DatabaseError(
                     "The embedded server runs but accepts no connections.",
@@ -223,9 +231,6 @@ class EmbeddedServer:
             shutil.rmtree(folder)
 
     def _set_password(self, socket: Socket) -> None:
-        import psycopg
-        from psycopg import sql
-
         with psycopg.connect(socket.url("postgres")) as connection:
             # Hashed here, so that no statement in the server's log can hold the password.
             verifier = connection.pgconn.encrypt_password(

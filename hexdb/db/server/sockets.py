@@ -1,10 +1,11 @@
 """How the server is reached: its private socket, and a loopback port on request."""
 
 import socket
-import struct
+import time
 from dataclasses import dataclass
-from enum import Enum, auto
 from pathlib import Path
+
+from psycopg.pq import PGconn, Ping
 
 from hexdb.errors import InputError
 
@@ -12,15 +13,7 @@ from hexdb.errors import InputError
 SUPERUSER = "postgres"
 DATABASE = "hexdb"
 LOOPBACK = "127.0.0.1"
-
-PROTOCOL_VERSION = 3 << 16
-CANNOT_CONNECT_NOW = b"\0C57P03\0"
-
-
-class Answer(Enum):
-    NONE = auto()
-    NOT_YET = auto()
-    READY = auto()
+PING_TIMEOUT_S = 10
 
 
 @dataclass(frozen=True)
@@ -37,21 +30,18 @@ class Socket:
     def url(self, database: str = DATABASE) -> str:
         return f"postgresql://{SUPERUSER}@/{database}?host={self.folder}&port={self.port}"
 
-    def ping(self) -> Answer:
-        """Ask as pg_isready does, without the cost of loading a driver."""
-        options = f"user\0{SUPERUSER}\0database\0postgres\0\0".encode()
-        startup = struct.pack("!ii", 8 + len(options), PROTOCOL_VERSION) + options
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(10)
-            try:
-                connection.connect(str(self.path))
-                connection.sendall(startup)
-                reply = connection.recv(4096)
-            except (FileNotFoundError, ConnectionRefusedError):
-                return Answer.NONE
-            except (TimeoutError, BlockingIOError, ConnectionError):
-                return Answer.NOT_YET
-        return Answer.READY if reply and CANNOT_CONNECT_NOW not in reply else Answer.NOT_YET
+    def ping(self) -> Ping:
+        """Ask as pg_isready does: OK; REJECT while it starts, stops or stalls; or NO_RESPONSE."""
+        # The last two keep libpq's variables in the environment from leading elsewhere.
+        options = f"connect_timeout={PING_TIMEOUT_S}&hostaddr=&gssencmode=disable"
+        deadline = time.monotonic() + PING_TIMEOUT_S - 1
+        answer = Ping(PGconn.ping(f"{self.url('postgres')}&{options}".encode()))
+        if answer is Ping.NO_ATTEMPT:
+            raise InputError(
+                "The PG… variables in the environment do not allow a connection.",
+                "Check $PGSERVICE, $PGSSLMODE and the like, or unset them.",
+            )
+        return Ping.REJECT if time.monotonic() > deadline else answer
 
 
 def require_free_port(port: int) -> None:

@@ -9,7 +9,8 @@ from typing import Any
 import shapely
 
 from hexdb.errors import import_extra
-from hexdb.view.export.stream import GEOMETRY_TYPES, Column, Stream
+from hexdb.storage.scan import Column
+from hexdb.view.export.stream import GEOMETRY_TYPES, Stream
 
 _BOX = ("xmin", "ymin", "xmax", "ymax")
 

@@ -1,30 +1,34 @@
 """A map's parts, or the results of a query, as a GeoDataFrame."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import shapely
 from sqlalchemy import Connection, Executable, text
 
+from hexdb.db.queries.arguments import Region
 from hexdb.db.queries.layers import LayerQueries, Time, parse_kind
 from hexdb.db.results import Route
 from hexdb.errors import InputError, import_extra
 from hexdb.grid.ids import SLOT_KINDS, Kind, slot_of
 from hexdb.view.export.stream import Stream, choose_layers, choose_region, snapshot
 
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+
 _ID_COLUMNS = ("cell", "edge", "corner", "part", "id")
 
 
 def to_geodataframe(
     stored: LayerQueries,
-    rows: Any = None,
+    rows: Iterable[object] | Route | str | Executable | None = None,
     *,
     kind: str | None = None,
     layers: str | Sequence[str] | None = None,
     time: Time | None = None,
-    region: Any = None,
-) -> Any:
+    region: Region | None = None,
+) -> "GeoDataFrame":
     """The map's parts with their layers, chosen as for `export`; or the `rows` of a query.
 
     `rows` is what a method of the map returned, an array of IDs, SQL, or an SQLAlchemy `select`.

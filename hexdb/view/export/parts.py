@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from hexdb.db.queries.arguments import Region
 from hexdb.db.queries.layers import LayerQueries, Time, parse_kind
 from hexdb.errors import InputError
 from hexdb.grid.ids import SLOTS, Kind
@@ -38,7 +38,7 @@ def export(
     kind: str | None = None,
     layers: str | Sequence[str] | None = None,
     time: Time | None = None,
-    region: Any = None,
+    region: Region | None = None,
     format: str | None = None,
     geometry: bool = True,
 ) -> ExportReport:

@@ -5,9 +5,8 @@ import json
 import re
 from pathlib import Path
 
-from hexdb.view.export.stream import Column, Stream
+from hexdb.view.export.stream import Stream
 
-_DECIMALS = 12  # of a degree: a ten-thousandth of a millimeter
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _MONTH = (
     "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?"
@@ -23,17 +22,12 @@ _NOT_KEPT_AS_TEXT = re.compile(
 
 
 def write_geojson(stream: Stream, path: Path) -> None:
-    """As RFC 7946 has it: degrees, and rings counterclockwise. A board keeps its own units."""
-    postgis, geometry = stream.postgis, stream.geometry_sql()
-    if stream.stored.srid not in (0, 4326):
-        geometry = f"{postgis}.ST_Transform({geometry}, 4326)"
-    sql = f"{postgis}.ST_AsGeoJSON({postgis}.ST_ForcePolygonCCW({geometry}), {_DECIMALS}, 0)"
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write(f'{{"type":"FeatureCollection","name":"{stream.stored.name}_{stream.kind}s",')
         file.write('"features":[')
         separator = "\n"
-        for batch in stream.batches([*stream.columns(), Column("geometry", "string", sql)]):
+        for batch in stream.batches([*stream.columns(), stream.geojson()]):
             shapes = batch.pop("geometry")
             for shape, row in zip(shapes, zip(*batch.values(), strict=True), strict=True):
                 properties = encode(dict(zip(batch, row, strict=True)))
@@ -50,9 +44,7 @@ def write_csv(stream: Stream, path: Path, *, geometry: bool) -> None:
     axes = ["center_x", "center_y"] if stream.stored.grid.is_plane else ["lon", "lat"]
     labels = [column.name for column in columns if column.type == "string"]
     if geometry:
-        columns.append(
-            Column("wkt", "string", f"{stream.postgis}.ST_AsText({stream.geometry_sql()})")
-        )
+        columns.append(stream.wkt())
     names = [columns[0].name, *axes, *(column.name for column in columns[1:])]
     # Excel needs a byte-order mark to read UTF-8, but other readers trip on it.
     is_ascii = all(label.isascii() for layer in stream.layers for label in layer.classes or [])

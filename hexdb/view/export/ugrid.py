@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import replace
+from copy import copy
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from hexdb.db.queries.layers import Layer
 from hexdb.errors import import_extra
 from hexdb.grid.arrays import Ints, distinct
 from hexdb.grid.ids import Kind
-from hexdb.view.export.stream import Batch, Column, Stream, unused
+from hexdb.storage.scan import Batch, Column
+from hexdb.view.export.stream import Stream, unused
 
 _LOCATIONS: dict[Kind, str] = {"cell": "face", "edge": "edge", "corner": "node"}
 _RELATIONS: dict[Kind, dict[Kind, tuple[str, str]]] = {
@@ -53,7 +54,7 @@ def write_ugrid(streams: list[Stream], path: Path) -> None:
 
 
 def _ids(stream: Stream) -> Ints:
-    batches = replace(stream).batches(stream.own_columns()[:1])
+    batches = copy(stream).batches(stream.own_columns()[:1])
     return np.concatenate([np.empty(0, np.int64), *(batch["id"] for batch in batches)])
 
 
@@ -112,7 +113,7 @@ class _Mesh:
         for step, time in enumerate(times or [stream.slice_of(layer)]):
             if time and not times:
                 variable.time = time.isoformat()
-            for batch in stream.batches([stream.layer_column(layer, time)]):
+            for batch in stream.batches([stream.layer_column(layer.name, time)]):
                 values = np.array(batch[layer.name], dtype=np.float64)
                 rows = slice(stream.count - len(values), stream.count)
                 variable[(step, rows) if times else rows] = values

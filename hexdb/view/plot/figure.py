@@ -14,7 +14,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Polygon
 
-from hexdb.db.queries.arguments import Names, as_names
+from hexdb.db.queries.arguments import Names, Region, as_names
 from hexdb.db.queries.marks import MarkQueries
 from hexdb.db.results import Band, Route
 from hexdb.errors import InputError
@@ -48,7 +48,7 @@ def plot(
     *,
     view: View | None = None,
     center: tuple[float, float] | None = None,
-    region: Any = None,
+    region: Region | None = None,
     layer: str | None = None,
     colormap: str | None = None,
     limits: tuple[float, float] | None = None,

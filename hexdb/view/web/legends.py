@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_hex
 
+from hexdb.storage import reading
 from hexdb.view import values
 from hexdb.view.plot import colors
 from hexdb.view.web.maps import OpenMap
@@ -14,7 +15,7 @@ RAMP_STOPS = 17
 
 def terrain(stored: OpenMap) -> dict[str, Any]:
     """A ramp for water and one for land. Rare extremes are left off their ends."""
-    rows = stored.sample("elevation_m, land_fraction")
+    rows = stored.sample("elevation_m", "land_fraction")
     heights, land = np.array([tuple(row) for row in rows], float).reshape(-1, 2).T
     is_water, is_known = land < 0.5, np.isfinite(heights)
     depths, tops = heights[is_water & is_known], heights[~is_water & is_known]
@@ -31,14 +32,10 @@ def terrain(stored: OpenMap) -> dict[str, Any]:
 
 def layer(stored: OpenMap, name: str) -> dict[str, Any]:
     field = values.field(stored, name)
-    source = (
-        f"(SELECT {name} AS value FROM hexdb.cells WHERE map = %(map)s)"
-        if name in values.CELL_COLUMNS
-        else "hexdb._latest_values(%(map)s, %(layer)s)"
-    )
-    wanted = "DISTINCT value" if field.is_categorical else "unnest(ARRAY[min(value), max(value)])"
-    rows = stored.query(f"SELECT {wanted} FROM {source} found", layer=name)
-    scale = colors.scale_of(field, np.array([row[0] for row in rows], float), None, None)
+    summarize = reading.distinct_values if field.is_categorical else reading.value_range
+    with stored.link.transaction() as connection:
+        found = summarize(connection, stored.name, field.kind, name)
+    scale = colors.scale_of(field, found, None, None)
     common = {"kind": field.kind, "no_data": colors.NO_DATA}
     if isinstance(scale, colors.Classes):
         classes = zip(scale.values.tolist(), scale.names, scale.colors.tolist(), strict=True)

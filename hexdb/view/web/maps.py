@@ -14,6 +14,7 @@ from hexdb.db.queries.routing import RoutingQueries
 from hexdb.errors import DatabaseError
 from hexdb.grid import Grid, sphere
 from hexdb.grid.arrays import Bools, Ints, Vectors
+from hexdb.storage import reading
 from hexdb.view import values
 
 COST_UNITS = {"distance": "m", "ship": "m", "walk": "s", "steps": "steps"}
@@ -32,13 +33,11 @@ class OpenMap(RoutingQueries, MarkQueries, ProfileQueries):
     def holds(self, cells: Ints) -> Bools:
         return values.read(self, "cell", ["area_m2"], cells)[0]
 
-    def sample(self, columns: str) -> list[Any]:
+    def sample(self, *columns: str) -> list[Any]:
         """Rows from cells all over the map, the same each time, without reading them all."""
-        return self.query(
-            f"SELECT {columns} FROM hexdb.cells TABLESAMPLE SYSTEM (%(share)s) REPEATABLE (0)"
-            " WHERE map = %(map)s",
-            share=min(100, 100 * SAMPLED_CELLS / self._record.cell_count),
-        )
+        share = SAMPLED_CELLS / self._record.cell_count
+        with self.link.transaction() as connection:
+            return reading.sample_cells(connection, self.name, columns, share)
 
     def describe(self) -> dict[str, Any]:
         grid, record = self.grid, self._record
@@ -98,8 +97,7 @@ class Maps:
             with self._link.transaction() as connection:
                 connection.exec_driver_sql(
                     ("" if writing else "SET TRANSACTION READ ONLY; ")
-                    + f"SET LOCAL statement_timeout = {max(1, round(1000 * self._timeout_s))}; "
-                    + "SET LOCAL jit = off"
+                    + f"SET LOCAL statement_timeout = {max(1, round(1000 * self._timeout_s))}"
                 )
                 link = Link(connection)
                 link.postgis = self._link.postgis

@@ -6,6 +6,7 @@ import numpy as np
 
 from hexdb.grid.arrays import Ints
 from hexdb.grid.ids import SLOT_KINDS, Kind
+from hexdb.storage import reading
 from hexdb.view import values
 from hexdb.view.web.maps import OpenMap, lines
 from hexdb.view.web.travel import Place, Reach
@@ -25,11 +26,9 @@ def pick(
     kind = SLOT_KINDS[part & 7]
     fields = values.fields(stored).values()
     with stored.link.transaction() as connection:
-        query = f'SELECT * FROM hexdb_maps."{stored.name}_{kind}s" WHERE id = %s'
-        row = connection.exec_driver_sql(query, (part,)).mappings().first()
-    if row is None:
+        found = reading.part(connection, stored.name, kind, part)
+    if found is None:
         return None
-    found = {k: v for k, v in row.items() if k not in ("id", "geom") and not k.startswith("_")}
     for field in fields:
         if field.kind == kind and field.classes:
             names = dict(enumerate(field.classes, 1))

@@ -75,7 +75,7 @@ def test_lost_socket_is_made_again(server):
 
 def test_running_server_is_found_without_heavy_imports(server, spawn):
     url = server.ensure()
-    code = "import sys; print(server.ensure(), {'rattler', 'psycopg'} & set(sys.modules))"
+    code = "import sys; print(server.ensure(), {'rattler', 'sqlalchemy'} & set(sys.modules))"
     assert spawn(server.home, code).communicate()[0] == f"{url} set()\n"
 
 
