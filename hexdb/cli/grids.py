@@ -87,7 +87,7 @@ def read_length(option: str, text: str) -> float:
 
 def read_board(text: str | None) -> Any:
     """A board, if the text names one; else the text, which is a box or a file."""
-    from hexdb.grid import regions
+    from hexdb.grid import boards
 
     shape, colon, size = (text or "").partition(":")
     if not colon or shape not in ("hexagon", "rectangle", "parallelogram"):
@@ -97,7 +97,7 @@ def read_board(text: str | None) -> Any:
             f"The region {text!r} has no clear size.",
             "Write it as hexagon:10, rectangle:20x12 or parallelogram:20x12.",
         )
-    return getattr(regions, shape)(*map(int, size.split("x")))
+    return getattr(boards, shape)(*map(int, size.split("x")))
 
 
 def format_length(meters: float) -> str:

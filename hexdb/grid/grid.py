@@ -104,7 +104,7 @@ class Grid:
 
     def cells(self, *, region: Region = None, max_cells: int = MAX_CELLS) -> Ints:
         """The IDs, in order, that a map of this grid and region holds."""
-        selection = regions.select(self, region)
+        selection = regions.select(self.surface, region)
         if selection.estimate > max_cells:
             raise InputError(
                 f"That is about {selection.estimate:,} cells, over the limit of {max_cells:,}.",
@@ -346,7 +346,7 @@ class Grid:
         """
         start, goal = (whole_number("cell", cell, least=None) for cell in (from_cell, to_cell))
         self._ids("cell", start, goal)
-        allows = regions.select(self, region).contains if region is not None else _is_id
+        allows = regions.select(self.surface, region).contains if region is not None else _is_id
         if not allows(np.array([start, goal])).all():
             return []
         rate = float(cost is None) if min_rate is None else min_rate

@@ -12,6 +12,13 @@ SLOT_BITS = 3
 SLOT_KINDS: tuple[Kind, ...] = ("cell", "edge", "edge", "edge", "corner", "corner")
 SLOTS: dict[Kind, range] = {"cell": range(1), "edge": range(1, 4), "corner": range(4, 6)}
 
+BLOCK_LEVEL = 6
+BLOCK_SHIFT = 2 * BLOCK_LEVEL + SLOT_BITS
+"""`id >> BLOCK_SHIFT` is a block of at most 64 × 64 cells: one task of a load or an ingest."""
+
+GRAPH_BLOCK_SHIFT = 2 * 4 + SLOT_BITS
+"""`id >> GRAPH_BLOCK_SHIFT` is a block of at most 16 × 16 cells: what a search reads at once."""
+
 SLOT_OFFSETS = np.array([(0, 0), (3, 0), (3, 3), (0, 3), (4, 2), (2, 4)])
 """Where each slot lies in its rhombus, in sixths of a lattice step."""
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from hexdb.grid import polygons, wkb
 from hexdb.grid.arrays import distinct
+from hexdb.grid.ids import BLOCK_SHIFT
 from hexdb.grid.packed import Packed
-from hexdb.grid.regions import BLOCK_SHIFT, Selection
+from hexdb.grid.regions import Selection
 from hexdb.grid.sides import Segments, trace
 
 
@@ -18,8 +19,8 @@ class Mesh:
     """
 
     def __init__(self, selection: Selection, block: int) -> None:
-        self.grid, self.block = selection.grid, int(block)
-        surface, lattice = self.grid.surface, self.grid.lattice
+        self.surface, self.block = selection.surface, int(block)
+        surface, lattice = self.surface, self.surface.lattice
 
         self.cells = cells = selection.cells(block)
         self.sides = lattice.sides(cells)
@@ -49,7 +50,7 @@ class Mesh:
         self._all_edges = distinct(self.cell_edges)
 
     def cell_wkb(self, srid: int) -> Packed:
-        shapes = polygons.cell_shapes(self.grid.surface, self.cells, self._all_edges, self._sides)
+        shapes = polygons.cell_shapes(self.surface, self.cells, self._all_edges, self._sides)
         return wkb.encode(shapes, srid)
 
     def edge_wkb(self, srid: int) -> Packed:
@@ -58,4 +59,4 @@ class Mesh:
 
     @cached_property
     def _sides(self) -> Segments:
-        return trace(self.grid.surface, self._all_edges)
+        return trace(self.surface, self._all_edges)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Bools, Floats, Ints
-from hexdb.grid.ids import SLOT_BITS
+from hexdb.grid.ids import GRAPH_BLOCK_SHIFT
 from hexdb.grid.lattice import Lattice
 from hexdb.grid.rows import PathStep
 from hexdb.grid.surfaces import Surface
@@ -18,7 +18,6 @@ from hexdb.grid.surfaces import Surface
 Cost: TypeAlias = Callable[[Ints, Ints, Ints], ArrayLike]
 """The costs of steps, given their edges, the cells left and the cells entered."""
 
-_BLOCK_SHIFT = 8 + SLOT_BITS
 _ROUNDING = 1e-9
 
 
@@ -64,7 +63,7 @@ class Search:
                     "Bound the search with region=, guide it with min_rate=, or raise max_cells.",
                 )
             if cell not in self._moves:
-                self._unpack(cell >> _BLOCK_SHIFT)
+                self._unpack(cell >> GRAPH_BLOCK_SHIFT)
             for move in self._moves[cell]:
                 if (total := spent + move.cost) < best.get(move.cell, math.inf):
                     best[move.cell], came_by[move.cell] = total, (cell, move)
@@ -82,7 +81,7 @@ class Search:
 
     def _unpack(self, block: int) -> None:
         surface, lattice = self._surface, self._surface.lattice
-        cells = lattice.cells_of_block(block, _BLOCK_SHIFT)
+        cells = lattice.cells_of_block(block, GRAPH_BLOCK_SHIFT)
         neighbors = lattice.cell_cells(cells)
         is_step = self._allows(neighbors) & self._allows(cells)[:, None]
         left, entered = cells[np.nonzero(is_step)[0]], neighbors[is_step]

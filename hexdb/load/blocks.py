@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from hexdb.db.connection import Link
+from hexdb.grid import Grid
 from hexdb.grid.mesh import Mesh
 from hexdb.grid.regions import Selection
 from hexdb.load.session import connect
@@ -17,16 +18,19 @@ from hexdb.terrain.sampling import Terrain
 class BlockWriter:
     """Writes any block of a build, on a connection of its own."""
 
-    def __init__(self, link: Link, build: Build, selection: Selection, terrain: Terrain) -> None:
+    def __init__(
+        self, link: Link, build: Build, grid: Grid, selection: Selection, terrain: Terrain
+    ) -> None:
         self._link, self._build = link, build
-        self._selection, self._terrain = selection, terrain
+        self._grid, self._selection, self._terrain = grid, selection, terrain
 
     def __reduce__(self) -> tuple[type["BlockWriter"], tuple[Any, ...]]:
-        return BlockWriter, (self._link, self._build, self._selection, self._terrain)
+        return BlockWriter, (self._link, self._build, self._grid, self._selection, self._terrain)
 
     def write(self, block: int) -> None:
         with self._link.translating_errors():
-            write_block(self._session, self._build, Mesh(self._selection, block), self._terrain)
+            mesh = Mesh(self._selection, block)
+            write_block(self._session, self._build, self._grid, mesh, self._terrain)
 
     def close(self) -> None:
         if "_session" in vars(self):

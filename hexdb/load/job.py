@@ -141,7 +141,7 @@ def _store(
 
     with staging.building(session, name, record["srid"], method) as build:
         blocks = plan.selection.blocks()
-        writer = BlockWriter(link, build, plan.selection, plan.terrain)
+        writer = BlockWriter(link, build, plan.grid, plan.selection, plan.terrain)
         with closing(writers.write(writer, blocks)) as steps:
             for _ in counting(steps, "write", len(blocks), progress):
                 pass

@@ -7,9 +7,9 @@ from typing import Any
 
 from hexdb.db.info import format_bytes
 from hexdb.errors import InputError
-from hexdb.grid import Grid
+from hexdb.grid import Board, Grid
 from hexdb.grid.arguments import whole_number
-from hexdb.grid.regions import Board, Selection, select
+from hexdb.grid.regions import Selection, select
 from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.storage.session import log
 from hexdb.storage.summary import BYTES_PER_CELL
@@ -76,7 +76,7 @@ def make_plan(
     if grid.radius_m not in (None, EARTH_RADIUS_M) and terrain.assumes_a_sea:
         log.info("All below 0 m is taken as water. For a dry body, give --water none.")
     if region is None:
-        selection = select(grid, terrain.footprint(grid.crs))
+        selection = select(grid.surface, terrain.footprint(grid.crs))
     else:
         given = terrain.describe()
         selection = select_region(grid, region, source_crs=given["crs"], variable=given["variable"])
@@ -93,7 +93,7 @@ def make_plan(
 def select_region(grid: Grid, region: Any, **reading: Any) -> Selection:
     """The cells of a board, a box, a file or a geometry."""
     is_board = isinstance(region, Board)
-    return select(grid, region if is_board else read_region(region, grid.crs, **reading))
+    return select(grid.surface, region if is_board else read_region(region, grid.crs, **reading))
 
 
 def _choose_grid(options: Mapping[str, Any], terrain: Terrain, *, has_region: bool) -> Grid:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hexdb.grid import Grid
 from hexdb.grid.ids import Kind
 from hexdb.grid.mesh import Mesh
 from hexdb.storage.columns import COLUMNS, grid_values, terrain_columns
@@ -12,10 +13,10 @@ from hexdb.storage.staging import Build
 from hexdb.terrain.sampling import Sampled, Terrain
 
 
-def write_block(session: Session, build: Build, mesh: Mesh, terrain: Terrain) -> None:
+def write_block(session: Session, build: Build, grid: Grid, mesh: Mesh, terrain: Terrain) -> None:
     """In one transaction. A second try changes nothing."""
     tile = GraphTile(mesh)
-    sampled = terrain.sample(mesh.grid, tile.cells, tile.edges, mesh.corners)
+    sampled = terrain.sample(grid, tile.cells, tile.edges, mesh.corners)
     own = tile.own_terrain(sampled)
     tables = {build.table(f"{kind}s"): _rows(kind, build, mesh, own) for kind in COLUMNS}
     with session.transaction():

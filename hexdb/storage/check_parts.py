@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Geometries, Ints
+from hexdb.grid.ids import BLOCK_SHIFT
 from hexdb.grid.mesh import Mesh
 from hexdb.grid.packed import Packed
-from hexdb.grid.regions import BLOCK_SHIFT, Selection
+from hexdb.grid.regions import Selection
 from hexdb.storage.columns import COLUMNS, grid_values
 from hexdb.storage.session import Session
 
@@ -26,7 +27,7 @@ class _Listed(Selection):
     """The cells that are stored: a region is known by nothing else."""
 
     def __init__(self, grid: Grid, cells: Ints) -> None:
-        super().__init__(grid)
+        super().__init__(grid.surface)
         self._cells = cells
 
     def blocks(self) -> Ints:
@@ -58,7 +59,7 @@ def compare_with_grid(session: Session, record: Any, grid: Grid) -> Iterator[str
     stored_cells = _ids(session, "cells", record.name)
     if len(stored_cells) != record.cell_count:
         yield f"The map has {len(stored_cells):,} cells, but was loaded with {record.cell_count:,}."
-    selection = Selection(grid) if record.region is None else _Listed(grid, stored_cells)
+    selection = Selection(grid.surface) if record.region is None else _Listed(grid, stored_cells)
 
     findings = _Findings()
     expected_ids: dict[str, list[Ints]] = {"cells": [], "edges": [], "corners": []}

@@ -13,15 +13,12 @@ import psycopg
 from numpy.typing import NDArray
 
 from hexdb.grid.arrays import Floats, Ints, distinct
-from hexdb.grid.ids import SLOT_BITS, slot_of
+from hexdb.grid.ids import GRAPH_BLOCK_SHIFT, SLOT_BITS, slot_of
 from hexdb.grid.mesh import Mesh
 from hexdb.grid.packed import Packed, pack
 from hexdb.storage.built_in_profiles import BUILT_IN
 from hexdb.storage.copy import Column, copy_rows
 from hexdb.terrain.sampling import Sampled
-
-BLOCK_BITS = 11
-"""`id >> BLOCK_BITS` is a block of 16 × 16 cells."""
 
 _TYPE_OIDS = {"int16": 21, "int64": 20, "float64": 701}
 
@@ -34,7 +31,7 @@ class GraphTile:
     """
 
     def __init__(self, mesh: Mesh) -> None:
-        self._mesh, self._surface = mesh, mesh.grid.surface
+        self._mesh, self._surface = mesh, mesh.surface
         self.cells = distinct(np.append(mesh.cells, mesh.neighbors))
         self.edges = distinct(mesh.cell_edges)
         self._own = np.searchsorted(self.cells, mesh.cells)
@@ -42,7 +39,7 @@ class GraphTile:
         self._crossed = np.searchsorted(self.edges, mesh.cell_edges)
         self._is_step = mesh.is_stored
 
-        self._blocks, starts = np.unique(mesh.cells >> BLOCK_BITS, return_index=True)
+        self._blocks, starts = np.unique(mesh.cells >> GRAPH_BLOCK_SHIFT, return_index=True)
         self._rows = list(map(slice, starts, [*starts[1:], len(mesh.cells)]))
 
     def own_terrain(self, sampled: Sampled) -> Sampled:

@@ -11,8 +11,7 @@ from sqlalchemy import Connection
 
 from hexdb.errors import ConflictError
 from hexdb.grid.arrays import Floats, Ints
-from hexdb.grid.ids import Kind
-from hexdb.grid.regions import BLOCK_SHIFT
+from hexdb.grid.ids import BLOCK_SHIFT, Kind
 from hexdb.progress import Progress, counting
 from hexdb.storage.copy import as_literal, copy_rows
 

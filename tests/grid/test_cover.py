@@ -8,6 +8,7 @@ import shapely
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid import Grid, hexagon, parallelogram, rectangle, regions
+from hexdb.grid.ids import BLOCK_SHIFT
 from tests.grid.grids import globes, name
 
 GEOMETRIES = [
@@ -120,8 +121,8 @@ def test_rectangles_and_parallelograms():
     ids=["meter", "polar", "utm"],
 )
 def test_a_region_holds_the_cells_that_it_touches(grid, region):
-    selection = regions.select(grid, region)
+    selection = regions.select(grid.surface, region)
     cells = selection.all_cells()
     assert cells.tolist() == grid.cover(region, mode="overlap").tolist()
-    assert selection.blocks().tolist() == np.unique(cells >> regions.BLOCK_SHIFT).tolist()
+    assert selection.blocks().tolist() == np.unique(cells >> BLOCK_SHIFT).tolist()
     assert selection.estimate == pytest.approx(len(cells), rel=0.1)

@@ -111,7 +111,7 @@ def test_sides_get_extra_points_only_where_needed():
     ids=["tetrahedron", "octahedron", "kinked", "region", "board"],
 )
 def test_blocks_hold_every_part_once_with_its_geometry(grid, region):
-    selection = regions.select(grid, region)
+    selection = regions.select(grid.surface, region)
     meshes = [Mesh(selection, block) for block in selection.blocks()]
     assert len(meshes) > 1
     for kind in ("cells", "edges", "corners"):

@@ -40,7 +40,7 @@ def pixel_centers(transform, shape):
 @cache
 def blocks(grid, region=None):
     """The cells of each block of a region, which may be a box."""
-    selection = select(grid, shapely.box(*region) if isinstance(region, tuple) else region)
+    selection = select(grid.surface, shapely.box(*region) if isinstance(region, tuple) else region)
     return [cells for block in selection.blocks() if len(cells := selection.cells(block))]
 
 

@@ -7,8 +7,8 @@ import shapely
 from pyproj import Geod
 
 from hexdb.errors import InputError
-from hexdb.grid import Grid
-from hexdb.grid.regions import BLOCK_SHIFT, hexagon
+from hexdb.grid import Grid, hexagon
+from hexdb.grid.ids import BLOCK_SHIFT
 from hexdb.sources.tables.reading import read_table
 from hexdb.sources.tables.table import Request
 from hexdb.terrain.vectors.layer import VectorLayer
