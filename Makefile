@@ -24,6 +24,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror sql/native/core/*.[ch] sql/native/pg/*.[ch]
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks

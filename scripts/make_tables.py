@@ -145,7 +145,8 @@ def c_text() -> str:
     for table in SOLID_TABLES:
         member = c_declaration(table.name, table.of(SOLIDS["icosahedron"]))
         lines.append(f"    {member}; /* {table.meaning} */")
-    lines += ["} Solid;", "", "static const Solid SOLIDS[] = {"]
+    lines += ["} Solid;", "", f"#define SOLID_COUNT {len(SOLIDS)}", ""]
+    lines.append("static const Solid SOLIDS[SOLID_COUNT] = {")
     for name, solid in SOLIDS.items():
         members = [wrapped(f"        .{t.name} = {braces(t.of(solid))},", 12) for t in SOLID_TABLES]
         lines += ["    {", f'        .name = "{name}",', *members, "    },"]
@@ -155,5 +156,5 @@ def c_text() -> str:
 def files() -> dict[Path, str]:
     return {
         SQL_FOLDER / "00_generated/solids.sql": sql_text(),
-        SQL_FOLDER / "native/tables.h": c_text(),
+        SQL_FOLDER / "native/core/tables.h": c_text(),
     }

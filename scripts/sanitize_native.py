@@ -43,6 +43,7 @@ SEPARATE_ALLOCATIONS = """
 #include "utils/memutils.h"
 #define APART(parent) AllocSetContextCreate(parent, "sanitized", 0, 1024, 1024)
 #define MemoryContextAlloc(context, size) MemoryContextAlloc(APART(context), size)
+#define MemoryContextAllocHuge(context, size) MemoryContextAllocHuge(APART(context), size)
 #define MemoryContextAllocZero(context, size) MemoryContextAllocZero(APART(context), size)
 #define palloc(size) MemoryContextAlloc(CurrentMemoryContext, size)
 #define palloc0(size) MemoryContextAllocZero(CurrentMemoryContext, size)

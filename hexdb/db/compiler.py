@@ -25,17 +25,13 @@ SOURCE = ROOT / "sql" / "native"
 
 # What PostgreSQL's headers assume, and no fused multiply-adds: they would round unlike PL/pgSQL.
 _FLAGS = ("-O2", "-fPIC", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-D_GNU_SOURCE")
-_LINKING = (
-    ("-bundle", "-undefined", "dynamic_lookup")
-    if sys.platform == "darwin"
-    else ("-shared", "-Wl,-Bsymbolic", "-lm")
-)
 
 
 @dataclass(frozen=True)
 class Installation:
     """The folders of one PostgreSQL."""
 
+    programs: Path
     headers: Path
     other_headers: Path
     libraries: Path
@@ -44,11 +40,13 @@ class Installation:
     @classmethod
     def from_settings(cls, settings: Mapping[str, str]) -> Self:
         """From what the program pg_config, or the view of that name, shows."""
-        folders = (
-            Path(settings[name]) for name in ("INCLUDEDIR-SERVER", "INCLUDEDIR", "PKGLIBDIR")
+        return cls(
+            programs=Path(settings["BINDIR"]),
+            headers=Path(settings["INCLUDEDIR-SERVER"]),
+            other_headers=Path(settings["INCLUDEDIR"]),
+            libraries=Path(settings["PKGLIBDIR"]),
+            extensions=Path(settings["SHAREDIR"], "extension"),
         )
-        headers, other_headers, libraries = folders
-        return cls(headers, other_headers, libraries, Path(settings["SHAREDIR"], "extension"))
 
     @classmethod
     def from_program(cls, pg_config: Path) -> Self:
@@ -108,7 +106,8 @@ def install_files(target: Installation, *, flags: Sequence[str] = ()) -> None:
 
 
 def _sources(*suffixes: str) -> list[Path]:
-    return sorted(path for path in SOURCE.iterdir() if path.suffix in suffixes)
+    paths = *SOURCE.glob("core/*"), *SOURCE.glob("pg/*")
+    return sorted(path for path in paths if path.suffix in suffixes)
 
 
 def _compiler() -> list[str]:
@@ -122,9 +121,16 @@ def _compiler() -> list[str]:
     )
 
 
+def _linking(target: Installation) -> list[str | Path]:
+    if sys.platform == "darwin":
+        # Left to be looked up at run time, hash_create would bind to the system's own.
+        return ["-bundle", "-bundle_loader", target.programs / "postgres"]
+    return ["-shared", "-Wl,-Bsymbolic", "-lm"]
+
+
 def _compile(target: Installation, flags: Sequence[str]) -> bytes:
     folders = ["-I", target.headers, "-idirafter", target.other_headers]
-    folders += ["-idirafter", SOURCE / "compat"]
+    folders += ["-idirafter", SOURCE / "pg/compat"]
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, target.library.name)
         command = [
@@ -133,7 +139,7 @@ def _compile(target: Installation, flags: Sequence[str]) -> bytes:
             *flags,
             *folders,
             *_sources(".c"),
-            *_LINKING,
+            *_linking(target),
             "-o",
             output,
         ]

@@ -5,7 +5,7 @@ PG_CONFIG ?= pg_config
 
 # The version is a checksum of the source, so the kernels always match the SQL they came with.
 # It is in the library's name too, so databases on different versions can share a server.
-SOURCE := $(sort $(wildcard *.c *.h *.sql))
+SOURCE := $(sort $(wildcard core/*.[ch] pg/*.[ch] pg/*.sql))
 CHECKSUM := $(shell cat $(SOURCE) | (sha256sum || shasum -a 256) 2>/dev/null | cut -c1-12)
 
 MODULE_big = hexdb_native_$(CHECKSUM)
@@ -14,9 +14,9 @@ MODULEDIR = extension
 DATA_built = build/hexdb_native.control build/hexdb_native--$(CHECKSUM).sql
 EXTRA_CLEAN = build hexdb_native_*.so hexdb_native_*.dylib
 
-PG_CPPFLAGS = -idirafter compat
+PG_CPPFLAGS = -idirafter pg/compat
 # Fused multiply-adds would round differently from PL/pgSQL.
-PG_CFLAGS = -ffp-contract=off
+PG_CFLAGS = -ffp-contract=off -Wno-declaration-after-statement
 ifeq ($(shell uname -s),Linux)
 # A session that outlives an upgrade holds two versions, and each must call its own code.
 SHLIB_LINK = -Wl,-Bsymbolic -lm

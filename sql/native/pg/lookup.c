@@ -8,9 +8,7 @@
 
 #include <math.h>
 
-#include "access/htup_details.h"
 #include "access/xact.h"
-#include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "fmgr.h"
 #include "miscadmin.h"
@@ -18,9 +16,10 @@
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
-#include "utils/typcache.h"
 
-#include "grid.h"
+#include "../core/grid.h"
+#include "../core/ids.h"
+#include "values.h"
 
 PG_FUNCTION_INFO_V1(hexdb_grid_cell_at);
 PG_FUNCTION_INFO_V1(hexdb_map_cell_at);
@@ -65,6 +64,7 @@ typedef struct Site
     struct varlena *key;   /* the first argument, or NULL */
     View view;
     Grid grid;
+    int32 srid;
     bool is_computable;
     bool is_whole;
     HTAB *patches;
@@ -91,7 +91,7 @@ static bool
 knows(const Site *site, const struct varlena *key)
 {
     return site->key != NULL && VARSIZE_ANY_EXHDR(site->key) == VARSIZE_ANY_EXHDR(key)
-        && memcmp(VARDATA_ANY(site->key), VARDATA_ANY(key), VARSIZE_ANY_EXHDR(key)) == 0;
+           && memcmp(VARDATA_ANY(site->key), VARDATA_ANY(key), VARSIZE_ANY_EXHDR(key)) == 0;
 }
 
 static void
@@ -121,8 +121,8 @@ pass_on(FunctionCallInfo fcinfo, Site *site, const char *signature)
 
         fmgr_info_cxt(DatumGetObjectId(kernel), &site->general_kernel, fcinfo->flinfo->fn_mcxt);
     }
-    InitFunctionCallInfoData(*call, &site->general_kernel, PG_NARGS(), PG_GET_COLLATION(),
-                             NULL, NULL);
+    InitFunctionCallInfoData(*call, &site->general_kernel, PG_NARGS(), PG_GET_COLLATION(), NULL,
+                             NULL);
     for (int k = 0; k < PG_NARGS(); k++)
         call->args[k] = fcinfo->args[k];
     result = FunctionCallInvoke(call);
@@ -150,9 +150,9 @@ read_point(bytea *ewkb, int32 grid_srid, double *x, double *y)
     int32 srid = grid_srid;
 
     return take(&bytes, &order, sizeof(order)) && order == EWKB_OWN_ORDER
-        && take(&bytes, &type, sizeof(type)) && (type & ~EWKB_FLAGS) == EWKB_POINT
-        && (!(type & EWKB_HAS_SRID) || take(&bytes, &srid, sizeof(srid))) && srid == grid_srid
-        && take(&bytes, x, sizeof(*x)) && take(&bytes, y, sizeof(*y));
+           && take(&bytes, &type, sizeof(type)) && (type & ~EWKB_FLAGS) == EWKB_POINT
+           && (!(type & EWKB_HAS_SRID) || take(&bytes, &srid, sizeof(srid))) && srid == grid_srid
+           && take(&bytes, x, sizeof(*x)) && take(&bytes, y, sizeof(*y));
 }
 
 /* The cell at the arguments that follow the first, or NO_CELL if this is not the common case. */
@@ -166,29 +166,46 @@ compute_cell(FunctionCallInfo fcinfo, const Site *site)
         return NO_CELL;
     if (PG_NARGS() == 3)
         return grid_cell_at(&site->grid, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2));
-    if (read_point(PG_GETARG_BYTEA_PP(1), site->grid.srid, &x, &y))
+    if (read_point(PG_GETARG_BYTEA_PP(1), site->srid, &x, &y))
         return grid_cell_at(&site->grid, x, y);
     return NO_CELL;
 }
 
-/* By grid */
-
-static void
-read_grid(Site *site, HeapTupleHeader value)
+static double
+number_in(Row *row, const char *name)
 {
-    Oid grid_type = DatumGetObjectId(DirectFunctionCall1(regtypein, CStringGetDatum("hexdb.grid")));
-    HeapTupleData row = {.t_len = HeapTupleHeaderGetDatumLength(value), .t_data = value};
-    TupleDesc columns;
-
-    if (HeapTupleHeaderGetTypeId(value) != grid_type)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("That row is not a grid."),
-                errhint("Get one from hexdb.make_grid or hexdb.grid_of."));
-    forget(site);
-    columns = lookup_rowtype_tupdesc(grid_type, -1);
-    site->is_computable = grid_from_row(&row, columns, &site->grid);
-    ReleaseTupleDesc(columns);
-    remember(site, (struct varlena *) value);
+    return DatumGetFloat8(row_field(row, name, FLOAT8OID, Float8GetDatum(NAN)));
 }
+
+static const char *
+text_in(Row *row, const char *name)
+{
+    Datum value = row_field(row, name, TEXTOID, 0);
+
+    return value ? TextDatumGetCString(value) : "";
+}
+
+/* Take in a row with the columns of hexdb.grid. */
+static void
+read_grid(Site *site, Row row)
+{
+    const Datum none = Int32GetDatum(PG_INT32_MIN);
+    Datum frequency = row_field(&row, "frequency", INT4OID, none);
+    double meters_per_unit = number_in(&row, "meters_per_unit");
+
+    site->srid = DatumGetInt32(row_field(&row, "srid", INT4OID, none));
+    if (strcmp(text_in(&row, "shape"), "plane") == 0)
+        site->is_computable =
+            frequency == none && meters_per_unit > 0 && isfinite(meters_per_unit)
+            && grid_on_plane(&site->grid, number_in(&row, "side"), number_in(&row, "origin_x"),
+                             number_in(&row, "origin_y"));
+    else
+        site->is_computable =
+            grid_on_solid(&site->grid, text_in(&row, "shape"), DatumGetInt32(frequency),
+                          text_in(&row, "projection"), number_in(&row, "radius_m"));
+}
+
+/* By grid */
 
 Datum
 hexdb_grid_cell_at(PG_FUNCTION_ARGS)
@@ -198,12 +215,17 @@ hexdb_grid_cell_at(PG_FUNCTION_ARGS)
     int64 cell;
 
     if (!knows(site, (struct varlena *) grid))
-        read_grid(site, grid);
+    {
+        forget(site);
+        read_grid(site, row_of_type(grid, "grid"));
+        remember(site, (struct varlena *) grid);
+    }
     if ((cell = compute_cell(fcinfo, site)) != NO_CELL)
         PG_RETURN_INT64(cell);
-    return pass_on(fcinfo, site, PG_NARGS() == 3
-                   ? "hexdb._cell_at(hexdb.grid, hexdb._coordinate, hexdb._coordinate)"
-                   : "hexdb._cell_at(hexdb._any_grid, hexdb._ewkb)");
+    return pass_on(fcinfo, site,
+                   PG_NARGS() == 3
+                       ? "hexdb._cell_at(hexdb.grid, hexdb._coordinate, hexdb._coordinate)"
+                       : "hexdb._cell_at(hexdb._any_grid, hexdb._ewkb)");
 }
 
 /* By map */
@@ -215,9 +237,10 @@ current_view(void)
 
     if (snapshot == NULL)
         elog(ERROR, "cannot read a map without a snapshot");
-    return (View) {
-        snapshot->xmax, snapshot->xcnt + snapshot->subxcnt, snapshot->curcid,
-        GetCurrentSubTransactionId(), GetUserId(),
+    return (View){
+        snapshot->xmax,   snapshot->xcnt + snapshot->subxcnt,
+        snapshot->curcid, GetCurrentSubTransactionId(),
+        GetUserId(),
     };
 }
 
@@ -246,19 +269,19 @@ read_map(Site *site, text *map, View view)
 {
     static SPIPlanPtr plan;
     const char *query =
-        "SELECT region IS NULL, shape, frequency, projection, radius_m, srid, side, origin_x, "
+        "SELECT region IS NULL AS is_whole, shape, frequency, projection, radius_m, srid, side, "
+        "origin_x, "
         "origin_y, meters_per_unit FROM hexdb.maps WHERE name OPERATOR(pg_catalog.=) $1";
-    bool is_null;
 
     forget(site);
     site->is_computable = false;
     SPI_connect();
     if (fetch_row(&plan, query, map, 0))
     {
-        HeapTuple row = SPI_tuptable->vals[0];
+        Row row = row_from_spi();
 
-        site->is_whole = DatumGetBool(SPI_getbinval(row, SPI_tuptable->tupdesc, 1, &is_null));
-        site->is_computable = grid_from_row(row, SPI_tuptable->tupdesc, &site->grid);
+        site->is_whole = DatumGetBool(row_value(&row, "is_whole", BOOLOID));
+        read_grid(site, row);
     }
     SPI_finish();
     site->view = view;
@@ -272,12 +295,11 @@ read_patch(text *map, int64 number)
     uint64 stored = 0;
 
     SPI_connect();
-    if (fetch_row(&plan, "SELECT hexdb._stored_patch($1, $2)::pg_catalog.int8", map, number))
+    if (fetch_row(&plan, "SELECT hexdb._stored_patch($1, $2) AS bits", map, number))
     {
-        bool is_null;
-        Datum bits = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &is_null);
+        Row row = row_from_spi();
 
-        stored = is_null ? 0 : DatumGetInt64(bits);
+        stored = DatumGetInt64(row_field(&row, "bits", INT8OID, Int64GetDatum(0)));
     }
     SPI_finish();
     return stored;
@@ -320,9 +342,10 @@ hexdb_map_cell_at(PG_FUNCTION_ARGS)
     if (!knows(site, map) || memcmp(&site->view, &view, sizeof(View)) != 0)
         read_map(site, map, view);
     if ((cell = compute_cell(fcinfo, site)) == NO_CELL)
-        return pass_on(fcinfo, site, PG_NARGS() == 3
-                       ? "hexdb._cell_at(pg_catalog.text, hexdb._coordinate, hexdb._coordinate)"
-                       : "hexdb._cell_at(pg_catalog.text, hexdb._ewkb)");
+        return pass_on(fcinfo, site,
+                       PG_NARGS() == 3
+                           ? "hexdb._cell_at(pg_catalog.text, hexdb._coordinate, hexdb._coordinate)"
+                           : "hexdb._cell_at(pg_catalog.text, hexdb._ewkb)");
     if (site->is_whole || is_stored(site, map, cell))
         PG_RETURN_INT64(cell);
     PG_RETURN_NULL();

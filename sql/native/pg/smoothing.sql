@@ -1,4 +1,4 @@
--- This matches a call with the map as text more closely than the kernel in ../smoothing.sql does.
+-- An overload of the kernel in sql/50_routing/smoothing.sql, which takes the map as varchar.
 
 CREATE OR REPLACE FUNCTION hexdb._smooth_kernel(
     map text, graph record, cells bigint[], ends float8[],

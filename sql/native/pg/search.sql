@@ -1,4 +1,4 @@
--- These match a call with the map as text more closely than the kernels in ../search.sql do.
+-- Overloads of the kernels in sql/50_routing/search.sql, which take the map as varchar.
 
 CREATE OR REPLACE FUNCTION hexdb._search_kernel(
     map text, graph record, sources bigint[], targets bigint[],

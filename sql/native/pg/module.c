@@ -1,5 +1,5 @@
 /*
- * hexdb_native: C kernels for the two hot loops, look-up and search.
+ * hexdb_native: PostgreSQL's bindings to ../core.
  *
  * Each topic has a .c file and a .sql file that declares its functions. These overload the
  * PL/pgSQL kernels of the same name, and may name only built-in types, because a restore creates

@@ -1,4 +1,4 @@
--- Overloads of the kernels in sql/lookup.sql.
+-- Overloads of the kernels in sql/30_queries/lookup.sql.
 
 CREATE FUNCTION hexdb._cell_at(map text, x float8, y float8) RETURNS bigint
 AS 'MODULE_PATHNAME', 'hexdb_map_cell_at' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 20;

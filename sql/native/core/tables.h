@@ -31,7 +31,9 @@ typedef struct Solid
     double triangle_area; /* See EqualArea in hexdb/grid/projections.py. */
 } Solid;
 
-static const Solid SOLIDS[] = {
+#define SOLID_COUNT 3
+
+static const Solid SOLIDS[SOLID_COUNT] = {
     {
         .name = "icosahedron",
         .diamond_count = 10,

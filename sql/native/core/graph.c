@@ -1,0 +1,148 @@
+#include <string.h>
+
+#include "graph.h"
+
+/* Where a block is in the table, or else the free spot where it belongs. */
+static GraphBlock **
+spot_of(const Graph *graph, int64_t id)
+{
+    size_t spot = (uint64_t) id * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+
+    for (;; spot++)
+    {
+        GraphBlock **entry = &graph->table[spot & (graph->table_size - 1)];
+
+        if (*entry == NULL || (*entry)->id == id)
+            return entry;
+    }
+}
+
+static void
+grow_table(Graph *graph)
+{
+    GraphBlock **old = graph->table;
+    size_t old_size = graph->table_size;
+
+    graph->table_size = old ? 4 * old_size : 64;
+    graph->table = ALLOCATE(graph->host, GraphBlock *, graph->table_size);
+    memset(graph->table, 0, graph->table_size * sizeof(GraphBlock *));
+    for (size_t spot = 0; spot < old_size; spot++)
+        if (old[spot])
+            *spot_of(graph, old[spot]->id) = old[spot];
+    host_free(graph->host, old);
+}
+
+GraphBlock *
+graph_find(Graph *graph, int64_t id)
+{
+    GraphBlock **entry;
+
+    if (2 * graph->block_count >= graph->table_size)
+        grow_table(graph);
+    if (*(entry = spot_of(graph, id)) == NULL)
+    {
+        *entry = ALLOCATE(graph->host, GraphBlock, 1);
+        **entry = (GraphBlock){.id = id, .first_node = NO_NODE};
+        graph->block_count++;
+    }
+    return *entry;
+}
+
+NodeId
+graph_add_nodes(Graph *graph, GraphBlock *block, int count)
+{
+    NodeId first = graph->node_count;
+
+    if (count > INT32_MAX - BLOCK_CELLS - first)
+        host_fail(graph->host, TOO_MANY_CELLS, 0);
+    for (; graph->node_count < first + count; graph->node_count += BLOCK_CELLS)
+    {
+        int home = graph->node_count / BLOCK_CELLS;
+
+        RESERVE(graph->host, graph->homes, graph->homes_capacity, home + 1);
+        graph->homes[home] = block;
+    }
+    return first;
+}
+
+/* The arrays share one allocation, which starts at `ids`. */
+void
+block_allocate(Host *host, GraphBlock *block, int size, int row_count)
+{
+    int steps;
+
+    if (size < 1 || size > BLOCK_CELLS || row_count < size || row_count > INT16_MAX >> SLOT_BITS)
+        host_fail(host, DAMAGED_BLOCK, block->id);
+    steps = CELL_SIDES * size;
+    block->size = size;
+    block->row_count = row_count;
+    block->ids = host_resize(host, NULL,
+                             row_count * (sizeof(int64_t) + sizeof(Vector))
+                                 + steps * (sizeof(double) + 2 * sizeof(int16_t)));
+    block->points = (Vector *) (block->ids + row_count);
+    block->costs = (double *) (block->points + row_count);
+    block->neighbors = (int16_t *) (block->costs + steps);
+    block->edges = block->neighbors + steps;
+}
+
+static bool
+is_sound(const GraphBlock *block)
+{
+    unsigned count = block->row_count;
+    bool is_wrong = false;
+
+    for (int row = 0; row < block->row_count; row++)
+        is_wrong |= block->ids[row] <= 0 || (block->ids[row] & SLOT_MASK) != 0
+                    || !isfinite(dot(block->points[row], block->points[row]));
+    for (int row = 0; row < block->size; row++)
+        is_wrong |= block_of(block->ids[row]) != block->id
+                    || (row > 0 && block->ids[row] <= block->ids[row - 1]);
+    for (int step = 0; step < CELL_SIDES * block->size; step++)
+    {
+        unsigned neighbor = block->neighbors[step];
+        unsigned owner = (block->edges[step] >> SLOT_BITS) - 1;
+
+        is_wrong |=
+            (neighbor > count) | (block->costs[step] < 0) | ((neighbor != 0) & (owner >= count));
+    }
+    return !is_wrong;
+}
+
+void
+graph_read(Graph *graph, GraphBlock *block)
+{
+    host_check_cancel();
+    host_read_block(graph->host, block);
+    if (!is_sound(block))
+        host_fail(graph->host, DAMAGED_BLOCK, block->id);
+    block->is_read = true;
+    graph->blocks_held++;
+}
+
+void
+graph_release(Graph *graph, GraphBlock *block)
+{
+    host_free(graph->host, block->ids);
+    block->ids = NULL;
+    block->size = block->row_count = 0;
+    block->is_read = false;
+    graph->blocks_held--;
+}
+
+int
+block_search(const GraphBlock *block, int64_t cell)
+{
+    int low = 0;
+    int high = block->size;
+
+    while (low < high)
+    {
+        int middle = (low + high) / 2;
+
+        if (block->ids[middle] < cell)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < block->size && block->ids[low] == cell ? low : NO_ROW;
+}

@@ -1,0 +1,178 @@
+/*
+ * From coordinates to a spot on the lattice. hexdb/grid/projections.py explains each step.
+ *
+ * For scattered points a mispredicted branch costs as much as a sine, so choices that depend on
+ * the point are made by arithmetic. Rounding differs from Python's by far less than a tie's width.
+ */
+#include <string.h>
+
+#include "arithmetic.h"
+#include "grid.h"
+#include "tables.h"
+
+#define RADIANS_PER_DEGREE (PI / 180)
+#define BOX_DEGREES 2
+
+typedef struct Angle
+{
+    double sin;
+    double cos;
+} Angle;
+
+const Solid *
+solid_named(const char *shape)
+{
+    for (int k = 0; k < SOLID_COUNT; k++)
+        if (strcmp(shape, SOLIDS[k].name) == 0)
+            return &SOLIDS[k];
+    return NULL;
+}
+
+/* A whole degree from a table, turned by the rest: as exact as sin and cos, and much quicker. */
+static inline Angle
+angle_of(double degrees)
+{
+    static Angle wholes[2 * 360 + 1];
+    Angle *whole;
+    int index;
+    double rest;
+    double square;
+    double sine;
+    double versine;
+
+    if (fabs(degrees) > 360)
+        return (Angle){sin(degrees * RADIANS_PER_DEGREE), cos(degrees * RADIANS_PER_DEGREE)};
+    index = (int) (degrees + 360.5);
+    whole = &wholes[index];
+    if (whole->cos == 0) /* No cosine of a double is 0, so it is not yet filled in. */
+        *whole = (Angle){
+            sin((index - 360) * RADIANS_PER_DEGREE),
+            cos((index - 360) * RADIANS_PER_DEGREE),
+        };
+    rest = (degrees - (index - 360)) * RADIANS_PER_DEGREE;
+    square = rest * rest;
+    sine = rest - rest * square * (1.0 / 6 - square * (1.0 / 120));
+    versine = square / 2 - square * square * (1.0 / 24 - square * (1.0 / 720));
+    return (Angle){
+        whole->sin + (whole->cos * sine - whole->sin * versine),
+        whole->cos - (whole->sin * sine + whole->cos * versine),
+    };
+}
+
+/* The direction of a place from the center. Returns its length, which is 1 or a little less. */
+static inline double
+from_coordinates(bool is_ellipsoid, double lon, double lat, double point[3])
+{
+    Angle east = angle_of(lon);
+    Angle north = angle_of(lat);
+    double s = north.sin * north.sin;
+
+    point[0] = east.cos * north.cos;
+    point[1] = east.sin * north.cos;
+    point[2] = north.sin;
+    if (is_ellipsoid)
+        point[2] *= 0.9955300884366168 + 2.985081774983443e-06 * s
+                    + s * s
+                          * (1.0801494961503602e-08 + 4.251642121410944e-11 * s
+                             + 1.7906353222353157e-13 * s * s);
+    return sqrt(north.cos * north.cos + point[2] * point[2]);
+}
+
+/* Walk from a face to the one that holds a point, and give the point's weights on its vertices. */
+static inline int
+find_face(const Solid *solid, int face, const double point[3], double weights[3])
+{
+    for (;;)
+    {
+        const double (*rows)[3] = solid->face_weights[face];
+        double a = rows[0][0] * point[0] + rows[0][1] * point[1] + rows[0][2] * point[2];
+        double b = rows[1][0] * point[0] + rows[1][1] * point[1] + rows[1][2] * point[2];
+        double c = rows[2][0] * point[0] + rows[2][1] * point[1] + rows[2][2] * point[2];
+        double least = LEAST(LEAST(a, b), c);
+
+        weights[0] = a;
+        weights[1] = b;
+        weights[2] = c;
+        if (least > -1e-14)
+            return face;
+        face = solid->faces_opposite[face][least == a ? 0 : least == b ? 1 : 2];
+    }
+}
+
+/* The face at the middle of the box of coordinates that holds a place, found on first use. */
+static inline int
+guess_face(const Solid *solid, double lon, double lat)
+{
+    static uint8_t faces[SOLID_COUNT][180 / BOX_DEGREES + 1][720 / BOX_DEGREES + 1];
+    int row = (int) ((lat + 90) / BOX_DEGREES);
+    int column = fabs(lon) <= 360 ? (int) ((lon + 360) / BOX_DEGREES) : 0;
+    uint8_t *face_plus_one = &faces[solid - SOLIDS][row][column];
+
+    if (*face_plus_one == 0)
+    {
+        double point[3];
+        double weights[3];
+
+        from_coordinates(false, (column + 0.5) * BOX_DEGREES - 360, (row + 0.5) * BOX_DEGREES - 90,
+                         point);
+        *face_plus_one = 1 + find_face(solid, 0, point, weights);
+    }
+    return *face_plus_one - 1;
+}
+
+/* From the weights of a point of this length to the flat weights of the last two vertices. */
+static inline void
+flatten_equal_area(const Solid *solid, double length, double weights[3])
+{
+    int rank_1 = (weights[1] >= weights[0]) + (weights[1] > weights[2]);
+    int rank_2 = (weights[2] >= weights[0]) + (weights[2] >= weights[1]);
+    double low = LEAST(LEAST(weights[0], weights[1]), weights[2]);
+    double high = GREATEST(GREATEST(weights[2], weights[1]), weights[0]);
+    double middle = weights[0] + weights[1] + weights[2] - high - low;
+
+    /* A frame with the nearest vertex on the z axis and the next in the plane y = 0. */
+    double x = solid->sin_edge * (middle + solid->cos_angle * low);
+    double y = solid->sin_edge * solid->sin_angle * low;
+    double z = high + solid->cos_edge * (middle + low);
+
+    /* sin_at_d and cap_to_d, each times a factor that spares a root or a division. */
+    double from_a_squared = x * x + y * y + 1e-100;
+    double sin_at_d = sqrt(from_a_squared - y * y * (solid->cos_half_edge * solid->cos_half_edge));
+    double cap_to_d = sin_at_d - x * solid->cos_half_edge;
+    double out = sqrt(from_a_squared * sin_at_d / (length * (length + z) * cap_to_d));
+    double area = asin(LEAST(GREATEST(y / from_a_squared * cap_to_d, -1), 1));
+    double flat_low = out / (3 * solid->triangle_area) * area;
+    double by_rank[3] = {flat_low, (out - flat_low) / 2, 1 - (out + flat_low) / 2};
+
+    weights[1] = by_rank[rank_1];
+    weights[2] = by_rank[rank_2];
+}
+
+Spot
+locate_on_solid(const Grid *grid, double lon, double lat)
+{
+    double point[3];
+    double weights[3];
+    double scale = grid->frequency;
+    double length = from_coordinates(grid->is_ellipsoid, lon, lat, point);
+    int face = find_face(grid->solid, guess_face(grid->solid, lon, lat), point, weights);
+
+    if (grid->is_equal_area)
+        flatten_equal_area(grid->solid, length, weights);
+    else
+        scale /= weights[0] + weights[1] + weights[2];
+    return (Spot){
+        face / 2,
+        scale * (weights[1] + weights[2] * (1 - face % 2)),
+        scale * (weights[2] + weights[1] * (face % 2)),
+    };
+}
+
+Spot
+locate_on_plane(const Grid *grid, double x, double y)
+{
+    double difference = 4 * (x - grid->origin_x) / grid->side;
+    double total = 12 * (y - grid->origin_y) / (grid->side * sqrt(3));
+
+    return (Spot){0, (total + difference) / 12, (total - difference) / 12};
+}

@@ -1,0 +1,221 @@
+/*
+ * Blocks come through SPI, so the caller's snapshot and rights apply to them. What marks mean is
+ * written once, in SQL: the few blocks that a mark touches take their costs from there.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "executor/spi.h"
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#include "host.h"
+
+/* Every statement takes $1 the graph, $2 an ID, $3 the map, $4 its build and $5 the profile. */
+typedef struct Statement
+{
+    const char *text;
+    SPIPlanPtr plan;
+    Oid record_type; /* it changes if hexdb is dropped and installed again */
+} Statement;
+
+static Statement select_block = {
+    "SELECT size, ids, neighbors, edges, xyz, (SELECT costs FROM hexdb.cost_blocks"
+    " WHERE build = $4 AND profile = $5 AND block = $2)"
+    " FROM hexdb.graph_blocks WHERE build = $4 AND block = $2"};
+static Statement select_marks = {"SELECT hexdb._marked_parts($1, $2) AS parts"};
+static Statement select_marked_costs = {"SELECT (hexdb._read_block($1, $2)).costs"};
+static Statement refuse_cell = {"SELECT hexdb._refuse_cell($3, $2)"};
+static Statement refuse_block = {"SELECT hexdb._refuse_block($3, $2)"};
+
+/* Run a statement, and tell whether it gave a row. SPI must be connected. */
+static bool
+run(Host *host, Statement *statement, int64 id)
+{
+    Oid types[] = {host->record.fields->tdtypeid, INT8OID, TEXTOID, INT8OID, TEXTOID};
+    Datum values[] = {PointerGetDatum(host->record.tuple.t_data), Int64GetDatum(id), host->map,
+                      host->build, host->profile};
+
+    if (statement->record_type != types[0])
+    {
+        SPIPlanPtr plan =
+            SPI_prepare_cursor(statement->text, lengthof(types), types, CURSOR_OPT_GENERIC_PLAN);
+
+        if (plan == NULL || SPI_keepplan(plan) != 0)
+            elog(ERROR, "could not prepare \"%s\"", statement->text);
+        statement->plan = plan;
+        statement->record_type = types[0];
+    }
+    if (SPI_execute_plan(statement->plan, values, host->profile ? "     " : "    n", true, 1)
+        != SPI_OK_SELECT)
+        elog(ERROR, "could not run \"%s\"", statement->text);
+    return SPI_processed > 0;
+}
+
+/* One call */
+
+bool
+lacks_argument(FunctionCallInfo fcinfo, int optional)
+{
+    for (int i = 0; i < PG_NARGS(); i++)
+        if (i != optional && PG_ARGISNULL(i))
+            return true;
+    return false;
+}
+
+Host *
+host_begin(FunctionCallInfo fcinfo)
+{
+    MemoryContext memory =
+        AllocSetContextCreate(CurrentMemoryContext, "hexdb kernel", ALLOCSET_DEFAULT_SIZES);
+    Host *host = MemoryContextAllocZero(memory, sizeof(Host));
+    Row *record = &host->record;
+
+    host->memory = memory;
+    host->outer = MemoryContextSwitchTo(memory);
+    *record = row_of_type(PG_GETARG_HEAPTUPLEHEADER(1), "_graph");
+    host->map = row_value(record, "map", TEXTOID);
+    host->build = row_value(record, "build", INT8OID);
+    host->has_marks = DatumGetBool(row_value(record, "has_marks", BOOLOID));
+    if (!row_field(record, "network", TEXTOID, 0))
+        host->profile = row_field(record, "profile", TEXTOID, 0);
+    host->graph = (Graph){
+        .host = host,
+        .is_plane = DatumGetBool(row_value(record, "is_plane", BOOLOID)),
+        .scale_m = DatumGetFloat8(row_value(record, "scale_m", FLOAT8OID)),
+        .rate = DatumGetFloat8(row_value(record, "rate", FLOAT8OID)),
+    };
+    return host;
+}
+
+void
+host_end(Host *host)
+{
+    MemoryContextSwitchTo(host->outer);
+    MemoryContextDelete(host->memory);
+}
+
+/* What the core asks */
+
+void *
+host_resize(Host *host, void *memory, size_t size)
+{
+    return memory ? repalloc_huge(memory, size) : MemoryContextAllocHuge(host->memory, size);
+}
+
+void
+host_free(Host *host, void *memory)
+{
+    if (memory)
+        pfree(memory);
+}
+
+void
+host_check_cancel(void)
+{
+    CHECK_FOR_INTERRUPTS();
+}
+
+void
+host_fail(Host *host, Failure failure, int64_t id)
+{
+    if (failure == TOO_MANY_CELLS)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("The search has met too many cells."),
+                errhint("Use a coarser map, or a lower max_cost."));
+    if (failure == CLOSED_STEP)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("Smoothing needs a path of open steps."));
+    SPI_connect();
+    run(host, failure == CELL_OFF_MAP ? &refuse_cell : &refuse_block, id);
+    elog(ERROR, "cannot use " INT64_FORMAT, (int64) id);
+}
+
+/* Copy a list from the row that SPI has just returned. */
+static void
+copy_list(Host *host, GraphBlock *block, void *to, const char *name, Oid type, int count)
+{
+    Row row = row_from_spi();
+    int found;
+    const void *items = list_items(row_field(&row, name, get_array_type(type), 0), type, &found);
+
+    if (items == NULL || found != count)
+        host_fail(host, DAMAGED_BLOCK, block->id);
+    memcpy(to, items, (Size) count * get_typlen(type));
+}
+
+static void
+copy_costs(Host *host, GraphBlock *block)
+{
+    Row row = row_from_spi();
+
+    if (row_field(&row, "costs", FLOAT8ARRAYOID, 0))
+        copy_list(host, block, block->costs, "costs", FLOAT8OID, CELL_SIDES * block->size);
+    else
+        for (int step = 0; step < CELL_SIDES * block->size; step++)
+            block->costs[step] = INFINITY;
+}
+
+static void
+copy_block(Host *host, GraphBlock *block)
+{
+    Row row = row_from_spi();
+    int count;
+    const int64 *ids = list_items(row_field(&row, "ids", INT8ARRAYOID, 0), INT8OID, &count);
+
+    block_allocate(host, block, DatumGetInt32(row_value(&row, "size", INT4OID)), count);
+    memcpy(block->ids, ids, count * sizeof(int64));
+    copy_list(host, block, block->points, "xyz", FLOAT8OID, 3 * count);
+    copy_list(host, block, block->neighbors, "neighbors", INT2OID, CELL_SIDES * block->size);
+    copy_list(host, block, block->edges, "edges", INT2OID, CELL_SIDES * block->size);
+    copy_costs(host, block);
+}
+
+/* For each cell of a block, whether a part that shares its ID's upper bits is marked. */
+static bool *
+marked_cells(Host *host, GraphBlock *block)
+{
+    if (block->host_state == NULL)
+    {
+        bool *is_marked = MemoryContextAllocZero(host->memory, BLOCK_CELLS * sizeof(bool));
+        const int64 *parts;
+        int count;
+        Row row;
+
+        run(host, &select_marks, block->id);
+        row = row_from_spi();
+        parts = list_argument(row_value(&row, "parts", INT8ARRAYOID), INT8OID, &count);
+        for (int i = 0; i < count; i++)
+            is_marked[index_in_block(parts[i])] = true;
+        block->host_state = is_marked;
+    }
+    return block->host_state;
+}
+
+/* Whether a mark may touch one of the block's steps. Those of its halo lie in other blocks. */
+static bool
+is_marked(Host *host, const GraphBlock *block)
+{
+    for (int row = 0; row < block->row_count; row++)
+    {
+        int64 cell = block->ids[row];
+
+        if (marked_cells(host, graph_find(&host->graph, block_of(cell)))[index_in_block(cell)])
+            return true;
+    }
+    return false;
+}
+
+void
+host_read_block(Host *host, GraphBlock *block)
+{
+    SPI_connect();
+    if (run(host, &select_block, block->id))
+    {
+        copy_block(host, block);
+        if (host->has_marks && is_marked(host, block) && run(host, &select_marked_costs, block->id))
+            copy_costs(host, block);
+    }
+    SPI_finish();
+}

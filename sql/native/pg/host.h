@@ -1,0 +1,31 @@
+/* PostgreSQL as the core's host, for the length of one call. */
+#ifndef HEXDB_PG_HOST_H
+#define HEXDB_PG_HOST_H
+
+#include "fmgr.h"
+
+#include "../core/graph.h"
+#include "values.h"
+
+struct Host
+{
+    Graph graph;
+    MemoryContext memory;
+    MemoryContext outer;
+
+    /* The hexdb._graph, whole and by field */
+    Row record;
+    Datum map;
+    Datum build;
+    Datum profile; /* 0 if no costs are stored for this graph */
+    bool has_marks;
+};
+
+/* Every kernel takes (map, graph, …). Until host_end, palloc gives memory that host_end frees. */
+extern Host *host_begin(FunctionCallInfo fcinfo);
+extern void host_end(Host *host);
+
+/* Whether an argument is NULL, other than the one that may be. */
+extern bool lacks_argument(FunctionCallInfo fcinfo, int optional);
+
+#endif

@@ -1,0 +1,100 @@
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/namespace.h"
+#include "executor/spi.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+#include "values.h"
+
+Row
+row_of_type(HeapTupleHeader value, const char *type_name)
+{
+    Oid type = GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(type_name),
+                               ObjectIdGetDatum(get_namespace_oid("hexdb", false)));
+
+    if (HeapTupleHeaderGetTypeId(value) != type)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("That row is not a %s.", type_name),
+                errhint("Give a value of the type hexdb.%s.", type_name));
+    return (Row){{.t_len = HeapTupleHeaderGetDatumLength(value), .t_data = value},
+                 lookup_rowtype_tupdesc_copy(type, -1)};
+}
+
+Row
+row_from_spi(void)
+{
+    return (Row){*SPI_tuptable->vals[0], SPI_tuptable->tupdesc};
+}
+
+static Datum
+read_field(Row *row, const char *name, Oid type, bool *is_null)
+{
+    int number = SPI_fnumber(row->fields, name);
+
+    if (number <= 0 || SPI_gettypeid(row->fields, number) != type)
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("hexdb_native does not match the installed schema (field \"%s\").", name),
+                errhint("Run 'hexdb init', and build the extension again."));
+    return SPI_getbinval(&row->tuple, row->fields, number, is_null);
+}
+
+Datum
+row_field(Row *row, const char *name, Oid type, Datum fallback)
+{
+    bool is_null;
+    Datum value = read_field(row, name, type, &is_null);
+
+    return is_null ? fallback : value;
+}
+
+Datum
+row_value(Row *row, const char *name, Oid type)
+{
+    bool is_null;
+    Datum value = read_field(row, name, type, &is_null);
+
+    if (is_null)
+        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("\"%s\" is NULL.", name));
+    return value;
+}
+
+const void *
+list_items(Datum datum, Oid type, int *count)
+{
+    ArrayType *array = datum ? DatumGetArrayTypeP(datum) : NULL;
+
+    *count = 0;
+    if (array == NULL || ARR_ELEMTYPE(array) != type || ARR_NDIM(array) > 1
+        || array_contains_nulls(array))
+        return NULL;
+    if (ARR_NDIM(array) == 1)
+    {
+        if (ARR_LBOUND(array)[0] != 1
+            || ARR_SIZE(array)
+                   < ARR_DATA_OFFSET(array) + (Size) ARR_DIMS(array)[0] * get_typlen(type))
+            return NULL;
+        *count = ARR_DIMS(array)[0];
+    }
+    return ARR_DATA_PTR(array);
+}
+
+const void *
+list_argument(Datum array, Oid type, int *count)
+{
+    const void *items = list_items(array, type, count);
+
+    if (items == NULL)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("An array must be a plain list, without NULLs."));
+    return items;
+}
+
+Datum
+list_of(const void *items, int count, Oid type)
+{
+    StaticAssertStmt(sizeof(Datum) == 8, "an element must be its own Datum");
+    return PointerGetDatum(construct_array((Datum *) items, count, type, 8, true, TYPALIGN_DOUBLE));
+}
