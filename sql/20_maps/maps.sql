@@ -64,3 +64,17 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION hexdb.grid_of IS
     'The grid of a map. Functions given it answer for the whole grid, beyond the map too.';
+
+-- A box around a map on the plane, in its own coordinates.
+CREATE OR REPLACE FUNCTION hexdb._map_extent(stored hexdb.maps) RETURNS geometry
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT ST_SetSRID(CASE
+        WHEN $1.region ? 'bounds' THEN ST_Expand(
+            ST_MakeEnvelope(bounds[1], bounds[2], bounds[3], bounds[4]), 2 * $1.side)
+        ELSE ST_Expand(
+            ST_Point($1.origin_x + 1.5 * $1.side * anchor[1],
+                     $1.origin_y + sqrt(3) * $1.side * (anchor[2] + anchor[1] / 2)),
+            2 * $1.side * (1 + size[1] + coalesce(size[2], 0)))
+    END, $1.srid)
+    FROM jsonb_to_record($1.region) AS region (bounds float8[], anchor float8[], size float8[])
+$$;

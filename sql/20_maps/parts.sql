@@ -1,33 +1,158 @@
--- How a map's parts are stored.
+-- Reading a map's parts. Queries go through these functions, and name no table of parts.
+--
+-- cells, edges and corners have a partition for each map, and a plan that is made for any map locks
+-- them all. So they are read with plan_cache_mode = force_custom_plan, at 30 µs a call. Whether a
+-- part is stored is asked far more often, so that comes from graph_blocks, which is one table.
 
--- Those of the IDs that a map stores, in their order.
+-- A map stores its cells, and all their edges and corners. Any number may be asked about.
+CREATE OR REPLACE FUNCTION hexdb._is_stored(map text, id bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid grid;
+BEGIN
+    IF _kind(id) = 'cell' THEN
+        PERFORM FROM graph_blocks b
+        WHERE b.build = (SELECT m.build FROM maps m WHERE m.name = map) AND b.block = _block_of(id)
+            AND (b.size = _block_cells() OR id = ANY (b.ids[:b.size]));
+        RETURN FOUND;
+    END IF;
+    grid := grid_of(map);
+    IF _nearest_id(grid, id) <> id THEN
+        RETURN false;
+    ELSIF _is_stored(map, id & ~7) THEN  -- the cell that owns it, which is one of those beside it
+        RETURN true;
+    END IF;
+    RETURN _stored(
+        map, CASE _kind(id) WHEN 'edge' THEN _edge_cells(grid, id) ELSE _corner_cells(grid, id) END
+    ) <> '{}';
+END $$;
+
+-- Those of a grid's parts that a map stores, in their order.
 CREATE OR REPLACE FUNCTION hexdb._stored(map text, ids bigint[]) RETURNS bigint[]
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    own_build bigint;
+    last_block bigint;
+    cells bigint[];
+    id bigint;
+    stored bigint[] := '{}';
 BEGIN
-    PERFORM FROM maps m WHERE m.name = map AND m.region IS NULL;
-    IF FOUND THEN
+    SELECT m.build INTO own_build FROM maps m WHERE m.name = map AND m.region IS NOT NULL;
+    IF NOT FOUND THEN  -- the whole globe
         RETURN ids;
     END IF;
-    RETURN ARRAY(
-        SELECT part.id FROM unnest(ids) WITH ORDINALITY AS part (id, place)
-        WHERE _is_stored(map, part.id) ORDER BY part.place
+    FOREACH id IN ARRAY ids LOOP
+        IF _block_of(id) IS DISTINCT FROM last_block THEN
+            last_block := _block_of(id);
+            SELECT b.ids[:b.size] INTO cells FROM graph_blocks b
+            WHERE b.build = own_build AND b.block = last_block;
+        END IF;
+        IF id & ~7 = ANY (cells) OR _kind(id) <> 'cell' AND _is_stored(map, id) THEN
+            stored := array_append(stored, id);
+        END IF;
+    END LOOP;
+    RETURN stored;
+END $$;
+
+-- Every cell of a map, in no order.
+CREATE OR REPLACE FUNCTION hexdb._cell_ids(map text) RETURNS SETOF bigint
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.unnest(b.ids[:b.size])
+    FROM hexdb.maps m JOIN hexdb.graph_blocks b USING (build) WHERE m.name = map
+$$;
+
+-- For the C kernel: a bit for each stored cell of the 64 whose id >> 9 is this patch.
+CREATE OR REPLACE FUNCTION hexdb._stored_patch(map text, patch bigint) RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (
+        SELECT bit_or(1::bigint << (_index_in_block(id) & 63))
+        FROM graph_blocks b, unnest(b.ids[:b.size]) AS id
+        WHERE b.build = (SELECT m.build FROM maps m WHERE m.name = map)
+            AND b.block = _block_of(patch << 9) AND id >> 9 = patch
     );
 END $$;
 
--- Replanning for the map at hand would cost several times as much as the probe.
-CREATE OR REPLACE FUNCTION hexdb._is_stored(map text, id bigint) RETURNS boolean
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+-- A disk that holds all of a regional map, with room to spare. NULL for the whole globe.
+CREATE OR REPLACE FUNCTION hexdb._bounding_disk(
+    map text, OUT center hexdb._vector, OUT radius_m float8
+) LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    WITH block AS (
+        SELECT ROW(b.xyz[1], b.xyz[2], b.xyz[3])::_vector AS point, _grid(m) AS grid, m.spacing_m
+        FROM maps m JOIN graph_blocks b USING (build)
+        WHERE m.name = map AND m.region IS NOT NULL
+    )
+    SELECT first.point, max(_distance_m(b.grid, first.point, b.point) + 200 * b.spacing_m)
+    FROM (SELECT point FROM block LIMIT 1) first, block b
+    GROUP BY first.point
+$$;
+
+-- The next two are inlined, so their callers set plan_cache_mode.
+
+CREATE OR REPLACE FUNCTION hexdb._cells_by_id(map text, ids bigint[]) RETURNS SETOF hexdb.cells
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT * FROM hexdb.cells c WHERE c.map = $1 AND c.id = ANY (ids)
+$$;
+
+-- The cells whose boxes meet a geometry's. This form of body finds PostGIS when it is installed.
+CREATE OR REPLACE FUNCTION hexdb._cells_in_box(map text, box geometry) RETURNS SETOF hexdb.cells
+LANGUAGE sql STABLE PARALLEL SAFE BEGIN ATOMIC
+    SELECT * FROM hexdb.cells c WHERE c.map = $1 AND c.geom && box;
+END;
+
+-- The centers of many cells, in their order. A full join cannot be a nested loop, which is slow here.
+CREATE OR REPLACE FUNCTION hexdb._centers(map text, ids bigint[]) RETURNS geometry[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    CASE _kind(id)
+    RETURN ARRAY(
+        SELECT stored.center
+        FROM unnest(ids) WITH ORDINALITY AS asked (id, place)
+        FULL JOIN _stored_centers(map, ids) AS stored USING (id)
+        ORDER BY asked.place
+    );
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._stored_centers(map text, ids bigint[])
+RETURNS TABLE (id bigint, center geometry)
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET enable_bitmapscan = off AS $$
+BEGIN
+    RETURN QUERY SELECT c.id, c.center FROM cells c WHERE c.map = $1 AND c.id = ANY (ids);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._border_cells(map text) RETURNS TABLE (id bigint, center geometry)
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
+    RETURN QUERY SELECT c.id, c.center FROM cells c WHERE c.map = _border_cells.map AND c.is_border;
+END $$;
+
+-- The least of many numbers that is no part of a map, or NULL.
+CREATE OR REPLACE FUNCTION hexdb._first_missing(map text, ids bigint[]) RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+BEGIN
+    RETURN (
+        SELECT min(part) FROM unnest(ids) AS part
+        WHERE NOT EXISTS (SELECT FROM cells p WHERE p.map = $1 AND p.id = part)
+            AND NOT EXISTS (SELECT FROM edges p WHERE p.map = $1 AND p.id = part)
+            AND NOT EXISTS (SELECT FROM corners p WHERE p.map = $1 AND p.id = part)
+    );
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._stored_geometry(map text, part bigint) RETURNS geometry
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
+    CASE _kind(part)
         WHEN 'cell' THEN
-            PERFORM FROM cells c WHERE c.map = _is_stored.map AND c.id = _is_stored.id;
+            RETURN (SELECT p.geom FROM cells p WHERE p.map = _stored_geometry.map AND p.id = part);
         WHEN 'edge' THEN
-            PERFORM FROM edges e WHERE e.map = _is_stored.map AND e.id = _is_stored.id;
+            RETURN (SELECT p.geom FROM edges p WHERE p.map = _stored_geometry.map AND p.id = part);
         ELSE
-            PERFORM FROM corners c WHERE c.map = _is_stored.map AND c.id = _is_stored.id;
+            RETURN (SELECT p.geom FROM corners p WHERE p.map = _stored_geometry.map AND p.id = part);
     END CASE;
-    RETURN FOUND;
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._partition(parts text, number integer) RETURNS regclass

@@ -21,14 +21,13 @@ COMMENT ON FUNCTION hexdb.center(hexdb.grid, bigint) IS
     'The center of a cell, the middle of an edge, or a corner, computed from the grid alone.';
 
 CREATE OR REPLACE FUNCTION hexdb.center(map text, id bigint) RETURNS geometry
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     grid grid;
     point geometry;
 BEGIN
     IF _kind(id) = 'cell' THEN
-        SELECT c.center INTO point FROM cells c WHERE c.map = center.map AND c.id = center.id;
+        SELECT c.center INTO point FROM _stored_centers(map, ARRAY[id]) c;
     ELSIF _kind(id) = 'corner' THEN
         RETURN boundary(map, id);
     END IF;
@@ -60,20 +59,10 @@ COMMENT ON FUNCTION hexdb.boundary(hexdb.grid, bigint) IS
     'The geometry that a map of this grid would store for a part, computed from the grid alone.';
 
 CREATE OR REPLACE FUNCTION hexdb.boundary(map text, id bigint) RETURNS geometry
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    shape geometry;
+    shape CONSTANT geometry := _stored_geometry(map, id);
 BEGIN
-    CASE _kind(id)
-        WHEN 'cell' THEN
-            SELECT c.geom INTO shape FROM cells c WHERE c.map = boundary.map AND c.id = boundary.id;
-        WHEN 'edge' THEN
-            SELECT e.geom INTO shape FROM edges e WHERE e.map = boundary.map AND e.id = boundary.id;
-        ELSE
-            SELECT c.geom INTO shape FROM corners c
-            WHERE c.map = boundary.map AND c.id = boundary.id;
-    END CASE;
     IF shape IS NULL THEN
         PERFORM _check_id(grid_of(map), id);
     END IF;

@@ -67,7 +67,7 @@ END $$;
 CREATE OR REPLACE FUNCTION hexdb._polygon_at(map text, grid hexdb.grid, lon float8, lat float8)
 RETURNS bigint
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     point geometry;
 BEGIN
@@ -75,19 +75,8 @@ BEGIN
     point := ST_Point(_wrap_degrees(lon), lat, grid.srid);
     -- Not min(id), which the planner would answer by walking the primary key.
     RETURN (
-        SELECT c.id FROM cells c WHERE c.map = _polygon_at.map AND ST_Intersects(c.geom, point)
+        SELECT c.id FROM _cells_in_box(map, point) c WHERE ST_Intersects(c.geom, point)
         ORDER BY c.id + 0 LIMIT 1
-    );
-END $$;
-
--- For the C kernel: a bit for each stored cell of the 64 whose id >> 9 is this patch.
-CREATE OR REPLACE FUNCTION hexdb._stored_patch(map text, patch bigint) RETURNS bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
-BEGIN
-    RETURN (
-        SELECT bit_or(1::bigint << ((c.id >> 3) & 63)::integer) FROM cells c
-        WHERE c.map = _stored_patch.map AND c.id >= patch << 9 AND c.id < (patch + 1) << 9
     );
 END $$;
 

@@ -99,7 +99,7 @@ BEGIN
     -- Reading the centers is quicker than computing them, and leaves out those not stored.
     wanted := around || cell;
     SELECT array_agg(c.id), array_agg(c.center::point) INTO known, centers
-    FROM cells c WHERE c.map = _map_neighbors.map AND c.id = ANY (wanted);
+    FROM _stored_centers(map, wanted) c;
     here := coalesce(
         centers[array_position(known, cell)], _to_coordinates(grid, _part_point(grid, cell))
     );

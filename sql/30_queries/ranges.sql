@@ -44,9 +44,10 @@ BEGIN
             SELECT * FROM _rings(grid, middle, least_k, most_k) r WHERE _is_stored(map, r.cell);
     ELSE  -- the map is smaller than the range, so measure to each of its cells
         RETURN QUERY
-            SELECT c.id, way.steps
-            FROM cells c, _straightest(grid, _decode(grid, middle), _decode(grid, c.id)) way
-            WHERE c.map = _stored_rings.map AND way.steps BETWEEN least_k AND most_k
+            SELECT id, way.steps
+            FROM _cell_ids(map) AS id,
+                _straightest(grid, _decode(grid, middle), _decode(grid, id)) AS way
+            WHERE way.steps BETWEEN least_k AND most_k
             ORDER BY 2, 1;
     END IF;
 END $$;

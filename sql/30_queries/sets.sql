@@ -2,7 +2,8 @@
 
 CREATE OR REPLACE FUNCTION hexdb.cover(map text, geom geometry, mode text DEFAULT 'center')
 RETURNS SETOF bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
     shape CONSTANT geometry := _clean_geometry(grid, geom);
@@ -15,8 +16,7 @@ BEGIN
     PERFORM _check_choice('mode', mode, 'center', 'overlap', 'within');
     RETURN QUERY
     SELECT DISTINCT c.id
-    FROM _small_pieces(grid, shape) AS piece
-    JOIN cells c ON c.map = cover.map AND c.geom && piece
+    FROM _small_pieces(grid, shape) AS piece, _cells_in_box(map, piece) AS c
     WHERE CASE
         WHEN ST_Intersects(piece, c.center)
         THEN mode <> 'within' OR ST_Covers(piece, c.geom) OR ST_Covers(area, c.geom)
@@ -30,13 +30,12 @@ COMMENT ON FUNCTION hexdb.cover IS
     'own SRID, and longitudes may run past 180. An invalid polygon is repaired, with a warning.';
 
 CREATE OR REPLACE FUNCTION hexdb.outline(map text, cells bigint[]) RETURNS geometry
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
     ids CONSTANT bigint[] := _check_ids(grid, cells, 'cell');
-    area CONSTANT geometry := (
-        SELECT ST_Union(c.geom) FROM hexdb.cells c WHERE c.map = outline.map AND c.id = ANY (ids)
-    );
+    area CONSTANT geometry := (SELECT ST_Union(c.geom) FROM _cells_by_id(map, ids) c);
 BEGIN
     RETURN coalesce(
         ST_ForcePolygonCCW(ST_Multi(area)), ST_GeomFromText('MULTIPOLYGON EMPTY', grid.srid)

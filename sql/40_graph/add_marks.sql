@@ -80,11 +80,7 @@ CREATE OR REPLACE FUNCTION hexdb.block_border(
     map text, profile text DEFAULT NULL, scenario text DEFAULT NULL, label text DEFAULT NULL
 ) RETURNS SETOF bigint LANGUAGE sql AS $$
     SELECT * FROM hexdb.block(
-        map,
-        ARRAY(
-            SELECT c.id FROM hexdb.cells c WHERE c.map = block_border.map AND c.is_border ORDER BY 1
-        ),
-        profile, scenario, label
+        map, ARRAY(SELECT c.id FROM hexdb._border_cells(map) c ORDER BY 1), profile, scenario, label
     )
 $$;
 COMMENT ON FUNCTION hexdb.block_border IS

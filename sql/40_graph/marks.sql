@@ -77,16 +77,8 @@ DECLARE
     marked record;
     stray bigint;
 BEGIN
-    FOR marked IN
-        SELECT m.map, array_agg(m.part) AS parts,
-               CASE WHEN m.part & 7 = 0 THEN 'cells' WHEN m.part & 7 <= 3 THEN 'edges'
-                    ELSE 'corners' END AS relation
-        FROM new_rows m GROUP BY 1, 3
-    LOOP
-        -- With the map as a constant, no other map's partition is locked.
-        EXECUTE format('SELECT min(part) FROM unnest($2) part WHERE NOT EXISTS '
-                       '(SELECT FROM hexdb.%I p WHERE p.map = $1 AND p.id = part)', marked.relation)
-        INTO stray USING marked.map, marked.parts;
+    FOR marked IN SELECT m.map, array_agg(m.part) AS parts FROM new_rows m GROUP BY m.map LOOP
+        stray := hexdb._first_missing(marked.map, marked.parts);
         IF stray IS NOT NULL THEN
             PERFORM hexdb._check_id(hexdb.grid_of(marked.map), stray);
             RAISE 'Part % lies outside map %, so it cannot be marked.',

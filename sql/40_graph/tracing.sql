@@ -101,20 +101,6 @@ RETURNS SETOF bigint LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
         ) AS step
 $$;
 
--- A disk that holds all of a regional map, with room to spare. NULL for the whole globe.
-CREATE OR REPLACE FUNCTION hexdb._bounding_disk(
-    map text, OUT center hexdb._vector, OUT radius_m float8
-) LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-    WITH landmark AS (
-        SELECT ROW(b.xyz[1], b.xyz[2], b.xyz[3])::_vector AS point, _grid(m) AS grid, m.spacing_m
-        FROM maps m JOIN graph_blocks b USING (build)
-        WHERE m.name = map AND m.region IS NOT NULL
-    )
-    SELECT first.point, max(_distance_m(l.grid, first.point, l.point) + 200 * l.spacing_m)
-    FROM (SELECT point FROM landmark LIMIT 1) first, landmark l
-    GROUP BY first.point
-$$;
-
 -- The edges between the cells, or the corners, that a geometry's lines visit. An edge may repeat.
 -- Each piece is halved until its ends are close, and in the same part or in neighbors.
 CREATE OR REPLACE FUNCTION hexdb._trace(map text, geom geometry, kind text) RETURNS SETOF bigint

@@ -91,21 +91,6 @@ BEGIN
     END LOOP;
 END $$;
 
--- One pass through the index. A full join cannot be a nested loop, which long paths would feel.
-CREATE OR REPLACE FUNCTION hexdb._centers(map text, ids bigint[]) RETURNS geometry[]
-LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
-BEGIN
-    RETURN ARRAY(
-        WITH stored AS MATERIALIZED (
-            SELECT c.id, c.center FROM cells c WHERE c.map = _centers.map AND c.id = ANY (ids)
-        )
-        SELECT stored.center
-        FROM unnest(ids) WITH ORDINALITY AS asked (id, place) FULL JOIN stored USING (id)
-        ORDER BY asked.place
-    );
-END $$;
-
 CREATE OR REPLACE FUNCTION hexdb.route_via(
     map text, waypoints geometry[], profile text DEFAULT 'distance', smooth boolean DEFAULT false,
     max_snap_m float8 DEFAULT NULL, scenarios text[] DEFAULT NULL

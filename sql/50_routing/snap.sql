@@ -105,7 +105,7 @@ BEGIN
         RETURN nearest;
     END IF;
     RETURN ARRAY(
-        SELECT c.id FROM cells c WHERE c.map = _rim_near.map AND c.is_border
+        SELECT c.id FROM _border_cells(map) c
         ORDER BY _distance_m(grid, origin, _vector_of(grid, c.center)), c.id LIMIT 1
     );
 END $$;
