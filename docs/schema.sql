@@ -137,8 +137,14 @@ CREATE TABLE profiles (
     min_rate double precision,
     cost_sql text NOT NULL,
     passable_sql text NOT NULL,
+    unit text,
+    base text,
+    factor_sql text,
+    own_passable_sql text,
+    slices jsonb,
     PRIMARY KEY (map, name),
-    FOREIGN KEY (map) REFERENCES maps(name) ON DELETE CASCADE
+    FOREIGN KEY (map) REFERENCES maps(name) ON DELETE CASCADE,
+    FOREIGN KEY (map, base) REFERENCES profiles(map, name)
 );
 
 CREATE TABLE schema_revision (
@@ -150,6 +156,7 @@ CREATE TABLE stale_profiles (
     map text NOT NULL,
     profile text NOT NULL,
     changed_by xid8 NOT NULL DEFAULT pg_current_xact_id(),
+    blocks int8multirange NOT NULL DEFAULT '{(,)}'::int8multirange,
     PRIMARY KEY (map, profile, changed_by),
     FOREIGN KEY (map, profile) REFERENCES profiles(map, name) ON DELETE CASCADE
 );

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         MarkRow,
         Member,
         PgrEdge,
+        Profile,
         ProfileRow,
         Reached,
         Route,
@@ -48,7 +49,9 @@ else:
     _NAMES = {
         "hexdb.api": "Database Map connect",
         "hexdb.db.queries.layers": "Layer LayerValues",
-        "hexdb.db.results": "Band MapInfo MarkRow Member PgrEdge ProfileRow Reached Route Trip",
+        "hexdb.db.results": (
+            "Band MapInfo MarkRow Member PgrEdge Profile ProfileRow Reached Route Trip"
+        ),
         "hexdb.grid": "Board DiskCell Grid Neighbor PathStep hexagon parallelogram rectangle",
         "hexdb.ingest.job": "IngestReport",
         "hexdb.load": "LoadReport",
@@ -92,6 +95,7 @@ __all__ = [
     "NotFoundError",
     "PathStep",
     "PgrEdge",
+    "Profile",
     "ProfileRow",
     "Reached",
     "Route",

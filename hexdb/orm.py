@@ -223,6 +223,11 @@ class Profile(Base):
     min_rate: Mapped[float | None]
     cost_sql: Mapped[str]
     passable_sql: Mapped[str]
+    unit: Mapped[str | None]
+    base: Mapped[str | None]
+    factor_sql: Mapped[str | None]
+    own_passable_sql: Mapped[str | None]
+    slices: Mapped[dict[str, Any] | None] = mapped_column(JSONB)
 
 
 class Mark(Base):

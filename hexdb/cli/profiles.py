@@ -1,6 +1,7 @@
 """`hexdb profiles …`."""
 
 import json
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -15,20 +16,36 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The profile's name.")
 
 @app.command()
 def create(
+    context: typer.Context,
     map_name: MapName,
     name: Name,
     cost: Annotated[
-        str, typer.Option(metavar="SQL", help="A step's cost, from edge, from_cell and to_cell.")
+        str,
+        typer.Option(
+            metavar="SQL",
+            help="A step's cost, from edge, from_cell, to_cell and step.bearing.",
+            show_default="edge.distance_m, or 1 with --base",
+        ),
     ] = "edge.distance_m",
     passable: Annotated[str, typer.Option(metavar="SQL", help="Whether a step is open.")] = "true",
     replace: Annotated[
         bool, typer.Option("--replace", help="Redefine the profile if it exists.")
     ] = False,
+    unit: Annotated[
+        str | None, typer.Option(help="What costs are counted in: m, s, min, h or your own word.")
+    ] = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="PROFILE", help="Make the cost a factor on this one's.")
+    ] = None,
     database: Database = None,
 ) -> None:
     """Define a profile, and compute its costs."""
+    if base and getattr(context.get_parameter_source("cost"), "name", None) == "DEFAULT":
+        cost = "1"
     with open_database(database, writing=True) as db:
-        db.map(map_name).create_profile(name, cost, passable=passable, replace=replace)
+        db.map(map_name).create_profile(
+            name, cost, passable=passable, replace=replace, unit=unit, base=base
+        )
     typer.echo(f"Created profile {name} on {map_name}.")
 
 
@@ -40,14 +57,17 @@ def list_profiles(
 ) -> None:
     """Show a map's profiles."""
     with open_database(database) as db:
-        profiles = db.map(map_name).profiles()
+        stored = db.map(map_name)
+        profiles = [row._asdict() | asdict(stored.profile(row.name)) for row in stored.profiles()]
     if as_json:
-        typer.echo(json.dumps([profile._asdict() for profile in profiles]))
+        typer.echo(json.dumps(profiles))
         return
     for profile in profiles:
-        notes = " (built in)" * profile.is_built_in + " (out of date)" * profile.is_stale
-        typer.echo(f"{profile.name}{notes}")
-        typer.echo(f"  cost:     {profile.cost}\n  passable: {profile.passable}")
+        notes = " (built in)" * profile["is_built_in"] + " (out of date)" * profile["is_stale"]
+        typer.echo(f"{profile['name']}{notes}")
+        for key in "cost", "passable", "base", "unit":
+            if profile[key] is not None:
+                typer.echo(f"  {key + ':':<9} {profile[key]}")
 
 
 @app.command()

@@ -124,6 +124,20 @@ class MapInfo(TypedDict):
     corner_count: int
 
 
+@dataclass(frozen=True)
+class Profile:
+    """A way of traveling, as it was defined."""
+
+    name: str
+    cost: str
+    passable: str
+    is_built_in: bool
+    unit: str | None
+    """`m`, `s`, `min`, `h`, or a word of your own."""
+    base: str | None
+    """The profile on whose costs `cost` is a factor."""
+
+
 class ProfileRow(NamedTuple):
     name: str
     cost: str

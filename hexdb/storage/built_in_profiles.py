@@ -23,6 +23,7 @@ class BuiltIn(NamedTuple):
     name: str
     cost: str
     passable: str
+    unit: str
 
     def costs(self, **parts: SimpleNamespace) -> Floats:
         """Given the columns of `edge`, `from_cell` and `to_cell`. NaN stands for NULL."""
@@ -38,8 +39,8 @@ _SLOPE = "coalesce((to_cell.elevation_m::float8 - from_cell.elevation_m) / edge.
 _WALKING = f"0.6 * edge.distance_m * exp(3.5 * least(abs(0.05 + {_SLOPE}), 100))"
 
 BUILT_IN = (
-    BuiltIn("distance", "edge.distance_m", "true"),
-    BuiltIn("steps", "1", "true"),
-    BuiltIn("ship", "edge.distance_m", "edge.by_water"),
-    BuiltIn("walk", _WALKING, "edge.by_land"),
+    BuiltIn("distance", "edge.distance_m", "true", "m"),
+    BuiltIn("steps", "1", "true", "steps"),
+    BuiltIn("ship", "edge.distance_m", "edge.by_water", "m"),
+    BuiltIn("walk", _WALKING, "edge.by_land", "s"),
 )

@@ -7,12 +7,13 @@
 CREATE OR REPLACE FUNCTION hexdb._flatten_names(expression text) RETURNS text
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
     SELECT string_agg(
-        coalesce(token[4],
+        coalesce(token[5], CASE WHEN token[4] IS NOT NULL THEN '"step.bearing"' END,
                  quote_ident(lower(token[1]) || '.' || coalesce(lower(token[2]), token[3]))),
         '' ORDER BY n)
     FROM regexp_matches(
         expression,
         '(edge|from_cell|to_cell)\s*\.\s*(?:(\w+)|"([^"]+)")'  -- a column
+        '|(step\s*\.\s*bearing\M(?!\s*\())'                    -- the bearing, and no function
         '|(''[^'']*''|--[^\n]*|\w+|.)',                        -- or text to leave as it is
         'gi') WITH ORDINALITY AS tokens (token, n)
 $$;
@@ -22,25 +23,27 @@ CREATE OR REPLACE FUNCTION hexdb._named_columns(compiled text)
 RETURNS TABLE (alias text, name text)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT DISTINCT parts[1], parts[2]
-    FROM pg_catalog.regexp_matches(compiled, '"(edge|from_cell|to_cell)\.([^"]+)"', 'g') parts
+    FROM pg_catalog.regexp_matches(compiled, '"(edge|from_cell|to_cell|step)\.([^"]+)"', 'g') parts
 $$;
 
 -- The columns that they may name.
 CREATE OR REPLACE FUNCTION hexdb._step_columns(map text)
 RETURNS TABLE (alias text, name text, type text, input text)
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-    SELECT part.alias, c.name, c.type, c.origin || '.' || c.name
-    FROM (VALUES ('edge', 'edge'), ('from_cell', 'cell'), ('to_cell', 'cell')) part (alias, kind),
-    LATERAL (
-        SELECT a.attnum, a.attname::text, format_type(a.atttypid, a.atttypmod), part.kind || 's'
-        FROM pg_attribute a
-        WHERE a.attrelid = format('hexdb.%ss', part.kind)::regclass
-          AND a.attnum > 0 AND NOT a.attisdropped
-        UNION ALL
-        SELECT NULL, l.name, 'double precision', 'layers' FROM hexdb.layers l
-        WHERE (l.map, l.kind) = (_step_columns.map, part.kind)
-    ) c (number, name, type, origin)
-    ORDER BY part.alias, c.number, c.name
+    (SELECT part.alias, c.name, c.type, c.origin || '.' || c.name
+     FROM (VALUES ('edge', 'edge'), ('from_cell', 'cell'), ('to_cell', 'cell')) part (alias, kind),
+     LATERAL (
+         SELECT a.attnum, a.attname::text, format_type(a.atttypid, a.atttypmod), part.kind || 's'
+         FROM pg_attribute a
+         WHERE a.attrelid = format('hexdb.%ss', part.kind)::regclass
+           AND a.attnum > 0 AND NOT a.attisdropped
+         UNION ALL
+         SELECT NULL, l.name, 'double precision', 'layers' FROM hexdb.layers l
+         WHERE (l.map, l.kind) = (_step_columns.map, part.kind)
+     ) c (number, name, type, origin)
+     ORDER BY part.alias, c.number, c.name)
+    UNION ALL
+    VALUES ('step', 'bearing', 'double precision', 'cells.center')
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._compile(
@@ -53,6 +56,7 @@ DECLARE
     flat CONSTANT text := coalesce(hexdb._flatten_names(expression), '');
     trial refcursor;
     compiled text;
+    is_parsed boolean := false;
 BEGIN
     EXECUTE format('CREATE TABLE %s (%s)', scratch, (
         SELECT string_agg(format('%I %s', c.alias || '.' || c.name, c.type), ', ')
@@ -65,15 +69,17 @@ BEGIN
         OPEN trial FOR EXECUTE format(
             E'SELECT FROM %s WHERE CASE WHEN false THEN (%s\n) IS NULL END', scratch, flat);
         CLOSE trial;
+        is_parsed := true;
         EXECUTE format(E'ALTER TABLE %s ADD result %s GENERATED ALWAYS AS (%s\n) STORED',
                        scratch, type, flat);
     EXCEPTION WHEN syntax_error_or_access_rule_violation OR feature_not_supported
                 OR data_exception OR invalid_schema_name THEN
         RAISE 'The % expression % cannot be used: %.', argument, quote_nullable(expression),
             CASE WHEN SQLSTATE = '42P11' THEN 'it is several statements'
-                 WHEN SQLSTATE = '42804' AND SQLERRM LIKE '%"result"%'
-                     THEN 'its type is not ' || type
-                 ELSE regexp_replace(SQLERRM, '(column )?generation expression', 'the expression')
+                 WHEN SQLSTATE = '42804' AND is_parsed THEN 'its type is not ' || type
+                 WHEN SQLSTATE = '42P17' AND is_parsed THEN 'it is not immutable'
+                 WHEN SQLSTATE = '0A000' AND is_parsed THEN 'it has a subquery'
+                 ELSE SQLERRM
             END USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Write one immutable expression with no subquery, over ' || (
@@ -101,6 +107,14 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
         ORDER BY 1)
 $$;
 
+-- As hexdb.neighbors gives it: at the first center, and from a pole due north or south.
+CREATE OR REPLACE FUNCTION hexdb._bearing(grid hexdb.grid, here point, there point)
+RETURNS double precision
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (hexdb._neighbor_rows(grid, here, '{0}', '{0}', '{0}', ARRAY[there]))[1].bearing;
+END $$;
+
 -- A query with a row for each edge and direction, and the columns that the profile names.
 CREATE OR REPLACE FUNCTION hexdb._steps_sql(p hexdb.profiles) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -115,7 +129,11 @@ BEGIN
         WHERE edge.map = %2$L
     $query$, (
         SELECT string_agg(format(', %s AS %I',
-            CASE WHEN 'layers.' || c.name = ANY (p.inputs)
+            CASE WHEN c.alias = 'step'
+                 THEN format('hexdb._bearing(%L, from_cell.center::point, to_cell.center::point)',
+                             hexdb.grid_of(p.map))
+                 WHEN (c.alias, c.name) IN (SELECT s.alias, s.name FROM hexdb._step_columns(p.map) s
+                                            WHERE s.input = 'layers.' || s.name)
                  THEN hexdb._layer_value_sql(p.map, c.name, c.alias || '.id')
                  ELSE format('%I.%I', c.alias, c.name) END,
             c.alias || '.' || c.name), '')

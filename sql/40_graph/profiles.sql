@@ -11,8 +11,16 @@ COMMENT ON COLUMN hexdb.profiles.inputs IS
 'What it reads, as cells.<column>, edges.<column> and layers.<layer>.';
 COMMENT ON COLUMN hexdb.profiles.min_rate IS
 'The lowest cost per meter of any open step. NULL if none is open.';
-COMMENT ON COLUMN hexdb.profiles.cost_sql IS 'Internal: cost, as it is run.';
-COMMENT ON COLUMN hexdb.profiles.passable_sql IS 'Internal: passable, as it is run.';
+COMMENT ON COLUMN hexdb.profiles.cost_sql IS 'Internal: cost, times the base''s, as it is run.';
+COMMENT ON COLUMN hexdb.profiles.passable_sql IS 'Internal: passable, with the base''s, as it is run.';
+COMMENT ON COLUMN hexdb.profiles.unit IS
+'What costs are counted in: m, s, min, h or a word of your own. NULL if none was given.';
+COMMENT ON COLUMN hexdb.profiles.base IS
+'The profile on whose costs its cost is a factor. NULL if there is none.';
+COMMENT ON COLUMN hexdb.profiles.factor_sql IS 'Internal: cost alone, if there is a base.';
+COMMENT ON COLUMN hexdb.profiles.own_passable_sql IS 'Internal: passable alone, if there is a base.';
+COMMENT ON COLUMN hexdb.profiles.slices IS
+'Internal: for each layer that it reads, the slice that its costs were computed from.';
 COMMENT ON TABLE hexdb.stale_profiles IS
 'Internal: a profile with a row here refuses searches until it is refreshed.';
 COMMENT ON TABLE hexdb.graph_blocks IS 'Internal: cells and their links, packed for searches.';
@@ -58,46 +66,121 @@ END $$;
 
 -- This has no search_path of its own, so that the expressions can name the caller's functions.
 CREATE OR REPLACE FUNCTION hexdb.create_profile(
-    map text, name text, cost text, passable text DEFAULT 'true', replace boolean DEFAULT false
+    map text, name text, cost text, passable text DEFAULT 'true', replace boolean DEFAULT false,
+    unit text DEFAULT NULL, base text DEFAULT NULL
 ) RETURNS void
 LANGUAGE sql AS $$
     SELECT hexdb._create_profile(
-        map, name, cost, passable, replace, pg_catalog.current_setting('search_path'))
+        map, name, cost, passable, replace, unit, base, pg_catalog.current_setting('search_path'))
 $$;
 
 COMMENT ON FUNCTION hexdb.create_profile IS
 'Define a way of traveling, and compute its costs. cost and passable are immutable SQL expressions '
-'over edge, from_cell and to_cell, with layers as columns. A NULL in either closes the step.';
+'over edge, from_cell, to_cell and step.bearing, with layers as columns. A NULL in either closes '
+'the step. With a base, cost is a factor on that profile''s, whose unit is the default.';
 
 CREATE OR REPLACE FUNCTION hexdb._create_profile(
-    map text, name text, cost text, passable text, replace boolean, user_path text
+    map text, name text, cost text, passable text, replace boolean, unit text, base text,
+    user_path text
 ) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
 DECLARE
-    cost_sql text;
-    passable_sql text;
+    former hexdb.profiles;
+    new hexdb.profiles;
+    dependent hexdb.profiles;
 BEGIN
     PERFORM hexdb._check_may_define(map, hexdb._check_name('profile', name));
     PERFORM hexdb._await_writers(map);
-    IF replace IS NOT TRUE
-        AND EXISTS (SELECT FROM hexdb.profiles p WHERE (p.map, p.name) = (map, name))
-    THEN
+    SELECT * INTO former FROM hexdb.profiles p WHERE (p.map, p.name) = (map, name);
+    IF FOUND AND replace IS NOT TRUE THEN
         RAISE 'Map % already has a profile named %.', quote_literal(map), quote_literal(name) USING
             ERRCODE = 'duplicate_object',
             HINT = 'Choose another name, or replace it: replace => true in SQL, replace=True in '
                    'Python, --replace on the command line.';
     END IF;
-    cost_sql := hexdb._compile(map, 'cost', cost, 'double precision', user_path);
-    passable_sql := hexdb._compile(map, 'passable', passable, 'boolean', user_path);
-    INSERT INTO hexdb.profiles (map, name, cost, passable, inputs, cost_sql, passable_sql)
-    VALUES (map, name, cost, passable, hexdb._inputs(map, cost_sql || ' ' || passable_sql),
-            cost_sql, passable_sql)
-    ON CONFLICT ON CONSTRAINT profiles_pkey DO UPDATE
-    SET cost = excluded.cost, passable = excluded.passable, inputs = excluded.inputs,
-        cost_sql = excluded.cost_sql, passable_sql = excluded.passable_sql;
-    PERFORM hexdb._recompute(map, name);
+    IF unit !~ '^\S([^[:cntrl:]]{0,38}\S)?$' THEN
+        RAISE '% cannot be a unit.', quote_literal(unit) USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Give m, s, min, h, or a word of your own of up to 40 characters.';
+    END IF;
+    SELECT map, name, cost, passable, false
+    INTO new.map, new.name, new.cost, new.passable, new.is_built_in;
+    new.unit := unit;
+    new.cost_sql := hexdb._compile(map, 'cost', cost, 'double precision', user_path);
+    new.passable_sql := hexdb._compile(map, 'passable', passable, 'boolean', user_path);
+    IF base IS NOT NULL THEN
+        PERFORM hexdb._check_base(map, name, base);
+        new.factor_sql := new.cost_sql;
+        new.own_passable_sql := new.passable_sql;
+        new := hexdb._based_on(new, hexdb._profile(map, base));
+    END IF;
+    PERFORM hexdb._store_profile(new);
+
+    FOR dependent IN
+        SELECT * FROM hexdb.profiles p WHERE (p.map, p.base) = (map, name) ORDER BY p.name
+    LOOP
+        dependent.unit := nullif(dependent.unit, former.unit);  -- one that they shared follows
+        PERFORM hexdb._store_profile(hexdb._based_on(dependent, new));
+    END LOOP;
 END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._store_profile(p hexdb.profiles) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    p.inputs := hexdb._inputs(p.map, p.cost_sql || ' ' || p.passable_sql);
+    INSERT INTO hexdb.profiles SELECT p.*
+    ON CONFLICT ON CONSTRAINT profiles_pkey DO UPDATE
+    SET (cost, passable, inputs, cost_sql, passable_sql, unit, base, factor_sql, own_passable_sql)
+      = (p.cost, p.passable, p.inputs, p.cost_sql, p.passable_sql, p.unit, p.base, p.factor_sql,
+         p.own_passable_sql);
+    PERFORM hexdb._recompute(p.map, p.name);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._check_base(map text, name text, base text) RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF base = name OR (hexdb._profile(map, base)).base IS NOT NULL THEN
+        RAISE 'Profile % cannot be a base, since it has one itself.', quote_literal(base) USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Name a profile with no base, and multiply the two factors in cost.';
+    END IF;
+    PERFORM hexdb._check_not_base(map, name);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._check_not_base(map text, name text) RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+#variable_conflict use_variable
+DECLARE
+    dependents CONSTANT text := (
+        SELECT string_agg(p.name, ', ' ORDER BY p.name) FROM hexdb.profiles p
+        WHERE (p.map, p.base) = (map, name));
+BEGIN
+    IF dependents IS NOT NULL THEN
+        RAISE 'Profile % is the base of: %.', quote_literal(name), dependents USING
+            ERRCODE = 'dependent_objects_still_exist',
+            HINT = 'Drop those first, or replace them with another base.';
+    END IF;
+END $$;
+
+-- The base's expressions become part of the profile's, so nothing else need know that it has one.
+CREATE OR REPLACE FUNCTION hexdb._based_on(p hexdb.profiles, base hexdb.profiles)
+RETURNS hexdb.profiles
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    p.base := base.name;
+    p.unit := coalesce(p.unit, base.unit);
+    p.cost_sql := format('hexdb._times(%s, %s)', base.cost_sql, p.factor_sql);
+    p.passable_sql := format('CASE WHEN %s THEN %s END', base.passable_sql, p.own_passable_sql);
+    RETURN p;
+END $$;
+
+-- A closed step stays closed, where 0 times infinity would be NaN.
+CREATE OR REPLACE FUNCTION hexdb._times(cost double precision, factor double precision)
+RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN 'Infinity' IN (cost, factor) THEN 'Infinity' ELSE cost * factor END
+$$;
 
 CREATE OR REPLACE FUNCTION hexdb._recompute(map text, name text) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -105,6 +188,7 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     profile hexdb.profiles;
     build bigint;
+    hint text;
 BEGIN
     PERFORM FROM hexdb.profiles p WHERE (p.map, p.name) = (map, name) FOR NO KEY UPDATE;
     profile := hexdb._profile(map, name);
@@ -116,7 +200,8 @@ BEGIN
         INSERT INTO hexdb.cost_blocks (build, profile, block, min_rate, costs)
         SELECT build, name, c.block, c.min_rate, c.costs FROM hexdb._computed_costs(profile) c;
     EXCEPTION WHEN data_exception OR undefined_column OR undefined_function THEN
-        IF SQLERRM LIKE 'Profile %' THEN
+        GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+        IF SQLSTATE = '22023' AND hint <> '' THEN  -- it gives its own remedy
             RAISE;
         END IF;
         RAISE 'Profile % cannot be computed on map %: %.',
@@ -175,6 +260,7 @@ DECLARE
     marks bigint;
 BEGIN
     PERFORM hexdb._check_may_define(map, name), hexdb._profile(map, name);
+    PERFORM hexdb._check_not_base(map, name);
     SELECT count(*) INTO marks FROM hexdb.marks m WHERE (m.map, m.profile) = (map, name);
     IF marks > 0 THEN
         RAISE 'Profile % has marks of its own (%), which would be lost.',
@@ -189,7 +275,8 @@ BEGIN
 END $$;
 
 COMMENT ON FUNCTION hexdb.drop_profile IS
-'Remove a profile of your own, with its costs. It is refused while marks name that profile.';
+'Remove a profile of your own, with its costs. It is refused while marks name that profile, '
+'or another has it as its base.';
 
 CREATE OR REPLACE FUNCTION hexdb._list_profiles(map text)
 RETURNS TABLE (name text, cost text, passable text, is_built_in boolean, is_stale boolean)

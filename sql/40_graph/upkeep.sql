@@ -14,8 +14,8 @@ BEGIN
     FROM unnest('{cells,edges}'::text[]) relation;
 
     INSERT INTO hexdb.profiles
-        (map, name, cost, passable, is_built_in, inputs, cost_sql, passable_sql)
-    SELECT map, b.name, b.cost, b.passable, true,
+        (map, name, cost, passable, unit, is_built_in, inputs, cost_sql, passable_sql)
+    SELECT map, b.name, b.cost, b.passable, b.unit, true,
            hexdb._inputs(map, hexdb._flatten_names(b.cost || ' ' || b.passable)),
            hexdb._flatten_names(b.cost), hexdb._flatten_names(b.passable)
     FROM jsonb_populate_recordset(NULL::hexdb.profiles, built_in) b

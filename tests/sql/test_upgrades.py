@@ -118,6 +118,8 @@ def test_every_released_format_opens_whole(dump, sample_url):
         assert facts(url) == expected
         assert query(url, DEFINITIONS) == query(sample_url, DEFINITIONS)
         assert [db.map(name).check() for name in db.maps()] == [[], []]
+        units = [db.map("world").profile(name).unit for name in ("ship", "walk", "truck")]
+        assert units == ["m", "s", None]
         db.map("world").refresh_profile("truck")
         assert facts(url) == expected
 

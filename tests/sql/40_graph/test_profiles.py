@@ -4,11 +4,14 @@ import json
 import math
 from concurrent.futures import ThreadPoolExecutor, wait
 
+import numpy as np
 import psycopg
 import pytest
+from pyproj import Geod
 from sqlalchemy.engine import make_url
 from typer.testing import CliRunner
 
+from hexdb import Profile
 from hexdb.cli import app
 from hexdb.errors import ConflictError, InputError, NotFoundError
 from hexdb.grid import hexagon
@@ -111,6 +114,91 @@ class TestExpressions:
         assert board.cost(A, B, profile="mine") > 0
 
 
+class TestBearing:
+    @pytest.mark.parametrize("name", ["icosahedron", "octahedron", "board"])
+    def test_it_is_the_direction_of_travel(self, load, tx, name):
+        stored, grid = open_map(load, tx, name), MAPS[name][0]
+        stored.call("create_profile", "mine", "STEP . bearing")
+        steps = stored.call("pgr_edges", "mine")
+        _, a, b, forth, back = map(np.array, zip(*steps, strict=True))
+        (x, y), (to_x, to_y) = grid.center(np.append(a, b)), grid.center(np.append(b, a))
+        if name == "board":
+            expected = np.degrees(np.arctan2(to_x - x, to_y - y))
+        else:
+            azimuth = Geod(ellps="WGS84").inv(x, y, to_x, to_y)[0]
+            expected = np.where(abs(y) == 90, 90 + y, azimuth)
+        bearings = np.append(forth, back)
+        assert 0 <= bearings.min() < bearings.max() < 360
+        assert abs((bearings - expected + 180) % 360 - 180).max() < 0.1  # a sphere, an ellipsoid
+
+    def test_the_users_own_names_keep_their_meaning(self, board):
+        board.add_layer("bearing", "cell", [A, B], [2, 3])
+        board.add_layer("step", "cell", [A, B], [5, 7])
+        board.rows(
+            "CREATE SCHEMA step; CREATE FUNCTION step.bearing() RETURNS int IMMUTABLE RETURN 9"
+        )
+        cost = "to_cell.bearing * from_cell.step * step.bearing() + step.bearing"
+        board.call("create_profile", "mine", cost)
+        assert board.cost(A, B, profile="mine") == pytest.approx(3 * 5 * 9 + 60)
+
+
+class TestBase:
+    def test_cost_is_a_factor_and_closed_steps_stay_closed(self, load, tx):
+        globe = open_map(load, tx, "icosahedron")
+        globe.call("create_profile", "mine", "2.5", "edge.id % 5 <> 0", base="walk")
+        expected = {
+            row.id: (2.5 * row.cost, 2.5 * row.reverse_cost)
+            for row in globe.call("pgr_edges", "walk")
+            if row.id % 5
+        }
+        assert 0 < len(expected) < len(globe.call("pgr_edges", "steps")) * 0.7
+        found = {row.id: row[3:] for row in globe.call("pgr_edges", "mine")}
+        assert found == {edge: pytest.approx(costs) for edge, costs in expected.items()}
+        assert globe.call("_profile", "mine")[0].unit == "s"
+
+    @pytest.mark.parametrize(
+        ("cost", "factor"), [("'Infinity'", "0"), ("0", "'Infinity'"), ("NULL", "1"), ("1", "NULL")]
+    )
+    def test_either_may_close_a_step(self, board, cost, factor):
+        board.call("create_profile", "road", cost)
+        board.call("create_profile", "mine", factor, base="road")
+        assert board.cost(A, B, profile="mine") is None
+
+    def test_a_profile_follows_its_base(self, board):
+        board.add_layer("mud", "cell", [B], [5])
+        board.call("create_profile", "road", "2", unit="s")
+        board.call("create_profile", "slow", "3", base="road")
+        board.call("create_profile", "paid", "7", base="road", unit="EUR")
+        board.call("create_profile", "road", "to_cell.mud", replace=True, unit="h")
+        assert board.cost(A, B, profile="slow") == 15
+        assert [board.call("_profile", name)[0].unit for name in ("slow", "paid")] == ["h", "EUR"]
+        board.rows("UPDATE hexdb.layer_values SET value = 4 WHERE layer = 'mud'")
+        assert stale(board) == {"road", "slow", "paid"}
+        board.call("refresh_profile", "paid")
+        assert board.cost(A, B, profile="paid") == 28
+
+    def test_a_base_has_no_base_and_outlives_its_profiles(self, board):
+        board.call("create_profile", "road", "2")
+        board.call("create_profile", "slow", "3", base="road")
+        for name, base in ("other", "slow"), ("road", "road"):
+            with pytest.raises(InputError, match="cannot be a base"):
+                board.call("create_profile", name, "1", replace=True, base=base)
+        with pytest.raises(NotFoundError, match="no profile named 'wlak'"):
+            board.call("create_profile", "other", "1", base="wlak")
+        with pytest.raises(ConflictError, match="is the base of: slow"):
+            board.call("create_profile", "road", "1", replace=True, base="walk")
+        with pytest.raises(ConflictError, match="is the base of: slow"):
+            board.call("drop_profile", "road")
+        board.call("create_profile", "slow", "3", replace=True)
+        board.call("drop_profile", "road")
+        assert board.cost(A, B, profile="slow") == 3
+
+    @pytest.mark.parametrize("unit", ["", " s", "two\nlines", "x" * 41])
+    def test_a_unit_is_a_short_word(self, board, unit):
+        with pytest.raises(InputError, match="cannot be a unit"):
+            board.call("create_profile", "mine", "1", unit=unit)
+
+
 class TestLifeCycle:
     def test_a_name_is_replaced_only_when_asked(self, board):
         board.call("create_profile", "mine", "2")
@@ -162,7 +250,13 @@ class TestLifeCycle:
         own.create_profile("quick", 0.5)
         assert own.shortest_path(A, B, profile="quick")[-1].agg_cost == 0.5
         assert own.profiles()[-1] == ("slow", "9", "edge.by_land", False, False)
-        assert json.loads(run("list", "--json")) == [row._asdict() for row in own.profiles()]
+        listed = json.loads(run("list", "--json"))
+        assert [row.pop("unit") for row in listed] == ["m", "m", "steps", "s", None, None]
+        assert listed == [row._asdict() | {"base": None} for row in own.profiles()]
+        run("create", "stroll", "--base", "walk", "--unit", "min")
+        assert own.profile("stroll") == Profile("stroll", "1", "true", False, "min", "walk")
+        assert "  base:     walk\n  unit:     min\n" in run("list")
+        run("drop", "stroll")
         assert "slow\n  cost:     9\n  passable: edge.by_land\n" in run("list")
         assert own.refresh_profile() == []
         assert run("refresh", "slow") == "Refreshed slow.\n"
