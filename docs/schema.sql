@@ -147,6 +147,48 @@ CREATE TABLE profiles (
     FOREIGN KEY (map, base) REFERENCES profiles(map, name)
 );
 
+CREATE TABLE road_pieces (
+    road bigint NOT NULL,
+    number bigint NOT NULL,
+    block bigint NOT NULL,
+    cost_per_m double precision NOT NULL,
+    a_key bigint NOT NULL,
+    a_cell bigint NOT NULL,
+    a_x double precision NOT NULL,
+    a_y double precision NOT NULL,
+    a_z double precision NOT NULL,
+    b_key bigint NOT NULL,
+    b_cell bigint NOT NULL,
+    b_x double precision NOT NULL,
+    b_y double precision NOT NULL,
+    b_z double precision NOT NULL,
+    a_is_access boolean NOT NULL,
+    b_is_access boolean NOT NULL,
+    is_one_way boolean NOT NULL,
+    map text NOT NULL,
+    profile text NOT NULL,
+    scenario text,
+    PRIMARY KEY (road, number, block)
+);
+CREATE INDEX road_pieces_block_idx ON road_pieces USING btree (map, profile, block);
+
+CREATE TABLE roads (
+    id bigint NOT NULL,
+    map text NOT NULL,
+    profile text NOT NULL,
+    geom geometry NOT NULL,
+    speed_kmh double precision,
+    cost_per_m double precision NOT NULL,
+    one_way boolean NOT NULL DEFAULT false,
+    access text NOT NULL DEFAULT 'anywhere'::text,
+    scenario text,
+    label text,
+    PRIMARY KEY (id),
+    FOREIGN KEY (map) REFERENCES maps(name) ON DELETE CASCADE,
+    FOREIGN KEY (map, profile) REFERENCES profiles(map, name)
+);
+CREATE INDEX roads_rate_idx ON roads USING btree (map, profile, COALESCE(scenario, ''::text), cost_per_m);
+
 CREATE TABLE schema_revision (
     version_num character varying(32) NOT NULL,
     PRIMARY KEY (version_num)

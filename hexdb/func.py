@@ -20,6 +20,7 @@ _GEOMETRY = Geometry(spatial_index=False)
 
 add_door = Scalar[int]("add_door", BigInteger)
 add_marks = Scalar[int]("add_marks", BigInteger)
+add_road = Scalar[int]("add_road", BigInteger)
 add_wall = Scalar[int]("add_wall", BigInteger)
 axial = Rows("axial", q=Integer, r=Integer)
 block = Scalar[int]("block", BigInteger)

@@ -13,6 +13,7 @@ from sqlalchemy import (
     ColumnElement,
     DateTime,
     Double,
+    FetchedValue,
     ForeignKey,
     ForeignKeyConstraint,
     Identity,
@@ -37,6 +38,7 @@ __all__ = [
     "Map",
     "Mark",
     "Profile",
+    "Road",
     "include_name",
     "include_object",
 ]
@@ -116,6 +118,7 @@ class Map(Base):
     layers: Mapped[list["Layer"]] = relationship(order_by="Layer.name", viewonly=True)
     profiles: Mapped[list["Profile"]] = relationship(order_by="Profile.name", viewonly=True)
     marks: Mapped[list["Mark"]] = relationship(order_by="Mark.id", viewonly=True)
+    roads: Mapped[list["Road"]] = relationship(order_by="Road.id", viewonly=True)
 
 
 class Cell(Base):
@@ -241,6 +244,23 @@ class Mark(Base):
     kind: Mapped[str]
     value: Mapped[float | None]
     profile: Mapped[str | None]
+    scenario: Mapped[str | None]
+    label: Mapped[str | None]
+
+
+class Road(Base):
+    """A line with a cost of its own. Give it a speed or a rate."""
+
+    __tablename__ = "roads"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    map: Mapped[str] = _map_name()
+    profile: Mapped[str]
+    geom: Mapped[WKBElement] = mapped_column(server_onupdate=FetchedValue())
+    speed_kmh: Mapped[float | None] = mapped_column(server_onupdate=FetchedValue())
+    cost_per_m: Mapped[float] = mapped_column(FetchedValue(), server_onupdate=FetchedValue())
+    one_way: Mapped[bool] = mapped_column(FetchedValue())
+    access: Mapped[str] = mapped_column(FetchedValue())
     scenario: Mapped[str | None]
     label: Mapped[str | None]
 

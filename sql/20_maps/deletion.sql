@@ -73,6 +73,9 @@ LANGUAGE sql SET search_path FROM CURRENT AS $$
     SELECT count(*) || CASE count(*) WHEN 1 THEN ' mark' ELSE ' marks' END
     FROM hexdb.marks m WHERE m.map = $1 HAVING count(*) > 0
     UNION ALL
+    SELECT count(*) || CASE count(*) WHEN 1 THEN ' road' ELSE ' roads' END
+    FROM hexdb.roads r WHERE r.map = $1 HAVING count(*) > 0
+    UNION ALL
     SELECT DISTINCT 'rows of ' || source FROM hexdb._referencing_tables($1) source
     UNION ALL
     SELECT DISTINCT users

@@ -257,25 +257,28 @@ CREATE OR REPLACE FUNCTION hexdb.drop_profile(map text, name text) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
 DECLARE
-    marks bigint;
+    relation text;
+    count bigint;
 BEGIN
     PERFORM hexdb._check_may_define(map, name), hexdb._profile(map, name);
     PERFORM hexdb._check_not_base(map, name);
-    SELECT count(*) INTO marks FROM hexdb.marks m WHERE (m.map, m.profile) = (map, name);
-    IF marks > 0 THEN
-        RAISE 'Profile % has marks of its own (%), which would be lost.',
-            quote_literal(name), marks USING
+    FOREACH relation IN ARRAY '{marks, roads}'::text[] LOOP
+        EXECUTE format('SELECT count(*) FROM hexdb.%I WHERE (map, profile) = ($1, $2)', relation)
+        INTO count USING map, name;
+        CONTINUE WHEN count = 0;
+        RAISE 'Profile % has % of its own (%), which would be lost.',
+            quote_literal(name), relation, count USING
             ERRCODE = 'dependent_objects_still_exist',
-            HINT = format('Remove them first: DELETE FROM hexdb.marks WHERE map = %L AND '
-                          'profile = %L.', map, name);
-    END IF;
+            HINT = format('Remove them first: DELETE FROM hexdb.%I WHERE map = %L AND '
+                          'profile = %L.', relation, map, name);
+    END LOOP;
     DELETE FROM hexdb.profiles p WHERE (p.map, p.name) = (map, name);
     DELETE FROM hexdb.cost_blocks c USING hexdb.maps m
     WHERE m.name = map AND (c.build, c.profile) = (m.build, name);
 END $$;
 
 COMMENT ON FUNCTION hexdb.drop_profile IS
-'Remove a profile of your own, with its costs. It is refused while marks name that profile, '
+'Remove a profile of your own, with its costs. It is refused while marks or roads name it, '
 'or another has it as its base.';
 
 CREATE OR REPLACE FUNCTION hexdb._list_profiles(map text)

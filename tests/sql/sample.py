@@ -12,6 +12,7 @@ PLANE = hexdb.Grid(shape="plane", side=1)
 HERE, THERE = Point(8.5, 47.4), Point(-70, -20)
 CELL, FAR_CELL = GRID.cell_at(HERE.x, HERE.y), GRID.cell_at(THERE.x, THERE.y)
 EDGE, CORNER = GRID.cell_edges(CELL)[0], GRID.cell_corners(CELL)[0]
+ROAD = LineString([(8.5, 47.4), (0, 30), (-10, 10)])
 SQUARE = PLANE.cell_from_axial(1, 0)
 
 
