@@ -2,8 +2,60 @@
 
 CREATE OR REPLACE FUNCTION hexdb._diagonal(geom geometry) RETURNS float8
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    box CONSTANT box3d := geom;
 BEGIN
-    RETURN sqrt((ST_XMax(geom) - ST_XMin(geom)) ^ 2 + (ST_YMax(geom) - ST_YMin(geom)) ^ 2);
+    RETURN point(ST_XMin(box), ST_YMin(box)) <-> point(ST_XMax(box), ST_YMax(box));
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._in_degrees(srid integer) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN srid = 4326 OR EXISTS (
+        SELECT FROM spatial_ref_sys s WHERE s.srid = _in_degrees.srid AND s.proj4text ~ '=longlat'
+    );
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._check_vertex_count(vertices float8) RETURNS void
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    most CONSTANT integer := 20000000;
+BEGIN
+    IF vertices > most THEN
+        RAISE 'The geometry takes % vertices, and the limit is %.',
+            to_char(vertices, 'FM999,999,999,999'), to_char(most, 'FM999,999,999') USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Simplify it, or pass it in pieces, such as those of ST_Subdivide.';
+    END IF;
+END $$;
+
+-- A user's geometry in two dimensions, with no curves, and with the grid's SRID if it had none.
+-- This refuses what is too large, or cannot be in the SRID that it claims.
+CREATE OR REPLACE FUNCTION hexdb._check_geometry(grid hexdb.grid, geom geometry) RETURNS geometry
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    -- Past 1e9 no projection is on the Earth, and past 1e100 areas overflow.
+    most_units CONSTANT float8 := CASE WHEN ST_SRID(geom) IN (0, grid.srid) THEN 1e100 ELSE 1e9 END;
+    box box3d;
+    farthest float8;
+BEGIN
+    geom := ST_Force2D(CASE WHEN ST_HasArc(geom) THEN ST_CurveToLine(geom) ELSE geom END);
+    geom := ST_SetSRID(geom, coalesce(nullif(ST_SRID(geom), 0), grid.srid));
+    PERFORM _check_vertex_count(ST_NPoints(geom));
+    box := geom;
+    farthest := greatest(-ST_XMin(box), -ST_YMin(box), ST_XMax(box), ST_YMax(box));
+    IF NOT _is_finite(farthest) OR ST_Length(geom) + ST_Perimeter(geom) = 'NaN' THEN
+        RAISE 'The geometry has a coordinate that is not a finite number.' USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Drop that point.';
+    ELSIF farthest > most_units THEN
+        RAISE 'The coordinate % is no place in SRID %, whose limit is ±%.',
+            farthest, ST_SRID(geom), most_units USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Check the SRID, or drop that point.';
+    ELSIF ST_SRID(geom) = grid.srid THEN
+        PERFORM _check_coordinates(grid, ST_XMin(box), ST_YMin(box)),
+                _check_coordinates(grid, ST_XMax(box), ST_YMax(box));
+    END IF;
+    RETURN geom;
 END $$;
 
 -- Whatever lies beyond 180 degrees, brought around to the other side.
