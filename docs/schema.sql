@@ -82,6 +82,7 @@ CREATE TABLE layers (
     sources jsonb NOT NULL DEFAULT '[]'::jsonb,
     options jsonb NOT NULL DEFAULT '{}'::jsonb,
     updated_at timestamp with time zone NOT NULL DEFAULT now(),
+    value_unit text,
     PRIMARY KEY (map, name),
     FOREIGN KEY (map) REFERENCES maps(name) ON DELETE CASCADE,
     CHECK (kind = ANY (ARRAY['cell'::text, 'edge'::text, 'corner'::text]))

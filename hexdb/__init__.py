@@ -41,7 +41,8 @@ if TYPE_CHECKING:
         parallelogram,
         rectangle,
     )
-    from hexdb.ingest.job import IngestReport
+    from hexdb.ingest.options import LayerOptions
+    from hexdb.ingest.report import IngestReport
     from hexdb.load import LoadReport
     from hexdb.view.export import ExportReport
 else:
@@ -53,7 +54,8 @@ else:
             "Band MapInfo MarkRow Member PgrEdge Profile ProfileRow Reached Route Trip"
         ),
         "hexdb.grid": "Board DiskCell Grid Neighbor PathStep hexagon parallelogram rectangle",
-        "hexdb.ingest.job": "IngestReport",
+        "hexdb.ingest.options": "LayerOptions",
+        "hexdb.ingest.report": "IngestReport",
         "hexdb.load": "LoadReport",
         "hexdb.view.export": "ExportReport",
     }
@@ -84,6 +86,7 @@ __all__ = [
     "IngestReport",
     "InputError",
     "Layer",
+    "LayerOptions",
     "LayerValues",
     "LoadReport",
     "Map",

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
     from hexdb.db.queries.arguments import Region
     from hexdb.grid import Board, Grid
-    from hexdb.ingest.job import IngestReport
+    from hexdb.ingest.job import ingest, ingest_many
     from hexdb.progress import Progress
     from hexdb.sources.files import Rasters
     from hexdb.terrain.rasters.fields import Function
@@ -71,19 +71,17 @@ class Map(GridQueries, LayerQueries, RoutingQueries, MarkQueries, ProfileQueries
         """Verify what is stored, and name each thing that is wrong. A sound map gives []."""
         return check_map(self.link, self.name)
 
-    def ingest(self, name: str, source: Any, **options: Any) -> "IngestReport":
-        """Store a raster, vectors, a table or arrays as a layer. See docs/layers.md."""
-        from hexdb.ingest.job import ingest
-
-        return ingest(self, name, source, **options)
-
     # Each option is declared once, by the function behind the method.
     if TYPE_CHECKING:
+        ingest = ingest
+        ingest_many = ingest_many
         export = export
         export_route = export_route
         to_geodataframe = to_geodataframe
         plot = plot
     else:
+        ingest = _ImportedMethod("hexdb.ingest.job")
+        ingest_many = _ImportedMethod("hexdb.ingest.job")
         export = _ImportedMethod("hexdb.view.export")
         export_route = _ImportedMethod("hexdb.view.export")
         to_geodataframe = _ImportedMethod("hexdb.view.export")

@@ -10,7 +10,7 @@ Arguments may be columns, numbers, text, lists, NumPy values or Shapely geometry
 from typing import Any
 
 from geoalchemy2 import Geometry, WKBElement
-from sqlalchemy import BigInteger, Double, Integer, LargeBinary, Text
+from sqlalchemy import BigInteger, DateTime, Double, Integer, LargeBinary, Text
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.types import NullType
 
@@ -56,6 +56,14 @@ edge_corners = Scalar[list[int]]("edge_corners", ARRAY(BigInteger))
 edge_edges = Scalar[list[int]]("edge_edges", ARRAY(BigInteger))
 edges_of = Scalar[int]("edges_of", BigInteger)
 grid_of = Scalar[Any]("grid_of", NullType)
+layer_values = Rows(
+    "layer_values",
+    map=Text,
+    layer=Text,
+    part=BigInteger,
+    time=DateTime(timezone=True),
+    value=Double,
+)
 line = Scalar[int]("line", BigInteger)
 make_grid = Scalar[Any]("make_grid", NullType)
 map_tile = Scalar[bytes]("map_tile", LargeBinary)

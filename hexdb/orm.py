@@ -195,6 +195,7 @@ class Layer(Base):
     sources: Mapped[list[Any]] = mapped_column(JSONB)
     options: Mapped[dict[str, Any]] = mapped_column(JSONB)
     updated_at: Mapped[datetime]
+    value_unit: Mapped[str | None]
 
 
 class LayerValue(Base):

@@ -55,7 +55,7 @@ def test_only_storage_knows_how_a_map_is_stored():
         for path in PACKAGE.rglob("*.py")
         if path.parent.name != "storage" and stored.search(path.read_text(encoding="utf-8"))
     }
-    assert knowing <= {"cli/demo.py", "db/queries/layers.py"}  # the demo shows users' queries
+    assert knowing <= {"cli/demo.py"}  # the demo shows users' queries
 
 
 def test_opening_a_database_loads_no_heavy_library():

@@ -3,16 +3,18 @@
 import json
 from dataclasses import asdict
 from datetime import datetime
+from itertools import cycle
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from hexdb.cli.console import open_database, say
 from hexdb.cli.options import AsJson, Database, MapName
+from hexdb.errors import InputError
 
 if TYPE_CHECKING:
     from hexdb.db.queries.layers import Layer
-    from hexdb.ingest.job import IngestReport
+    from hexdb.ingest.report import IngestReport
 
 app = typer.Typer(help="List and drop a map's layers.", no_args_is_help=True)
 
@@ -28,11 +30,17 @@ LayerName = Annotated[str, typer.Argument(metavar="LAYER", help="The layer's nam
 
 def ingest(
     map_name: MapName,
-    layer: LayerName,
+    layer: Annotated[
+        str,
+        typer.Argument(
+            metavar="LAYER",
+            help="The layer's name. For several, each with its column or variable: u=u10,v=v10.",
+        ),
+    ],
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...", help="Rasters, a vector file, or a table with coordinates."
+            metavar="FILE...", help="Rasters, a cube, a vector file, a table, or an SQL query."
         ),
     ],
     stat: Annotated[
@@ -40,7 +48,8 @@ def ingest(
         _option(
             "NAME",
             "mean, min, max, sum, count, mode or fraction. By default the mean of numbers, "
-            "the mode of text, and the count of features that have no value.",
+            "the mode of text, and the count of features that have no value. "
+            "For several layers, one for all or one for each: mean,max.",
         ),
     ] = None,
     field: Annotated[str | None, _option("NAME", "The column that holds the values.")] = None,
@@ -49,8 +58,21 @@ def ingest(
         typer.Option(
             "--time",
             metavar="TIME",
-            help="Store a slice in time, such as 2024-03-01; in UTC by default.",
+            help="Store a slice in time, such as 2024-03-01; in UTC by default. "
+            "'all' stores each of a cube's times.",
         ),
+    ] = None,
+    time_field: Annotated[
+        str | None,
+        _option("NAME", "The column of times: store a slice for each, or --time's rows."),
+    ] = None,
+    time_format: Annotated[str | None, _option("FORMAT", "Their form, such as %d/%m/%Y.")] = None,
+    every: Annotated[str | None, _option("LENGTH", "Group the rows, such as by '1 day'.")] = None,
+    keep: Annotated[
+        str | None, _option("LENGTH", "Drop slices older than, say, '30 days'.")
+    ] = None,
+    value_unit: Annotated[
+        str | None, _option("UNIT", "The values' unit. Temperatures are converted to it.")
     ] = None,
     kind: Annotated[
         str | None,
@@ -62,6 +84,12 @@ def ingest(
     variable: Annotated[
         str | None, _option("NAME", "A raster's variable or band, or a table of a GeoPackage.")
     ] = None,
+    select: Annotated[
+        list[str] | None, _option("AXIS=VALUE", "A place on another axis of a cube: depth=0.")
+    ] = None,
+    min_coverage: Annotated[
+        float | None, _option("SHARE", "Give no value where less of a cell's pixels have data.")
+    ] = None,
     x_field: Annotated[str | None, _option("NAME", "The column of longitudes, or x.")] = None,
     y_field: Annotated[str | None, _option("NAME", "The column of latitudes, or y.")] = None,
     lat_first: Annotated[
@@ -69,6 +97,9 @@ def ingest(
     ] = False,
     decimal: Annotated[str | None, _option("MARK", "The decimal mark: '.' or ','.")] = None,
     encoding: Annotated[str | None, _option("NAME", "The text's encoding, such as cp1251.")] = None,
+    as_text: Annotated[
+        bool, typer.Option("--as-text", help="Read the values as classes, even if they are digits.")
+    ] = False,
     replace: Annotated[
         bool, typer.Option("--replace", help="Drop the layer's other slices too.")
     ] = False,
@@ -76,34 +107,49 @@ def ingest(
     allow_empty: Annotated[
         bool, typer.Option("--allow-empty", help="Store the slice even if it has no value.")
     ] = False,
+    workers: Annotated[int | None, _option("N", "Processes that sample rasters.")] = None,
+    scheduler: Annotated[str | None, _option("ADDRESS", "Sample rasters on Dask.")] = None,
     as_json: AsJson = False,
     database: Database = None,
 ) -> None:
     """Put a layer of values on a map. Run again, it replaces them."""
-    from hexdb.ingest import job
-
+    options: dict[str, Any] = dict(locals())
+    for name in ("map_name", "layer", "files", "as_json", "database"):
+        del options[name]
+    options |= {"select": dict(map(_axis_and_value, select or [])), "progress": True}
+    is_one = "," not in layer and "=" not in layer
     with open_database(database, writing=True) as db:
-        report = job.ingest(
-            db.map(map_name),
-            layer,
-            files,
-            stat=stat,
-            field=field,
-            time=time,
-            kind=kind,
-            crs=crs,
-            variable=variable,
-            x_field=x_field,
-            y_field=y_field,
-            lat_first=lat_first,
-            decimal=decimal,
-            encoding=encoding,
-            replace=replace,
-            strict=strict,
-            allow_empty=allow_empty,
-            progress=True,
+        if is_one:
+            reports = {layer: db.map(map_name).ingest(layer, files, **options)}
+        else:
+            layers = _several(layer, options.pop("field"), options.pop("stat"))
+            reports = db.map(map_name).ingest_many(files, layers, **options)
+    if as_json:
+        by_name = {name: report.as_json() for name, report in reports.items()}
+        typer.echo(json.dumps(by_name[layer] if is_one else by_name))
+    else:
+        typer.echo("\n".join(line for report in reports.values() for line in _summary(report)))
+
+
+def _axis_and_value(text: str) -> tuple[str, str]:
+    axis, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--select {text} names no value.", "Write it as in --select depth=0.")
+    return axis.strip(), value.strip()
+
+
+def _several(text: str, field: str | None, stat: str | None) -> dict[str, Any]:
+    items = [[word.strip() for word in item.split("=", 1)] for item in text.split(",")]
+    stats = stat.split(",") if stat else [""]
+    if len(stats) not in (1, len(items)) or len({name for name, *_ in items}) < len(items):
+        raise InputError(
+            f"The layers {text} are not each named once, with one statistic.",
+            "Give --stat one for all, or one for each between commas.",
         )
-    typer.echo(json.dumps(report.as_json()) if as_json else "\n".join(_summary(report)))
+    return {
+        name: {"field": own[0] if own else field, "stat": its_stat.strip() or None}
+        for (name, *own), its_stat in zip(items, cycle(stats))
+    }
 
 
 def _summary(report: "IngestReport") -> list[str]:
@@ -122,6 +168,8 @@ def _summary(report: "IngestReport") -> list[str]:
         lines.append("    --json lists them all")
     what = f"{report.stat} of {report.field!r}" if report.field else report.stat
     when = f" at {_moment(report.time)}" if report.time else ""
+    if len(report.times) > 1:
+        when = f" at {len(report.times):,} times, {_moment(report.times[0])} to{when[3:]},"
     lines.append(
         f"Stored {report.layer}{when} on {report.map}: "
         f"the {what} in {report.stored:,} {report.kind}(s)"
@@ -131,7 +179,17 @@ def _summary(report: "IngestReport") -> list[str]:
         lines.append(f"  {len(codes):,} classes: {_few(codes)}")
     elif report.stored:
         total = f", {report.total:,.10g} in all" if report.stat in ("sum", "count") else ""
-        lines.append(f"  from {report.minimum:,.8g} to {report.maximum:,.8g}{total}")
+        unit = f" {report.value_unit}" if report.value_unit not in (None, "1") else ""
+        lines.append(f"  from {report.minimum:,.8g} to {report.maximum:,.8g}{unit}{total}")
+    if report.converted_from:
+        own = report.converted_from
+        lines.append(
+            f"  converted from {own} to {report.value_unit}; --value-unit {own} keeps {own}"
+        )
+    if report.dropped:
+        lines.append(
+            f"Dropped {len(report.dropped):,} slice(s), up to {_moment(report.dropped[-1])}"
+        )
     if report.refreshed:
         lines.append(f"Refreshed the profiles: {', '.join(report.refreshed)}")
     return lines
@@ -169,6 +227,8 @@ def layers(
             typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
         if layer is not None:
             typer.echo(f"\nSlices: {', '.join(map(_moment, found[0].times)) or 'none'}")
+            if found[0].value_unit:
+                typer.echo(f"Unit: {found[0].value_unit}")
             for code, label in enumerate(found[0].classes or [], 1):
                 typer.echo(f"{code} = {label!r}")
 

@@ -1,5 +1,8 @@
 """A layer into a map: from sources, through terrain, into storage.
 
-job         an ingest from end to end
-opening     rasters and rows, opened alike
+job               an ingest from end to end
+options           what the user asked for, checked
+rasters, rows     the two kinds of source, opened so that the job treats them alike
+target            one layer: its slices old and new
+report            what was read and stored
 """

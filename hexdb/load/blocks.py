@@ -27,7 +27,7 @@ class BlockWriter:
     def __reduce__(self) -> tuple[type["BlockWriter"], tuple[Any, ...]]:
         return BlockWriter, (self._link, self._build, self._grid, self._selection, self._terrain)
 
-    def write(self, block: int) -> None:
+    def __call__(self, block: int) -> None:
         with self._link.translating_errors():
             mesh = Mesh(self._selection, block)
             write_block(self._session, self._build, self._grid, mesh, self._terrain)

@@ -18,11 +18,12 @@ from hexdb.load.session import connect, working_on
 from hexdb.load.srids import find_srid
 from hexdb.load.workers import Workers
 from hexdb.progress import Progress, counting, reporting
+from hexdb.sources.open_files import closing_files
 from hexdb.storage import cleanup, publish, staging
 from hexdb.storage.session import Session, waiting_at_most
 from hexdb.storage.staging import Build, Method
 from hexdb.storage.summary import MAX_CELLS, has_heights
-from hexdb.terrain.sampling import Terrain
+from hexdb.terrain.sampling import Terrain, is_same_terrain
 
 PATIENCE_S = 120.0
 """How long a finished load waits for a lock before it gives up."""
@@ -44,6 +45,7 @@ class LoadReport:
     seconds: float
 
 
+@closing_files()
 def load_map(
     link: Link,
     name: str,
@@ -115,7 +117,7 @@ def _choose_action(
             return "updated"
         publish.refuse_if_in_use(session, stored.name)
         return "replaced"
-    if same_layout and stored.terrain == record["terrain"]:
+    if same_layout and is_same_terrain(stored.terrain, record["terrain"]):
         return "unchanged"
     difference = "other terrain" if same_layout else "another grid or region"
     raise ConflictError(
@@ -142,7 +144,7 @@ def _store(
     with staging.building(session, name, record["srid"], method) as build:
         blocks = plan.selection.blocks()
         writer = BlockWriter(link, build, plan.grid, plan.selection, plan.terrain)
-        with closing(writers.write(writer, blocks)) as steps:
+        with closing(writers.map(writer, map(int, blocks), len(blocks))) as steps:
             for _ in counting(steps, "write", len(blocks), progress):
                 pass
         record = record | {"cell_count": _verify(session, build, len(blocks), stored)}

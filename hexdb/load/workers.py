@@ -1,4 +1,4 @@
-"""Where the blocks of a load are written: in this process, on local processes, or on Dask."""
+"""Where a load or an ingest works on its blocks: here, on local processes, or on Dask."""
 
 import math
 import multiprocessing
@@ -7,7 +7,8 @@ import pickle
 import signal
 import threading
 import time
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -15,21 +16,30 @@ from functools import partial
 from itertools import islice
 from numbers import Integral
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import cloudpickle
 
 from hexdb.errors import HexdbError, InputError, import_extra
-from hexdb.load.blocks import BlockWriter
 from hexdb.storage.session import Session, log, value
 
-Steps = Generator[None, None, None]
-"""Yields once for each block written. Closing it stops the work."""
+Item = TypeVar("Item", contravariant=True)
+Result = TypeVar("Result", covariant=True)
+Results = Generator[Any, None, None]
+
+
+class Task(Protocol[Item, Result]):
+    """Work that any process can be sent."""
+
+    def __call__(self, item: Item, /) -> Result: ...
+    def close(self) -> None: ...
+
 
 SCHEDULER_PATIENCE_S = 10
 WORKER_PATIENCE_S = 300
 
 _BLOCKS_AHEAD = 3
+_MOST_UNREAD = 10  # times as many may be done and wait for a slow one before them
 _RECOUNT_S = 5
 
 # Every core has a process, so threads within one would only compete.
@@ -39,12 +49,12 @@ _FREE_CONNECTIONS = """
 SELECT current_setting('max_connections')::integer - sum(numbackends) FROM pg_stat_database
 """
 
-_writer: BlockWriter  # in a local worker
+_task: Task[Any, Any]  # in a local worker
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Who writes the blocks: so many local processes, or the workers of a Dask scheduler."""
+    """Who does the work: so many local processes, or the workers of a Dask scheduler."""
 
     processes: int | None = None
     scheduler: Any = None
@@ -54,7 +64,7 @@ class Workers:
             return
         if not isinstance(self.processes, Integral) or self.processes < 1:
             raise InputError(
-                f"A load cannot have {self.processes!r} workers.",
+                f"There cannot be {self.processes!r} workers.",
                 "Give 1 or more, or leave it out to use every core.",
             )
         if self.scheduler is not None:
@@ -63,54 +73,58 @@ class Workers:
                 "Give --workers or --scheduler, not both.",
             )
 
-    def fitted(self, session: Session, *, is_small: bool) -> "Workers":
-        """Unless the user has chosen: every core, within half the server's free connections."""
+    def fitted(self, session: Session | None, *, is_small: bool) -> "Workers":
+        """Unless the user has chosen: every core.
+
+        Workers that connect to the session's server take at most half its free connections.
+        """
         if self.processes or self.scheduler is not None:
             return self
         if is_small:
             return Workers(1)
         from loky import cpu_count
 
-        return Workers(max(1, min(cpu_count(), value(session, _FREE_CONNECTIONS) // 2)))
+        room = value(session, _FREE_CONNECTIONS) // 2 if session else cpu_count()
+        return Workers(max(1, min(cpu_count(), room)))
 
     @property
     def index_threads(self) -> int:
         """Each sorts in the server's maintenance_work_mem."""
         return min(self.processes or 4, 4)
 
-    def write(self, writer: BlockWriter, blocks: Collection[Any]) -> Steps:
-        numbers = map(int, blocks)
+    def map(
+        self, task: Task[Item, Result], items: Iterable[Item], count: int
+    ) -> Generator[Result, None, None]:
+        """The result for each of `count` items, in order. Closing the generator stops the work."""
         if self.scheduler is not None:
-            return _write_on_dask(writer, numbers, self.scheduler)
-        if (processes := min(self.processes or 1, len(blocks))) > 1:
-            return _write_on_processes(writer, numbers, processes)
-        return _write_here(writer, numbers)
+            return _on_dask(task, items, self.scheduler)
+        if (processes := min(self.processes or 1, count)) > 1:
+            return _on_processes(task, items, processes)
+        return _here(task, items)
 
 
-def _write_here(writer: BlockWriter, blocks: Iterable[int]) -> Steps:
-    with closing(writer):
-        for block in blocks:
-            writer.write(block)
-            yield
+def _here(task: Task[Any, Any], items: Iterable[Any]) -> Results:
+    with closing(task):
+        yield from map(task, items)
 
 
-def _write_on_processes(writer: BlockWriter, blocks: Iterable[int], workers: int) -> Steps:
+def _on_processes(task: Task[Any, Any], items: Iterable[Any], workers: int) -> Results:
     """Unlike multiprocessing's, loky's workers do not run the caller's script again."""
     from loky import ProcessPoolExecutor
 
     try:
         if multiprocessing.current_process().daemon:  # as under Celery
             raise InputError("This process is a daemon, and so may start no others.")
-        payload = _pickle(writer)
+        payload = _pickle(task)
     except InputError as error:
-        log.info("%s Loading in one process.", error.message)
-        yield from _write_here(writer, blocks)
+        log.info("%s Working in one process.", error.message)
+        yield from _here(task, items)
         return
     pool = ProcessPoolExecutor(
         workers, initializer=_start_worker, initargs=(payload, os.getpid()), env=_WORKER_ENVIRONMENT
     )
     try:
-        yield from _keep_busy(partial(pool.submit, _write), blocks, lambda: workers)
+        yield from _keep_busy(partial(pool.submit, _run), items, lambda: workers)
     except BrokenExecutor as error:
         raise HexdbError(
             "A worker process died, perhaps for want of memory. Nothing was changed.",
@@ -120,42 +134,44 @@ def _write_on_processes(writer: BlockWriter, blocks: Iterable[int], workers: int
         pool.shutdown(kill_workers=True)
 
 
-def _write_on_dask(writer: BlockWriter, blocks: Iterable[int], scheduler: Any) -> Steps:
+def _on_dask(task: Task[Any, Any], items: Iterable[Any], scheduler: Any) -> Results:
     """`scheduler` is an address, or a Client. Dask gives a lost worker's blocks to the others."""
     distributed = import_extra("distributed", "dask")
-    writers = _WriterPerThread(_pickle(writer))
+    tasks = _TaskPerThread(_pickle(task))
     with ExitStack() as stack:
         client = scheduler
         if not isinstance(scheduler, distributed.Client):
             client = stack.enter_context(_dask_client(distributed, scheduler))
         # The result of a task, unlike scattered data, is made again if its holders die.
-        shared = client.submit(_identity, writers, pure=False)
+        shared = client.submit(_identity, tasks, pure=False)
         stack.callback(shared.cancel)
         try:
             yield from _keep_busy(
-                lambda block: client.submit(_WriterPerThread.write, shared, block, pure=False),
-                blocks,
+                lambda item: client.submit(_TaskPerThread.run, shared, _Whole(item), pure=False),
+                items,
                 partial(_count_threads, client),
             )
         except (distributed.KilledWorker, CancelledError, OSError) as error:
             raise HexdbError(
-                "Dask gave the load up: it lost its scheduler, or a block kept killing workers.",
+                "Dask gave the work up: it lost its scheduler, or a block kept killing workers.",
                 "Nothing was changed. See the cluster's logs, and try again.",
             ) from error
 
 
 def _keep_busy(
-    submit: Callable[[int], Any], blocks: Iterable[int], count_workers: Callable[[], int]
-) -> Iterator[None]:
-    """Submit only a few blocks ahead, so that memory does not grow with the map."""
-    waiting, running = iter(blocks), set[Any]()
+    submit: Callable[[Any], Any], items: Iterable[Any], count_workers: Callable[[], int]
+) -> Iterator[Any]:
+    """Submit only a few items ahead, so that memory does not grow with the map."""
+    waiting, running, unread = iter(items), set[Any](), deque[Any]()
     finished = SimpleQueue[Any]()
     room, counted_at = 0, -math.inf
     while True:
         if time.monotonic() - counted_at > _RECOUNT_S:
             room, counted_at = _BLOCKS_AHEAD * count_workers(), time.monotonic()
-        for future in map(submit, islice(waiting, max(room - len(running), 0))):
+        free = min(room - len(running), _MOST_UNREAD * room - len(unread))
+        for future in map(submit, islice(waiting, max(free, 0))):
             running.add(future)
+            unread.append(future)
             future.add_done_callback(finished.put)
         if not running:
             return
@@ -164,26 +180,27 @@ def _keep_busy(
         except Empty:
             continue
         running.remove(future)
-        if future.exception():  # asking for every result would fetch it from its Dask worker
+        if future.exception():
             future.result()
-        yield
+        while unread and unread[0] not in running:
+            yield unread.popleft().result()
 
 
-def _pickle(writer: BlockWriter) -> bytes:
+def _pickle(task: Task[Any, Any]) -> bytes:
     try:
-        return cloudpickle.dumps(writer)
+        return cloudpickle.dumps(task)
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(
-            f"The elevation function cannot be sent to other processes ({error}).",
+            f"The source cannot be sent to other processes ({error}).",
             "Let it open its files, locks and connections when it is called.",
         ) from error
 
 
 def _start_worker(payload: bytes, parent: int) -> None:
-    global _writer
+    global _task
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
-    _writer = pickle.loads(payload)
+    _task = pickle.loads(payload)
 
 
 def _die_with(parent: int) -> None:
@@ -192,28 +209,35 @@ def _die_with(parent: int) -> None:
     os._exit(1)
 
 
-def _write(block: int) -> None:
-    _writer.write(block)
+def _run(item: Any) -> Any:
+    return _task(item)
 
 
-class _WriterPerThread:
+class _TaskPerThread:
     """A Dask worker has threads, and GEOS crashes if they share a region's prepared geometry."""
 
     def __init__(self, payload: bytes) -> None:
         self._payload = payload
         self._local = threading.local()
 
-    def __reduce__(self) -> tuple[type["_WriterPerThread"], tuple[bytes]]:
-        return _WriterPerThread, (self._payload,)
+    def __reduce__(self) -> tuple[type["_TaskPerThread"], tuple[bytes]]:
+        return _TaskPerThread, (self._payload,)
 
-    def write(self, block: int) -> None:
-        if not hasattr(self._local, "writer"):
-            self._local.writer = pickle.loads(self._payload)
-        self._local.writer.write(block)
+    def run(self, whole: "_Whole") -> Any:
+        if not hasattr(self._local, "task"):
+            self._local.task = pickle.loads(self._payload)
+        return self._local.task(whole.item)
 
 
-def _identity(writers: _WriterPerThread) -> _WriterPerThread:
-    return writers
+@dataclass
+class _Whole:
+    """Dask would look into a tuple or a list for tasks of its own."""
+
+    item: Any
+
+
+def _identity(tasks: _TaskPerThread) -> _TaskPerThread:
+    return tasks
 
 
 def _dask_client(distributed: Any, address: Any) -> Any:

@@ -94,6 +94,18 @@ def convert(x: Floats, y: Floats, source: str | None, target: str | None) -> tup
     return moved[0], moved[1]
 
 
+@lru_cache(maxsize=64)
+def world_width(crs: str) -> float:
+    """In a cylindrical projection, how far x runs once around the planet; else 0."""
+    if not definition(crs).is_projected:
+        return 0.0
+    lon, lat = np.meshgrid(np.arange(-175.0, 180, 10), [-50.0, 0, 30])
+    x, _ = convert(lon, lat, LONLAT, crs)
+    steps = np.sort(np.diff(x), axis=1)[:, 1:]  # without the leap at the projection's seam
+    is_cylindrical = np.allclose(steps, steps[0, 0], rtol=1e-4) and steps[0, 0] > 0
+    return 36 * float(np.median(steps)) if is_cylindrical else 0.0
+
+
 def in_space(x: Floats, y: Floats, crs: str | None, radius_m: float) -> Floats:
     """Points in three dimensions (the last axis), where no seam or pole upsets distances."""
     if crs is None:

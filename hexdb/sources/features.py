@@ -1,17 +1,28 @@
-"""Geometry alone, from anything that has some: for regions, water and marks."""
+"""Geometry held whole, with any of its columns: for regions, water, marks and roads."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from hexdb.errors import InputError
-from hexdb.grid.arrays import Geometries
+from hexdb.grid.arrays import Floats, Geometries
 from hexdb.grid.definition import LONLAT
 from hexdb.sources.coordinates import parse_crs
-from hexdb.sources.notices import warn
+from hexdb.sources.notices import one_warning_of_each_kind, warn
 from hexdb.sources.shapes import carry
-from hexdb.sources.tables.places import locate
-from hexdb.sources.tables.reading import read_table
-from hexdb.sources.tables.table import Request, Sieve, Table
+from hexdb.sources.tables.columns import Array, as_array
+from hexdb.sources.tables.headings import Field, Request
+from hexdb.sources.tables.numerals import DecimalMark, to_numbers
+from hexdb.sources.tables.places import PlaceReader
+from hexdb.sources.tables.queries import Query, is_query
+from hexdb.sources.tables.reading import read_tables
+from hexdb.sources.tables.table import BadRow, Reread, Sieve, Table
+from hexdb.sources.tables.values import check_mark, label_of
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
 
 
 @dataclass(frozen=True)
@@ -21,27 +32,92 @@ class Features:
     name: str
     geometries: Geometries
     crs: str | None
+    columns: dict[str, Array] = field(default_factory=dict)
+    """The fields asked for, as the source holds them, with an item for each geometry."""
 
     def in_crs(self, crs: str | None) -> Geometries:
         """The geometries in another system; in degrees, cut at 180°."""
         return carry(self.geometries, self.crs, crs)
 
+    def numbers(self, field: str) -> Floats:
+        """A field as numbers, NaN where it is blank. Anything else in it is refused."""
+        column, mark = self.columns[field], DecimalMark()
+        numbers, unreadable = to_numbers(column, mark.learn([column], lambda _: "."))
+        if unreadable.any():
+            raise InputError(
+                f"The column {field!r} of {self.name} has {column[unreadable].tolist()[0]!r}, "
+                "which is not a number.",
+                "Mend it, or leave it blank.",
+            )
+        check_mark(mark, None, self.name, None)
+        return numbers
 
-def read_features(given: Any, crs: Any = None, *, map_crs: str | None = LONLAT) -> Features:
-    """The geometry in a table, or in anything that `read_table` reads, for a map in `map_crs`.
+    def texts(self, field: str) -> list[str | None]:
+        """A field as text, None where it is blank."""
+        return [label_of(item) or None for item in self.columns[field].tolist()]
 
-    `crs` serves if it declares no system.
+
+def read_features(
+    given: Any,
+    crs: Any = None,
+    *,
+    map_crs: str | None = LONLAT,
+    fields: Sequence[str] = (),
+    table: str | None = None,
+    encoding: str | None = None,
+    connection: "Connection | None" = None,
+) -> Features:
+    """The geometry in a file, frames, a query or Shapely objects, for a map in `map_crs`.
+
+    `crs` serves if it declares no system. `fields` names the columns to keep, and `table` one of
+    a file's several. A query runs on `connection`.
     """
-    table = given if isinstance(given, Table) else read_table(given, Request())
-    sieve = Sieve(table)
-    places = locate(table, sieve, parse_crs(crs), map_crs)
-    bad = sieve.bad
-    if not sieve.is_good.any():
-        cause = f"; {table.unit} {bad[0].number}: {bad[0].reason}" if bad else ""
-        raise InputError(f"{table.name} holds no usable geometry{cause}.", "Check its contents.")
+    if is_query(given):
+        if connection is None:
+            raise InputError("A query cannot give the geometry here.", "Fetch its rows first.")
+        given = Query(given, connection)
+    request = Request(fields=tuple(map(Field, fields)), table=table, encoding=encoding)
+    with one_warning_of_each_kind():
+        return features_of(read_tables(given, request), crs, map_crs, fields)
+
+
+def features_of(
+    tables: Iterable[Table], crs: Any, map_crs: str | None, fields: Sequence[str] = ()
+) -> Features:
+    reader = PlaceReader(Request(crs=parse_crs(crs)), map_crs)
+    batches: list[Features] = []
+    bad: list[BadRow] = []
+    for table in tables:
+        if "part" in table.columns:
+            raise InputError(f"{table.name} holds no geometry.", "Give polygons, lines or points.")
+        sieve = Sieve(table)
+        try:
+            places, good = reader.read(table, sieve), sieve.is_good
+        except Reread:
+            raise InputError(
+                f"The coordinates of {table.name} change their decimal mark.", "Use only one."
+            ) from None
+        bad += sieve.bad
+        if good.any():
+            columns = {name: _column(table, role, name)[good] for role, name in enumerate(fields)}
+            batches.append(Features(table.name, places.as_geometries()[good], places.crs, columns))
+    reader.finish(table)
+    fault = f"{table.unit} {min(bad).number}: {min(bad).reason}" if bad else ""
+    if not batches:
+        cause = f"{table.name} holds no usable geometry{fault and '; '}{fault}."
+        raise InputError(cause, "Check its contents.")
     if bad:
-        warn(
-            f"{table.name}: left out {len(bad)} {table.unit}(s); "
-            f"the first is {table.unit} {bad[0].number}: {bad[0].reason}."
-        )
-    return Features(table.name, places.as_geometries()[sieve.is_good], places.crs)
+        warn(f"{table.name}: left out {len(bad)} {table.unit}(s); the first is {fault}.")
+    own = batches[0].crs
+    return Features(
+        table.name,
+        np.concatenate([b.geometries if b.crs == own else b.in_crs(own) for b in batches]),
+        own,
+        {name: np.concatenate([batch.columns[name] for batch in batches]) for name in fields},
+    )
+
+
+def _column(table: Table, role: int, name: str) -> Array:
+    if role not in table.columns:
+        raise InputError(f"{table.name} has no column {name!r}.", "Give a file or a data frame.")
+    return as_array(table.columns[role]).astype(object)

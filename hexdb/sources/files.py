@@ -1,16 +1,23 @@
 """Finding the files that a user names, and recording which they were."""
 
 import glob
+import gzip
 import os
 import re
 import uuid
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import unquote, urlsplit
 
 from hexdb.errors import InputError
+from hexdb.sources.open_files import Key, kept_copy
 
 PathLike = str | os.PathLike[str]
 Rasters = PathLike | Iterable[PathLike]
@@ -22,6 +29,8 @@ RASTER_SUFFIXES = (
 DAMAGED = "It may be truncated, corrupt or not a raster: fetch or export it again."
 
 _SIDECARS = (".xml", ".ovr", ".msk", ".prj", ".tfw", ".hdr", ".txt", ".md", ".json", ".pdf")
+_ZARR_FILES = ("zarr.json", ".zgroup")
+_PATIENCE_S = 60
 _BUILT_IN = {"etopo5": Path(__file__).parent / "data" / "etopo5.tif"}
 _GDAL_NAME = re.compile(r"/vsi|[A-Za-z][\w+]+:")  # a URL, /vsizip/..., NETCDF:...; not C:
 _PASSWORD = re.compile(
@@ -38,9 +47,9 @@ class Source:
     size: int | None = None
     mtime_ns: int | None = None
     member: str | None = None
-    """The raster meant, if this is a ZIP archive."""
-    opening: str = ""
-    """Tells one job's reading from the next: a VRT or a URL changes with no sign of it."""
+    """The file meant, if this is a ZIP archive."""
+    job: str = ""
+    """Whose reading this is: see `open_files`."""
 
     @classmethod
     def find(cls, given: PathLike) -> "Source":
@@ -65,19 +74,73 @@ class Source:
         return self.name in _BUILT_IN
 
     @property
+    def has_path(self) -> bool:
+        return self.is_local or self.location.lower().startswith(("http://", "https://"))
+
+    @property
+    def path(self) -> Path:
+        """The file on disk. One on the web is downloaded, once for each job and worker."""
+        if self.is_local:
+            return Path(self.location)
+        name = "download" + "".join(Path(urlsplit(self.location).path).suffixes[-2:])
+        try:
+            return kept_copy(Key(self.location, self.job, name), lambda: _fetch(self.location))
+        except (OSError, ValueError, HTTPException) as error:
+            raise self.unreadable(error, "Check the address.") from None
+
+    @property
+    def unpacked_path(self) -> Path:
+        """As `path`, for libraries that cannot look into an archive."""
+        if not (self.member or self.has_suffix(".gz")):
+            return self.path
+        name = f"unpacked-{uuid.uuid5(uuid.NAMESPACE_URL, self.member or '')}"
+        return kept_copy(Key(self.location, self.job, name), self.open)
+
+    def open(self) -> Any:
+        """Its bytes, unpacked."""
+        if self.member:
+            with zipfile.ZipFile(self.path) as archive:
+                return archive.open(self.member)
+        return gzip.open(self.path) if self.has_suffix(".gz") else self.path.open("rb")
+
+    @cached_property
+    def is_zarr(self) -> bool:
+        if self.has_path and self.has_suffix(".zip"):
+            return self.zarr_root() is not None
+        return self.has_suffix(".zarr") or (self.is_local and _is_zarr_folder(self.path))
+
+    def zarr_root(self) -> str | None:
+        """The folder in a ZIP archive that is a Zarr store."""
+        with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(self.path) as archive:
+            names = [name.rpartition("/") for name in archive.namelist()]
+            return min((at for at, _, name in names if name in _ZARR_FILES), key=len, default=None)
+        return None
+
+    def has_suffix(self, *suffixes: str) -> bool:
+        name = (self.member or self.location).lower().rstrip("/")
+        return (name.partition("?")[0] if "://" in name else name).endswith(suffixes)
+
+    def members(self) -> list[str]:
+        """The files in a ZIP archive, without the hidden ones that macOS adds."""
+        with zipfile.ZipFile(self.path) as archive:
+            names = [name for name in archive.namelist() if not name.endswith("/")]
+        return sorted(name for name in names if not Path(name).name.startswith("."))
+
+    @property
     def gdal_name(self) -> str:
         if self.member:
-            return f"/vsizip/{{{self.location}}}/{self.member}"
-        is_packed = self.is_local and self.location.lower().endswith(".gz")
-        return f"/vsigzip/{self.location}" if is_packed else self.location
+            return f"/vsizip/{{{self.path}}}/{self.member}"
+        if self.has_path and self.has_suffix(".gz"):
+            return f"/vsigzip/{self.path}"
+        return self.location
 
     @property
     def name(self) -> str:
         """What messages and records call it: never a password or a signed query."""
+        if self.member:
+            return f"{replace(self, member=None).name}/{self.member}"
         if not self.is_local:
             return re.sub(r"(?<=://)[^/]*@|\?.*", "", _PASSWORD.sub("", self.location)).strip()
-        if self.member:
-            return f"{self.location}/{self.member}"
         names = {str(path.absolute()): name for name, path in _BUILT_IN.items()}
         return names.get(self.location, self.location)
 
@@ -96,6 +159,32 @@ class Source:
         return InputError(f"Cannot read {self.name}: {cause.rstrip('. ')}.", hint)
 
 
+def _fetch(url: str) -> Any:
+    from urllib import request
+
+    parts = urlsplit(url)
+    address = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    logins = request.HTTPPasswordMgrWithPriorAuth()
+    if parts.username:
+        login = unquote(parts.username), unquote(parts.password or "")
+        logins.add_password(None, address, *login, is_authenticated=True)
+    opener = request.build_opener(request.HTTPBasicAuthHandler(logins))
+    try:
+        return opener.open(address, timeout=_PATIENCE_S)
+    except HTTPError as error:
+        error.close()
+        raise
+
+
+def _is_zarr_folder(path: Path) -> bool:
+    return path.is_dir() and any((path / name).exists() for name in _ZARR_FILES)
+
+
+def is_cube(given: Any) -> bool:
+    """Whether this is a DataArray or a Dataset of xarray's."""
+    return hasattr(given, "isel") and hasattr(given, "coords")
+
+
 def find_rasters(given: Rasters) -> list[Source]:
     """The files behind paths, URLs, folders and globs, in the order given and then by name."""
     items = [given] if isinstance(given, str | os.PathLike) else given
@@ -109,16 +198,15 @@ def find_rasters(given: Rasters) -> list[Source]:
     if not items:
         raise InputError("The list of rasters is empty.", "Name at least one file.")
     names = [name for item in items for name in _expand(os.fspath(item))]
-    sources, opening = dict.fromkeys(map(Source.find, names)), uuid.uuid4().hex
-    return [inner for source in sources for inner in _unzip(replace(source, opening=opening))]
+    sources, job = dict.fromkeys(map(Source.find, names)), uuid.uuid4().hex
+    return [inner for source in sources for inner in _unzip(replace(source, job=job))]
 
 
 def _unzip(source: Source) -> list[Source]:
-    if not source.is_local or not source.location.lower().endswith(".zip"):
+    if not (source.has_path and source.has_suffix(".zip")) or source.is_zarr:
         return [source]
     try:
-        with zipfile.ZipFile(source.location) as archive:
-            members = sorted(filter(_is_raster, archive.namelist()))
+        members = list(filter(_is_raster, source.members()))
     except (zipfile.BadZipFile, OSError) as error:
         raise source.unreadable(error, DAMAGED) from None
     if not members:
@@ -139,7 +227,8 @@ def _expand(text: str) -> list[str]:
     if text in _BUILT_IN or _GDAL_NAME.match(text):
         return [text]
     path = Path(text).expanduser()
-    if path.is_dir() and path.suffix != ".zarr" and not (path / "hdr.adf").exists():
+    is_one_raster = path.suffix == ".zarr" or _is_zarr_folder(path) or (path / "hdr.adf").exists()
+    if path.is_dir() and not is_one_raster:
         names = [str(file) for file in path.rglob("*") if _is_raster(file.name)]
         if not names:
             raise InputError(

@@ -1,28 +1,36 @@
 """Warnings about files, of which a folder of tiles would otherwise give thousands."""
 
+import sys
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from hexdb.errors import HexdbWarning
 
+_held: ContextVar[dict[object, dict[str, None]] | None] = ContextVar("held", default=None)
+
 
 def warn(message: str) -> None:
-    warnings.warn(message, HexdbWarning, stacklevel=2)
+    caller = sys._getframe(1)
+    _tell(message, (caller.f_code, caller.f_lineno))
 
 
 @contextmanager
 def one_warning_of_each_kind() -> Iterator[None]:
     """Of the warnings that one line of code gives, pass on the first, and count the rest."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    held: dict[object, dict[str, None]] = {}
+    token = _held.set(held)
+    try:
         yield
-    kinds = defaultdict(list)
-    for warning in caught:
-        kinds[warning.filename, warning.lineno].append(warning)
-    for first, *rest in kinds.values():
-        more = f" The same goes for {len(rest):,} more." if rest else ""
-        warnings.warn_explicit(
-            f"{first.message}{more}", first.category, first.filename, first.lineno
-        )
+    finally:
+        _held.reset(token)
+    for kind, (first, *rest) in held.items():
+        _tell(first + (f" The same goes for {len(rest):,} more." if rest else ""), kind)
+
+
+def _tell(message: str, kind: object) -> None:
+    if (held := _held.get()) is None:
+        warnings.warn(message, HexdbWarning, stacklevel=3)
+    else:
+        held.setdefault(kind, {})[message] = None

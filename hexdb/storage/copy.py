@@ -5,6 +5,7 @@ bigint, float32 for real, float64 for double precision, bool, or datetime64 for 
 NaN, NaT and masked values become NULL.
 """
 
+import io
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -24,19 +25,23 @@ _EPOCH = np.datetime64("2000-01-01", "us")
 _EWKB_POINT, _EWKB_HAS_SRID = 1, 0x20000000
 
 
-def copy_rows(
-    connection: psycopg.Connection[Any], table: str | sql.Composable, columns: Mapping[str, Column]
-) -> None:
-    """Add rows to a table, named as "schema.table" or as an identifier."""
+def copy_rows(connection: Any, table: str | sql.Composable, columns: Mapping[str, Column]) -> None:
+    """Add rows to a table, named as "schema.table" or as an identifier.
+
+    The connection is psycopg's or psycopg2's.
+    """
     statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(
         sql.Identifier(*table.split(".")) if isinstance(table, str) else table,
         sql.SQL(", ").join(map(sql.Identifier, columns)),
     )
-    rows = encode(list(columns.values()))
-    with connection.cursor() as cursor, cursor.copy(statement) as copy:
-        copy.write(_HEADER)
-        copy.write(rows.data)
-        copy.write(_TRAILER)
+    data = _HEADER, encode(list(columns.values())).data, _TRAILER
+    with connection.cursor() as cursor:
+        if isinstance(connection, psycopg.Connection):
+            with cursor.copy(statement) as copy:
+                for stretch in data:
+                    copy.write(stretch)
+        else:
+            cursor.copy_expert(statement.as_string(), io.BytesIO(b"".join(data)))
 
 
 def points(x: NDArray[np.float64], y: NDArray[np.float64], srid: int) -> NDArray[np.void]:

@@ -1,44 +1,36 @@
-"""The database's side of an ingest: one slice of one layer, within the caller's transaction."""
+"""The database's side of an ingest: slices of a layer, within the caller's transaction."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import numpy as np
-import psycopg
 from sqlalchemy import Connection
 
 from hexdb.errors import ConflictError
 from hexdb.grid.arrays import Floats, Ints
-from hexdb.grid.ids import BLOCK_SHIFT, Kind
-from hexdb.progress import Progress, counting
-from hexdb.storage.copy import as_literal, copy_rows
+from hexdb.grid.ids import Kind
+from hexdb.sources.times import Times, as_numpy
+from hexdb.storage.copy import as_literal
+from hexdb.storage.layer_values import in_slice, read_values, write_values
 
 _ROWS_PER_COPY = 100_000
 _ROWS_WORTH_ANALYZING = 100_000
 _REPLACE = "give --replace (replace=True in Python) to start it anew"
+_LAYER = "map = %(map)s AND name = %(layer)s"
 
-# A skip along the key, so that finding the blocks does not read their parts.
-_BLOCKS = """
-WITH RECURSIVE blocks (block) AS (
-    SELECT min(id) >> {shift} FROM hexdb.{kind}s WHERE map = %(map)s
-    UNION ALL
-    SELECT (SELECT min(id) >> {shift} FROM hexdb.{kind}s
-            WHERE map = %(map)s AND id >= (block + 1) << {shift})
-    FROM blocks WHERE block IS NOT NULL
-)
-SELECT block << {shift} FROM blocks WHERE block IS NOT NULL
-"""
-
-_RECORD = """
+_RECORD = f"""
 UPDATE hexdb.layers SET
-    sources = (SELECT jsonb_agg(source ORDER BY (source ->> 'time')::timestamptz NULLS FIRST)
-               FROM jsonb_array_elements(sources || %(source)s::jsonb) source),
+    (sources, latest_time) = (
+        SELECT coalesce(jsonb_agg(source ORDER BY time NULLS FIRST), '[]'), max(time)
+        FROM (SELECT jsonb_array_elements(sources), false
+              UNION ALL SELECT jsonb_array_elements(%(sources)s::jsonb), true) s (source, is_new),
+            LATERAL (SELECT (source ->> 'time')::timestamptz) slice (time)
+        WHERE is_new OR coalesce(time, '-infinity') <> ALL (%(gone)s::timestamptz[])),
     options = %(options)s::jsonb,
-    latest_time = greatest(latest_time, %(time)s::timestamptz),
     updated_at = now()
-WHERE map = %(map)s AND name = %(layer)s
+WHERE {_LAYER}
 """
 
 
@@ -47,121 +39,141 @@ class Existing(NamedTuple):
 
     kind: Kind
     classes: list[str] | None
-    has_other_slices: bool
+    value_unit: str | None
+    times: list[datetime | None]
 
 
-class SliceStore:
-    """Making one locks the layer against other ingests. With `alone`, its other slices go."""
+class LayerWriter:
+    """Making one creates the layer if need be, and locks it against other ingests.
 
-    def __init__(
-        self, connection: Connection, map: str, layer: str, time: datetime | None, *, alone: bool
-    ) -> None:
-        self._connection = connection
-        self._key = {"map": map, "layer": layer, "time": time}
+    Of a slice that is replaced, only the rows that differ are written. So profiles are
+    refreshed only where their inputs changed.
+    """
+
+    def __init__(self, connection: Connection, map: str, layer: str) -> None:
+        self._connection, self._map, self._layer = connection, map, layer
         self._is_new = bool(
             self._run(
                 "INSERT INTO hexdb.layers (map, name) VALUES (%(map)s, %(layer)s)"
                 " ON CONFLICT DO NOTHING"
             ).rowcount
         )
-        where = "FROM hexdb.layers l WHERE map = %(map)s AND name = %(layer)s"
-        kind, classes = self._run(f"SELECT kind, classes {where} FOR NO KEY UPDATE").one()
+        where = f"FROM hexdb.layers l WHERE {_LAYER}"
+        record = self._run(f"SELECT kind, classes, value_unit {where} FOR NO KEY UPDATE").one()
         times = self._run(f"SELECT hexdb._slices(l) {where}").scalar_one()
-        self._doomed = [other for other in times if alone or other == time]
-        others = [other for other in times if other not in self._doomed]
-        self._kind: Kind = kind
-        self.layer = Existing(kind, classes, bool(others))
-        self.is_hidden = any(other and (time is None or other > time) for other in others)
-        """Whether a later slice is the one that views and profiles read."""
+        self.existing = Existing._make([*record, [t and t.astimezone(UTC) for t in times]])
+        self._old_times = set(self.existing.times)
+        self._last_parts: dict[datetime | None, int] = {}
+        self._waiting: list[tuple[Times, Ints, Floats]] = []
+        self._waiting_rows = self._copied_rows = 0
 
-    def prepare(self, kind: Kind, classes: list[str] | None) -> None:
-        """Check that the new slice fits the layer, and clear the place for it."""
-        name, before = self._key["layer"], self.layer
+    def prepare(
+        self, kind: Kind, classes: list[str] | None, value_unit: str | None, *, keeps_others: bool
+    ) -> None:
+        """Check that the new slices fit the layer, if it keeps others."""
+        name, before = self._layer, self.existing
         self._run("SELECT hexdb._check_layer(%(layer)s, %(kind)s)", kind=kind)
-        if before.has_other_slices and kind != before.kind:
+        if keeps_others and kind != before.kind:
             raise ConflictError(
                 f"The layer {name!r} has slices for {before.kind}s, and this one is for {kind}s.",
                 f"Choose another name, or {_REPLACE}.",
             )
-        if before.has_other_slices and (classes is None) != (before.classes is None):
+        if keeps_others and (classes is None) != (before.classes is None):
             held = "numbers" if before.classes is None else "classes of text"
             raise ConflictError(
                 f"The other slices of the layer {name!r} hold {held}, and this one does not.",
                 f"Choose another name or --field, or {_REPLACE}.",
             )
+        if keeps_others and before.value_unit not in (None, value_unit):
+            raise ConflictError(
+                f"The other slices of the layer {name!r} are in {before.value_unit!r}, "
+                f"and this one is in {value_unit!r}.",
+                f"Give --value-unit (value_unit= in Python) {before.value_unit!r}, or {_REPLACE}.",
+            )
         if kind != before.kind and not self._is_new:
             self._run("SELECT hexdb._check_layer_unused(%(map)s, %(layer)s)")
-        self._kind = kind
         self._run(
-            "UPDATE hexdb.layers SET kind = %(kind)s, classes = %(classes)s"
-            " WHERE map = %(map)s AND name = %(layer)s",
+            "UPDATE hexdb.layers SET kind = %(kind)s, classes = %(classes)s, value_unit = %(unit)s"
+            f" WHERE {_LAYER}",
             kind=kind,
             classes=classes,
+            unit=value_unit,
         )
-        for time in self._doomed:
-            self._run("SELECT hexdb._clear_slice(%(map)s, %(layer)s, %(time)s)", time=time)
 
-    def blocks(self, near: Ints | None, progress: Progress) -> Iterator[Ints]:
-        """The map's parts of the layer's kind, a block at a time; or those among some IDs."""
-        table = f"hexdb.{self._kind}s WHERE map = %(map)s"
-        if near is None:
-            blocks = self._run(_BLOCKS.format(kind=self._kind, shift=BLOCK_SHIFT)).scalars().all()
-            among = f"id >= %(of)s AND id < %(of)s::bigint + {1 << BLOCK_SHIFT}"
-        else:
-            near = np.unique(near)
-            starts = range(0, len(near), _ROWS_PER_COPY)
-            blocks = [as_literal(near[start : start + _ROWS_PER_COPY]) for start in starts]
-            among = "id = ANY (%(of)s::bigint[])"
-        for block in counting(blocks, "write", len(blocks), progress):
-            query = f"SELECT string_agg(int8send(id), '') FROM {table} AND {among}"
-            if found := self._run(query, of=block).scalar():
-                yield np.sort(np.frombuffer(found, ">i8").astype(np.int64))
+    def write(self, time: datetime | None, parts: Ints, values: Floats) -> None:
+        """Give a slice values for some parts, which follow in order those given it before."""
+        after, self._last_parts[time] = self._last_parts.get(time), int(parts[-1])
+        if time in self._old_times:
+            is_new = self._delete_others(time, after, parts, values)
+            parts, values = parts[is_new], values[is_new]
+        moment = np.datetime64("NaT", "us") if time is None else as_numpy(time)
+        self._waiting.append((np.full(len(parts), moment), parts, values))
+        self._waiting_rows += len(parts)
+        if self._waiting_rows >= _ROWS_PER_COPY:
+            self._flush()
 
-    def write(self, blocks: Iterable[tuple[Ints, Floats]]) -> None:
-        waiting: list[tuple[Ints, Floats]] = []
-        rows = 0
-        for block in blocks:
-            waiting.append(block)
-            rows += len(block[0])
-            if rows >= _ROWS_PER_COPY:
-                self._copy(*map(np.concatenate, zip(*waiting, strict=True)))
-                waiting, rows = [], 0
-        if waiting:
-            self._copy(*map(np.concatenate, zip(*waiting, strict=True)))
-
-    def finish(self, files: list[dict[str, Any]], options: dict[str, Any], count: int) -> list[str]:
-        """Record the slice, bring views and profiles up to date, and name those profiles."""
-        time = self._key["time"]
-        source = {
-            "time": time.isoformat() if isinstance(time, datetime) else None,
-            "files": files,
-            "options": options,
-            "values": count,
-            "ingested_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        }
-        self._run(_RECORD, source=json.dumps([source]), options=json.dumps(options))
-        if count >= _ROWS_WORTH_ANALYZING:
+    def finish(
+        self,
+        slices: Mapping[datetime | None, dict[str, Any]],
+        dropped: Iterable[datetime | None],
+        options: dict[str, Any],
+    ) -> None:
+        """Drop some slices, and record the new ones, each with its `files` and `values`."""
+        self._flush()
+        for time in self._old_times.intersection(slices):
+            self._delete(time, self._last_parts.get(time))
+        for time in (dropped := list(dropped)):
+            self._delete(time, None)
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        sources = [
+            {"time": time and time.isoformat(), **facts, "options": options, "ingested_at": now}
+            for time, facts in slices.items()
+        ]
+        gone = [time.isoformat() if time else "-infinity" for time in (*slices, *dropped)]
+        self._run(_RECORD, sources=json.dumps(sources), gone=gone, options=json.dumps(options))
+        if self._copied_rows >= _ROWS_WORTH_ANALYZING:
             self._run("ANALYZE (SKIP_LOCKED) hexdb.layer_values")
-        refreshed = self._run("SELECT hexdb._refresh_profiles(%(map)s, %(layer)s)").scalars().all()
-        self._run("SELECT hexdb._create_views(%(map)s)")  # last: a new column holds up readers
-        return list(refreshed)
 
-    def _copy(self, parts: Ints, values: Floats) -> None:
-        driver, time = self._connection.connection.driver_connection, self._key["time"]
-        if isinstance(driver, psycopg.Connection):
-            moment = (
-                np.datetime64(time.replace(tzinfo=None)) if isinstance(time, datetime) else None
-            )
-            columns: dict[str, Any] = {**self._key, "time": moment, "part": parts, "value": values}
-            copy_rows(driver, "hexdb.layer_values", columns)
-        else:  # the caller's own connection, through another driver
-            self._run(
-                "INSERT INTO hexdb.layer_values (map, layer, time, part, value)"
-                " SELECT %(map)s, %(layer)s, %(time)s::timestamptz, *"
-                " FROM unnest(%(parts)s::bigint[], %(values)s::float8[])",
-                parts=as_literal(parts),
-                values=as_literal(values),
-            )
+    def refresh_profiles(self) -> list[str]:
+        return list(self._run("SELECT hexdb._refresh_profiles(%(map)s, %(layer)s)").scalars())
+
+    def update_views(self) -> None:
+        """Do this last: a new column holds up readers."""
+        self._run("SELECT hexdb._create_views(%(map)s)")
+
+    def _delete_others(
+        self, time: datetime | None, after: int | None, parts: Ints, values: Floats
+    ) -> Any:
+        """Up to the last of these parts, delete the rows that differ. Returns which are lacking."""
+        is_lacking = np.ones(len(parts), dtype=bool)
+        while True:
+            rows = f"{self._rows(time, after)} AND part <= {parts[-1]}"
+            old_parts, old_values = read_values(self._connection, rows, _ROWS_PER_COPY)
+            place = parts.searchsorted(old_parts)
+            is_same = (parts[place] == old_parts) & (values[place] == old_values)
+            is_lacking[place[is_same]] = False
+            if not is_same.all():
+                differing = as_literal(old_parts[~is_same])
+                among = " AND part = ANY (%(parts)s::bigint[])" if is_same.any() else ""
+                self._run(f"DELETE FROM {rows} AND part <= {old_parts[-1]}{among}", parts=differing)
+            if len(old_parts) < _ROWS_PER_COPY:
+                return is_lacking
+            after = int(old_parts[-1])
+
+    def _delete(self, time: datetime | None, after: int | None) -> None:
+        self._run(f"DELETE FROM {self._rows(time, after)}")
+
+    def _rows(self, time: datetime | None, after: int | None) -> str:
+        rows = in_slice(self._map, self._layer, time)
+        return rows if after is None else f"{rows} AND part > {after}"
+
+    def _flush(self) -> None:
+        if self._waiting_rows:
+            times, parts, values = map(np.concatenate, zip(*self._waiting, strict=True))
+            write_values(self._connection, self._map, self._layer, times, parts, values)
+        self._copied_rows += self._waiting_rows
+        self._waiting, self._waiting_rows = [], 0
 
     def _run(self, statement: str, **parameters: object) -> Any:
-        return self._connection.exec_driver_sql(statement, self._key | parameters)
+        key = {"map": self._map, "layer": self._layer}
+        return self._connection.exec_driver_sql(statement, key | parameters)

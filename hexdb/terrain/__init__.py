@@ -5,6 +5,7 @@ regions                 a map's area, from a box, a file or geometry
 rasters/                any number of rasters as one field of values, and its statistics
 scanning/               which pixels lie in which cells, and which of them connect
 vectors/                points, lines and polygons laid over a grid
+parts                   what a layer's sampling asks of a map, and gives back
 groups                  totals and maxima by group
 """
 

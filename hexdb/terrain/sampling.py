@@ -14,7 +14,7 @@ from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats, Ints, distinct
 from hexdb.grid.definition import LONLAT
 from hexdb.sources.coordinates import parse_crs
-from hexdb.sources.files import Rasters
+from hexdb.sources.files import Rasters, is_cube
 from hexdb.sources.rasters.heights import in_meters
 from hexdb.sources.rasters.opening import open_tiles
 from hexdb.sources.tables.reading import is_vector
@@ -92,7 +92,9 @@ class Terrain:
         self._water: WaterMask | WaterPolygons | None = None
         if is_vector(water):
             self._water = WaterPolygons(water, crs)
-        elif isinstance(water, str | os.PathLike | list | tuple) and not self._is_dry:
+        elif (
+            isinstance(water, str | os.PathLike | list | tuple) or is_cube(water)
+        ) and not self._is_dry:
             self._water = WaterMask(open_tiles(water, crs, None), self._elevation, sea_level)
         elif water is not None and not self._is_dry:
             raise InputError(
@@ -180,3 +182,14 @@ class Terrain:
         heights = summarize(elevation, block, summary)
         patches.assume(below(heights[0], self._sea_level))
         return heights, patches.surface(ends)
+
+
+def is_same_terrain(stored: Any, described: Any) -> bool:
+    """Of two descriptions. A netCDF file has a digest only if it was read without xarray."""
+    if isinstance(stored, list) and isinstance(described, list):
+        return len(stored) == len(described) and all(map(is_same_terrain, stored, described))
+    if isinstance(stored, dict) and isinstance(described, dict):
+        return stored.keys() ^ described.keys() <= {"digest"} and all(
+            is_same_terrain(stored[key], described[key]) for key in stored.keys() & described.keys()
+        )
+    return bool(stored == described)

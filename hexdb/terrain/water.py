@@ -12,12 +12,13 @@ from rasterio.features import rasterize
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
 from hexdb.grid.definition import LONLAT
-from hexdb.sources.features import read_features
+from hexdb.sources.features import features_of
 from hexdb.sources.notices import warn
 from hexdb.sources.rasters.tiles import Tile
 from hexdb.sources.shapes import simple_parts
-from hexdb.sources.tables.reading import read_table
-from hexdb.sources.tables.table import Request
+from hexdb.sources.tables.headings import Request
+from hexdb.sources.tables.reading import read_tables
+from hexdb.sources.tables.table import digest
 from hexdb.terrain.rasters.fields import Formula, Mosaic, free_plan
 from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.patches import LAND, UNKNOWN, Kinds
@@ -73,8 +74,8 @@ class WaterPolygons:
     def __init__(self, given: Any, crs: str | None) -> None:
         # As for a region, geometry in memory is in the map's coordinates: `crs` is for files.
         self._crs = crs if isinstance(given, str | os.PathLike) else None
-        self._table = read_table(given, Request())
-        self._record = {**self._table.record, "digest": self._table.digest()}
+        self._tables = list(read_tables(given, Request()))
+        self._record = {**self._tables[0].record, "digest": digest(self._tables)}
         self._trees: dict[str | None, shapely.STRtree] = {}
 
     def describe(self) -> list[dict[str, Any]]:
@@ -89,7 +90,7 @@ class WaterPolygons:
     def _tree(self, map_crs: str | None) -> shapely.STRtree:
         """The polygons in the pixel grid's coordinates: degrees, or a board's own."""
         if map_crs not in self._trees:
-            features = read_features(self._table, self._crs, map_crs=map_crs)
+            features = features_of(self._tables, self._crs, map_crs)
             parts, _ = simple_parts(features.in_crs(None if map_crs is None else LONLAT))
             polygons = parts[shapely.get_dimensions(parts) == 2]
             if not len(polygons):

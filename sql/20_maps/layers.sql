@@ -15,6 +15,7 @@ COMMENT ON COLUMN hexdb.layers.latest_time IS 'The time of the latest slice inge
 COMMENT ON COLUMN hexdb.layers.sources IS 'For each slice ingested: its time, files, options and number of values.';
 COMMENT ON COLUMN hexdb.layers.options IS 'The options of the last ingest.';
 COMMENT ON COLUMN hexdb.layers.updated_at IS 'When the layer was made or last ingested.';
+COMMENT ON COLUMN hexdb.layers.value_unit IS 'The unit of its values, if that is known.';
 
 COMMENT ON TABLE hexdb.layer_values IS 'The values of all layers. A part with no row has no value.';
 COMMENT ON COLUMN hexdb.layer_values.map IS 'The map''s name.';
@@ -103,12 +104,83 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 $$;
 
 
+CREATE OR REPLACE FUNCTION hexdb.layer_values(map text, layer text, as_of timestamptz DEFAULT NULL)
+RETURNS SETOF hexdb.layer_values
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+#variable_conflict use_variable
+DECLARE
+    times CONSTANT timestamptz[] := hexdb._slices(hexdb._layer(map, layer));
+    slice CONSTANT timestamptz := (
+        SELECT max(t) FROM unnest(times) t WHERE t <= coalesce(as_of, 'infinity'));
+BEGIN
+    IF slice IS NOT NULL THEN
+        RETURN QUERY SELECT v.* FROM hexdb.layer_values v
+        WHERE (v.map, v.layer, v.time) = (map, layer, slice) AND v.value IS NOT NULL ORDER BY v.part;
+    ELSIF times[1] IS NULL THEN
+        RETURN QUERY SELECT v.* FROM hexdb.layer_values v
+        WHERE (v.map, v.layer) = (map, layer) AND v.time IS NULL AND v.value IS NOT NULL
+        ORDER BY v.time, v.part;
+    ELSE
+        RAISE EXCEPTION 'The layer % has no slice as early as %.', quote_literal(layer), as_of
+        USING ERRCODE = 'undefined_object', HINT = format('Its first is at %s.', times[1]);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION hexdb.layer_values(text, text, timestamptz) IS
+'A layer''s values in the slice in force at a time: the last one at or before it, or else the timeless one. With no time, the latest.';
+
+
+-- A foreign key cannot say this: the table that holds a part depends on the layer's kind.
+CREATE OR REPLACE FUNCTION hexdb._check_layer_parts() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
+DECLARE
+    stray record;
+BEGIN
+    EXECUTE format($query$
+        SELECT * FROM (
+            SELECT n.map, n.layer, l.kind, coalesce(
+                min(n.part) FILTER (WHERE hexdb._kind(n.part) IS DISTINCT FROM l.kind),
+                hexdb._first_missing(n.map, array_agg(n.part))) AS part
+            FROM (SELECT map, layer, part FROM new_rows %s) n
+            JOIN hexdb.layers l ON (l.map, l.name) = (n.map, n.layer)
+            GROUP BY n.map, n.layer, l.kind, n.part >> 20) checked  -- arrays of a modest size
+        WHERE part IS NOT NULL LIMIT 1
+    $query$, CASE TG_OP WHEN 'UPDATE' THEN 'EXCEPT SELECT map, layer, part FROM old_rows' END)
+    INTO stray;
+    IF stray.part IS NOT NULL THEN
+        RAISE EXCEPTION 'The map % has no % with the ID %, so its layer % can have no value there.',
+            quote_literal(stray.map), stray.kind, stray.part, quote_literal(stray.layer)
+        USING ERRCODE = 'invalid_parameter_value', HINT = format(
+            'Insert only IDs from hexdb.%ss WHERE map = %L.', stray.kind, stray.map);
+    END IF;
+    RETURN NULL;
+END
+$$;
+REVOKE ALL ON FUNCTION hexdb._check_layer_parts FROM PUBLIC;
+
+DO $$
+BEGIN
+    -- Replacing a trigger would make every writer of the table wait.
+    IF NOT EXISTS (SELECT FROM pg_trigger
+                   WHERE tgrelid = 'hexdb.layer_values'::regclass AND tgname = 'parts_on_insert') THEN
+        CREATE TRIGGER parts_on_insert AFTER INSERT ON hexdb.layer_values
+        REFERENCING NEW TABLE AS new_rows
+        FOR EACH STATEMENT EXECUTE FUNCTION hexdb._check_layer_parts();
+        CREATE TRIGGER parts_on_update AFTER UPDATE ON hexdb.layer_values
+        REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows
+        FOR EACH STATEMENT EXECUTE FUNCTION hexdb._check_layer_parts();
+    END IF;
+END
+$$;
+
+
 -- One layer, or all if none is named.
 CREATE OR REPLACE FUNCTION hexdb._describe_layers(map text, layer text)
 RETURNS TABLE (name text, kind text, classes text[], times timestamptz[],
-               sources jsonb, options jsonb, updated_at timestamptz)
+               sources jsonb, options jsonb, updated_at timestamptz, value_unit text)
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-    SELECT l.name, l.kind, l.classes, hexdb._slices(l), l.sources, l.options, l.updated_at
+    SELECT l.name, l.kind, l.classes, hexdb._slices(l), l.sources, l.options, l.updated_at,
+           l.value_unit
     FROM hexdb.layers l WHERE l.map = $1 AND l.name = coalesce($2, l.name)
     ORDER BY l.name COLLATE "C"
 $$;
@@ -137,11 +209,13 @@ END
 $$;
 
 
-CREATE OR REPLACE FUNCTION hexdb.create_layer(map text, name text, kind text DEFAULT 'cell')
+CREATE OR REPLACE FUNCTION hexdb.create_layer(
+    map text, name text, kind text DEFAULT 'cell', value_unit text DEFAULT NULL)
 RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM hexdb._map(map), hexdb._check_layer(name, kind);
-    INSERT INTO hexdb.layers (map, name, kind) VALUES (map, name, kind) ON CONFLICT DO NOTHING;
+    INSERT INTO hexdb.layers (map, name, kind, value_unit) VALUES (map, name, kind, value_unit)
+    ON CONFLICT DO NOTHING;
     IF NOT FOUND THEN
         RAISE EXCEPTION 'The map % already has a layer %.', quote_literal(map), quote_literal(name)
         USING ERRCODE = 'duplicate_object',
@@ -150,7 +224,7 @@ BEGIN
     PERFORM hexdb._create_views(map);
 END
 $$;
-COMMENT ON FUNCTION hexdb.create_layer(text, text, text) IS
+COMMENT ON FUNCTION hexdb.create_layer(text, text, text, text) IS
 'Add an empty layer of cells, edges or corners to a map, to be filled by INSERT into layer_values.';
 
 

@@ -203,6 +203,7 @@ def test_slices_agree_on_kind_and_classes(tx, globe):
         (shapely.Point(0, 0), {"stat": "fraction"}, "polygons"),
         (([A, A], [1e308, 1e308]), {"stat": "sum"}, "infinite"),
         ({A: date(2024, 1, 1)}, {}, "holds times"),
+        ({A: "oak"}, {"stat": "mean"}, "no mean.*--stat mode"),
         (np.hypot, {}, "from a function"),
         (None, {}, "None is not an ID"),
     ],

@@ -56,21 +56,21 @@ def test_a_daemon_loads_by_itself(load, monkeypatch):
 
 
 def test_a_block_written_twice_counts_once(load, url, expected, monkeypatch):
-    write = BlockWriter.write
+    write = BlockWriter.__call__
 
     def write_twice(writer, block):
         write(pickle.loads(pickle.dumps(writer)), block)
         write(writer, block)
 
-    monkeypatch.setattr(BlockWriter, "write", write_twice)
+    monkeypatch.setattr(BlockWriter, "__call__", write_twice)
     load("twice", **STRIP, elevation=hills, workers=1)
     assert fingerprint(url, "twice") == expected
 
 
 def test_a_block_that_never_arrives_stops_the_load(db, load, monkeypatch):
-    write = BlockWriter.write
+    write = BlockWriter.__call__
     monkeypatch.setattr(
-        BlockWriter, "write", lambda writer, block: block % 2 or write(writer, block)
+        BlockWriter, "__call__", lambda writer, block: block % 2 or write(writer, block)
     )
     with pytest.raises(HexdbError, match="blocks reached the database"):
         load("holes", **STRIP, workers=1)

@@ -82,6 +82,7 @@ def calls():
         func.cost_matrix("world", [CELL], [CELL, FAR_CELL], smooth=True, **travel),
         func.components("world", profile="ship"),
         func.pgr_edges("world", **travel),
+        func.layer_values("world", "toll"),
         func.map_tile(0, 0, 0, "world"),
         func.tile(0, 0, 0, literal({"map": "world"}, JSON)),
     ]

@@ -10,8 +10,15 @@ import shapely
 from rasterio.transform import Affine
 
 from hexdb.grid.arrays import distinct
+from hexdb.grid.ids import BLOCK_SHIFT
 from hexdb.grid.regions import select
+from hexdb.sources.rasters.opening import open_tiles
+from hexdb.sources.tables.headings import Field, Request
+from hexdb.sources.tables.reading import read_tables
+from hexdb.sources.tables.rows import Rows
 from hexdb.terrain import Sampled
+from hexdb.terrain.rasters.layer import Patch, RasterLayer
+from hexdb.terrain.vectors.layer import VectorLayer, VectorLayers
 
 
 def north_up(west, north, step):
@@ -83,7 +90,42 @@ def assert_same(first, second, names=COLUMNS, atol=0):
         np.testing.assert_allclose(getattr(first, name), expected, 0, atol, err_msg=name)
 
 
+def raster_layer(source, stat="mean", crs=None, **options):
+    return RasterLayer(open_tiles(source, crs, None), stat, **options)
+
+
 def layer_values(layer, grid, region=None):
     batches = blocks(grid, region)
     layer.check(grid)
-    return np.concatenate(batches), np.concatenate([layer.sample(grid, b) for b in batches])
+    return np.concatenate(batches), np.concatenate([layer.sample(Patch(grid, b)) for b in batches])
+
+
+class SomeParts:
+    """A map of some IDs, or of any."""
+
+    def __init__(self, ids=None):
+        self.ids = ids
+
+    def blocks(self, kind):
+        return np.unique(self.ids >> BLOCK_SHIFT).tolist()
+
+    def in_block(self, kind, block):
+        return np.sort(self.ids[self.ids >> BLOCK_SHIFT == block])
+
+    def has(self, kind, ids):
+        return np.full(len(ids), True) if self.ids is None else np.isin(ids, self.ids)
+
+
+def vector_layer(source, grid, parts=None, *, values=None, stat=None, kind=None, **request):
+    """The layer after all of a source's rows, with its `values` by ID and its `classes`."""
+    request = Request(**{"fields": (Field(),), **request})
+    rows = Rows(request, grid.crs)
+    layer = VectorLayer(rows.fields[0], stat, kind, kind or "cell")
+    layers = VectorLayers([layer], grid, SomeParts(parts))
+    for batch in rows.read(read_tables(source, request, values)):
+        layers.add(batch)
+    layer.bad.sort()
+    layer.values, layer.classes = {}, layer.reader.classes
+    for piece in layers.pieces(lambda *_: None):
+        layer.values |= zip(piece.parts.tolist(), piece.values.tolist(), strict=True)
+    return layer

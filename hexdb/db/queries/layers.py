@@ -1,17 +1,18 @@
 """Listing, reading and dropping a map's layers."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hexdb.db.connection import Link
 from hexdb.db.queries.base import MapBase
 from hexdb.errors import InputError, NotFoundError
 from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.ids import SLOTS, Kind
-
-Time = str | date | np.datetime64
+from hexdb.sources.times import Time, parse_time
+from hexdb.storage.layer_values import in_slice, read_values
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Layer:
     sources: list[dict[str, Any]]
     options: dict[str, Any]
     updated_at: datetime
+    value_unit: str | None = None
 
     def find_slice(self, time: Time | None) -> datetime | None:
         """The slice at a time; with none given, the latest."""
@@ -43,6 +45,18 @@ class Layer:
             )
         return moment
 
+    def slice_as_of(self, time: Time) -> datetime | None:
+        """The slice in force at a time: the last one at or before it, or else the timeless one."""
+        moment = parse_time(time)
+        earlier = [known for known in self.times if known is None or known <= moment]
+        if self.times and not earlier:
+            first = min(filter(None, self.times))
+            raise NotFoundError(
+                f"The layer {self.name!r} has no slice as early as {moment.isoformat()}.",
+                f"Its first is at {first.isoformat()}.",
+            )
+        return earlier[-1] if earlier else None
+
 
 class LayerValues(NamedTuple):
     parts: Ints
@@ -57,29 +71,33 @@ class LayerQueries(MapBase):
     def layer(self, name: str) -> Layer:
         return _layer(*self._rows("_describe_layers", self._rows("_layer", name)[0].name))
 
-    def layer_values(self, name: str, *, time: Time | None = None) -> LayerValues:
-        """The IDs that have a value, in order, and their values: of one slice, or the latest."""
-        moment = self.layer(name).find_slice(time)
-        with self.link.transaction() as connection:
-            parts, values = connection.exec_driver_sql(
-                "SELECT array_agg(part), array_agg(value) FROM hexdb.layer_values"
-                f" WHERE map = %s AND layer = %s AND value IS NOT NULL AND {in_slice(moment)}",
-                (self.name, name),
-            ).one()
-        parts = np.array(parts or [], dtype=np.int64)
-        order = np.argsort(parts)
-        return LayerValues(parts[order], np.array(values or [], dtype=np.float64)[order])
+    def layer_values(
+        self, name: str, *, time: Time | None = None, as_of: Time | None = None
+    ) -> LayerValues:
+        """The IDs that have a value, in order, and their values.
 
-    def create_layer(self, name: str, *, kind: Kind = "cell") -> None:
+        They are those of the slice at `time`, of the one in force `as_of` a time, or of the latest.
+        """
+        if time is not None and as_of is not None:
+            raise InputError("time= and as_of= each choose a slice.", "Give only one of them.")
+        with self.link.long_transaction("REPEATABLE READ") as connection:
+            layer = LayerQueries(Link(connection), self.name).layer(name)
+            moment = layer.find_slice(time) if as_of is None else layer.slice_as_of(as_of)
+            parts, values = read_values(connection, in_slice(self.name, name, moment))
+        return LayerValues(parts[~np.isnan(values)], values[~np.isnan(values)])
+
+    def create_layer(
+        self, name: str, *, kind: Kind = "cell", value_unit: str | None = None
+    ) -> None:
         """Add an empty layer, to be filled by INSERT into `layer_values`."""
-        self._rows("create_layer", name, kind)
+        self._change("create_layer", name, kind, value_unit)
 
     def drop_layer(self, name: str, *, time: Time | None = None) -> None:
         """Remove a layer, or only its slice at a time."""
         if time is None:
-            self._rows("drop_layer", name)
+            self._change("drop_layer", name)
         else:
-            self._rows("drop_slice", name, parse_time(time))
+            self._change("drop_slice", name, parse_time(time))
 
 
 def _layer(row: Any) -> Layer:
@@ -93,25 +111,3 @@ def parse_kind(kind: str) -> Kind:
         if kind in (known, f"{known}s"):
             return known
     raise InputError(f"There is no kind of part {kind!r}.", "Choose cell, edge or corner.")
-
-
-def parse_time(time: Time) -> datetime:
-    """A moment in UTC, which is also the zone of one that names none."""
-    try:
-        text = str(
-            time.astype("datetime64[us]") if isinstance(time, np.datetime64) else time
-        ).strip()
-        if text[:4].isdigit() and len(text) in (4, 7) and text[4:5] in ("", "-"):
-            text = (text + "-01-01")[:10]  # a year or a month stands for its first day
-        moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise InputError(
-            f"{time!r} is not a time in ISO 8601.",
-            "Write the year first, as in 2024-03-01 or 2024-03-01T12:00+01:00.",
-        ) from None
-
-
-def in_slice(time: datetime | None) -> str:
-    """The condition on `layer_values` for one slice, in a form that its index serves."""
-    return "time IS NULL" if time is None else f"time = '{time.isoformat()}'"

@@ -1,7 +1,11 @@
-"""Files that GDAL opens, read a window at a time.
+"""Rasters and cubes, read a window at a time.
 
-opening              which band is meant, and where it lies
-axes, damage         what GDAL passes over: netCDF's own axes, and missing pixels
-tiles, heights       one band of one file, and its values in meters
-pixel_grid           where pixels lie
+opening, bands       the reader for each, and which of its bands are meant
+gdal, gdal_axes      what GDAL reads
+cubes, cube_axes     what xarray reads: netCDF, Zarr and its own objects
+resampling           curvilinear and uneven grids as even ones
+attributes, damage   flags that are no data, and missing pixels that libraries pass over
+tiles                one band of one raster
+placing, pixel_grid  its coordinate system, and where its pixels lie
+heights, units       its values in meters, or in a layer's unit
 """

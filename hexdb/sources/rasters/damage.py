@@ -26,6 +26,11 @@ def check_whole(source: Source, dataset: Any, band: int) -> None:
         dataset.read(band, window=((0, dataset.height), (0, 1)))
 
 
+def check_netcdf(source: Source) -> None:
+    if _is_short_netcdf(source.unpacked_path):
+        raise InputError(f"{source.name} is shorter than its header says.", DAMAGED)
+
+
 def _fault(path: Path, dataset: Any) -> str | None:
     pixels = dataset.width * dataset.height * dataset.count
     if dataset.driver == "AAIGrid":

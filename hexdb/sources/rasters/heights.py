@@ -26,6 +26,7 @@ _VOIDS = (-32768.0, -32767.0, -99999.0, -999999.0)  # common fill values, deeper
 _NINES = -9999.0
 _DEEP_SEA_M = -3000
 _RATE = re.compile(r"[-−^][1-3]\b|/| per ")  # as in m s-1
+_DEPTH = re.compile(r"depth(_below_\w+)?|sea_floor_depth\w*")  # CF's standard names
 _OPTION = "--z-scale (z_scale= in Python)"
 
 
@@ -58,10 +59,22 @@ def _fills_with_nines(tile: Tile) -> bool:
     return True
 
 
+def _is_depth(tile: Tile) -> bool:
+    if positive := tile.attributes.get("positive"):
+        return positive.lower() == "down"
+    if not _DEPTH.fullmatch(tile.attributes.get("standard_name", "")):
+        return False
+    values = tile.preview()
+    if np.count_nonzero(values < 0) <= len(values) / 2:
+        return True
+    warn(f"{tile.source.name} calls its values depths, but most are negative; reading heights.")
+    return False
+
+
 def _declared_factor(tile: Tile) -> float:
     axes = definition(tile.crs).axis_info if tile.crs else []
     vertical = next((axis for axis in axes if axis.direction in ("up", "down")), None)
-    sign = -1 if tile.is_depth or (vertical and vertical.direction == "down") else 1
+    sign = -1 if (vertical and vertical.direction == "down") or _is_depth(tile) else 1
     unit = (tile.unit or "").strip().lower().replace("_", " ").replace("-", " ")
     if unit not in _UNDECLARED:
         size = _METERS.get(unit) or _METERS.get(unit.split()[0])  # as in "meters above geoid"

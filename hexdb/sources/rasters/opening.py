@@ -1,189 +1,127 @@
-"""Inspecting a raster file: which band is meant, where it lies, and whether it is whole."""
+"""Opening rasters: the reader for each, and the bands that a user's choice comes to."""
 
-import os
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from importlib.util import find_spec
+from typing import Any, Literal
 
 import numpy as np
-from rasterio.enums import ColorInterp
 
 from hexdb.errors import InputError
-from hexdb.grid.definition import LONLAT
-from hexdb.sources.coordinates import NO_CRS, definition, is_degrees, is_same
-from hexdb.sources.files import DAMAGED, Rasters, Source, find_rasters
-from hexdb.sources.notices import one_warning_of_each_kind, warn
-from hexdb.sources.rasters.axes import band_at, true_transform
-from hexdb.sources.rasters.damage import check_whole
-from hexdb.sources.rasters.pixel_grid import Transform
-from hexdb.sources.rasters.tiles import Tile, reading
+from hexdb.grid.arrays import Ints
+from hexdb.sources.files import Source, find_rasters, is_cube
+from hexdb.sources.notices import one_warning_of_each_kind
+from hexdb.sources.rasters.bands import Bands
+from hexdb.sources.rasters.gdal import open_with_gdal
+from hexdb.sources.rasters.placing import check_place
+from hexdb.sources.rasters.tiles import Tile
+from hexdb.sources.times import Period, abridged
 
-_CRS_OPTION = "--crs (crs= in Python)"
+Slices = dict[datetime | None, list[Tile]]
+"""For each time, the tiles that together show it."""
+
+_NETCDF = (".nc", ".nc4", ".nc3", ".cdf", ".netcdf", ".nc.gz")
+_INSTALL = "Install hexdb with its 'cubes' extra: pip install 'hexdb[cubes]'"
 
 
-def open_tiles(
-    given: Rasters, crs: str | None, variable: str | int | None, time: datetime | None = None
-) -> list[Tile]:
-    """`time` chooses among the bands of a file that has one for each time."""
+def open_tiles(given: Any, crs: str | None, variable: str | int | None) -> list[Tile]:
+    return open_slices(given, crs, variable, None, {})[None]
+
+
+def open_slices(
+    given: Any,
+    crs: str | None,
+    variable: str | int | None,
+    time: Period | Literal["all"] | None,
+    select: Mapping[str, Any],
+) -> Slices:
+    """Rasters at one time, or at each of their own. One with no times serves any that is named."""
+    slices: Slices = {}
+    missed: list[tuple[Bands, Ints]] = []
     with one_warning_of_each_kind():
-        return [_open_tile(source, crs, variable, time) for source in find_rasters(given)]
+        for item in [given] if is_cube(given) else find_rasters(given):
+            bands, number = _open_bands(item, crs, variable)
+            among = bands.selected(select) if number is None else np.array([number])
+            is_picked = number is not None or (bands.unread_time or [None])[0] in select
+            chosen = _choose(bands, among, time, is_picked=is_picked)
+            tiles = {moment: bands.open(band) for moment, band in chosen.items()}
+            for moment, tile in tiles.items():
+                slices.setdefault(moment, []).append(tile)
+            if tiles:
+                _check([*tiles.values()])
+            else:
+                missed.append((bands, among))
+    if not slices:
+        raise _no_such_time(missed, time)
+    return slices
 
 
-def _open_tile(
-    source: Source, crs: str | None, variable: str | int | None, time: datetime | None
-) -> Tile:
-    """Inspect a file, and read both its ends to find it whole."""
-    name, band = _choose(source, variable, time)
-    with reading(source, name) as dataset:
-        if dataset.dtypes[band - 1].startswith("complex"):
-            raise InputError(f"{source.name} holds complex numbers.", "Export one real band.")
-        check_whole(source, dataset, band)
-        tags, transform = dataset.tags(band), true_transform(source, dataset)
-        tile = Tile(
-            source=source,
-            dataset=name,
-            band=band,
-            crs=_choose_crs(source, dataset, transform, crs),
-            transform=transform,
-            width=dataset.width,
-            height=dataset.height,
-            scale=dataset.scales[band - 1],
-            offset=dataset.offsets[band - 1],
-            unit=dataset.units[band - 1] or tags.get("units"),
-            is_depth=tags.get("positive", "").lower() == "down",
-            is_striped=dataset.block_shapes[band - 1][1] >= dataset.width,
-            nodata=dataset.nodatavals[band - 1],
-            is_8_bit=dataset.dtypes[band - 1] in ("int8", "uint8"),
-            companions=_companions(source, dataset),
-            voids=_missing_values(tags, dataset.dtypes[band - 1]),
-        )
-    _check_place(tile)
-    tile.read(0, 0, 1, 1)
-    tile.read(tile.width - 1, tile.height - 1, tile.width, tile.height)
-    return tile
+def _open_bands(item: Any, crs: str | None, variable: str | int | None) -> tuple[Bands, int | None]:
+    if not isinstance(item, Source) or _suits_xarray(item):
+        from hexdb.sources.rasters.cubes import open_cube
 
-
-def _companions(source: Source, dataset: Any) -> tuple[Source, ...]:
-    """Without the overviews and statistics that a GIS leaves beside a file by looking at it."""
-    names = sorted(set(dataset.files) - {source.location})
-    names = [name for name in names if not name.endswith((".aux.xml", ".ovr"))]
-    return tuple(Source.find(name) for name in names if os.path.isfile(name))  # noqa: PTH113
-
-
-def _missing_values(tags: dict[str, str], dtype: str) -> tuple[float, ...]:
-    """netCDF's second way to mark nodata, which GDAL ignores beside a _FillValue."""
+        if opened := open_cube(item, crs, variable):
+            return opened
     try:
-        values = np.array(tags.get("missing_value", "").strip("{}").split(","), dtype=np.float64)
-    except ValueError:
-        return ()
-    return tuple((values.astype(dtype) if dtype == "float32" else values).tolist())
-
-
-def _choose(source: Source, variable: str | int | None, time: datetime | None) -> tuple[str, int]:
-    """The dataset and band that `variable` means: a name, a band's number, or NAME:BAND."""
-    wanted = "" if variable is None else str(variable)
-    name = source.gdal_name
-    with reading(source, name) as dataset:
-        inner = {} if dataset.count else dataset.tags(ns="SUBDATASETS")
-    if inner:
-        full_names = [full for key, full in inner.items() if key.endswith("_NAME")]
-        names = {full.rpartition(":")[2].strip("/"): full for full in full_names}
-        grids = [short for short in names if not short.endswith(("_bnds", "_bounds"))]
-        short, _, wanted = wanted.partition(":")
-        if len(grids) == 1 and (not short or short.isdigit()):
-            short, wanted = grids[0], short
-        if short not in names:
-            problem = f"has no variable {short!r}" if short else "holds several variables"
+        return open_with_gdal(item, crs, variable)
+    except InputError as error:
+        if (item.is_zarr or item.has_suffix(*_NETCDF)) and not _suits_xarray(item):
             raise InputError(
-                f"{source.name} {problem}.",
-                f"Choose one with --variable (variable= in Python): {', '.join(grids)}.",
-            )
-        name = names[short]
-    with reading(source, name) as dataset:
-        return name, _choose_band(source, dataset, wanted, time)
+                error.message, f"{error.hint} Or let xarray read it. {_INSTALL}"
+            ) from None
+        raise
 
 
-def _choose_band(source: Source, dataset: Any, wanted: str, time: datetime | None) -> int:
-    if not dataset.count:
-        raise InputError(f"{source.name} holds no raster band.", DAMAGED)
-    own_name = dataset.tags(1).get("NETCDF_VARNAME")
-    if own_name and wanted.partition(":")[0] == own_name:
-        wanted = wanted.partition(":")[2]
-    if not wanted and time and (band := band_at(source, dataset, time)):
-        return band
-    if not wanted:
-        bands = sum(meaning != ColorInterp.alpha for meaning in dataset.colorinterp)
-        if bands > 1:
-            warn(
-                f"{source.name} has {bands} bands; reading the first. "
-                "Choose with --variable (variable= in Python)."
+def _suits_xarray(source: Source) -> bool:
+    if source.is_zarr:
+        return all(map(find_spec, ("xarray", "cftime", "zarr")))
+    is_netcdf = source.has_path and source.has_suffix(*_NETCDF)
+    return is_netcdf and all(map(find_spec, ("xarray", "cftime", "netCDF4")))
+
+
+def _choose(
+    bands: Bands, among: Ints, time: Period | Literal["all"] | None, *, is_picked: bool
+) -> Mapping[Any, int]:
+    """A band that the user picked is stored under the time given, whatever its own."""
+    if time is None:
+        return {None: bands.first(among)}
+    if bands.unread_time and (time == "all" or not is_picked):
+        axis, cause = bands.unread_time
+        raise InputError(
+            f"The times of {bands.source} cannot be read. {cause}",
+            f"Pick one step with --select {axis}=VALUE, or its number with --variable.",
+        )
+    if not isinstance(time, Period):
+        if bands.times is None:
+            raise InputError(
+                f"{bands.source} does not say what times it holds.",
+                "Give --time (time= in Python) its time, in place of 'all'.",
             )
-        return 1
-    if wanted in dataset.descriptions:
-        return dataset.descriptions.index(wanted) + 1
-    if wanted.isdigit() and 1 <= int(wanted) <= dataset.count:
-        return int(wanted)
-    names = [name for name in (own_name, *dataset.descriptions) if name]
-    raise InputError(
-        f"{source.name} has no variable or band {wanted!r}.",
-        "Give --variable (variable= in Python) "
-        + ", or ".join([*names, f"a band from 1 to {dataset.count}."]),
+        return bands.by_time(among)
+    if bands.times is None or is_picked:
+        return {time.start: bands.first(among)}
+    band = bands.at(among, time)
+    return {} if band is None else {time.start: band}
+
+
+def _check(tiles: list[Tile]) -> None:
+    """Read both ends of a file's bands, to find it whole."""
+    first, last = tiles[0], tiles[-1]
+    check_place(first)
+    first.read(0, 0, 1, 1)
+    last.read(last.width - 1, last.height - 1, last.width, last.height)
+
+
+def _no_such_time(missed: list[tuple[Bands, Ints]], time: Period | str | None) -> InputError:
+    times = np.unique(
+        np.concatenate([b.times[among] for b, among in missed if b.times is not None])
     )
-
-
-def _choose_crs(
-    source: Source, dataset: Any, transform: Transform, given: str | None
-) -> str | None:
-    if given == NO_CRS:
-        return None
-    if dataset.transform.is_identity and not dataset.crs:
-        raise InputError(
-            f"{source.name} does not say where its pixels lie.",
-            "Georeference it (gdal_translate -a_ullr, or gdalwarp -geoloc for a swath); "
-            f"on a game board, give {_CRS_OPTION} the value 'none'.",
-        )
-    own = dataset.crs.to_wkt() if dataset.crs else None
-    if own and not definition(own).is_engineering:
-        if given and not source.is_built_in and not is_same(own, given):
-            warn(
-                f"{source.name} declares {definition(own).name!r}, which is used: "
-                f"{_CRS_OPTION} only supplies a missing coordinate system."
-            )
-        return own
-    if given:
-        return given
-    if not _can_only_be_degrees(dataset, transform):
-        raise InputError(
-            f"{source.name} has no coordinate system, and its coordinates may not be degrees.",
-            f"Name it with {_CRS_OPTION}, such as EPSG:32633; on a game board, 'none'.",
-        )
-    warn(f"{source.name} has no coordinate system; reading it as longitude and latitude.")
-    return LONLAT
-
-
-def _can_only_be_degrees(dataset: Any, transform: Transform) -> bool:
-    a, b, c, d, e, f = transform
-    corners = np.array(
-        [[0, dataset.width, dataset.width, 0], [0, 0, dataset.height, dataset.height]]
+    known = [moment.isoformat() for moment in times[~np.isnat(times)].tolist()]
+    more = f" and {len(missed) - 1:,} more" if len(missed) > 1 else ""
+    wanted = time.start.isoformat() if isinstance(time, Period) else "any real date"
+    extent = f"; its times run from {known[0]} to {known[-1]}" if len(known) > 1 else ""
+    return InputError(
+        f"{missed[0][0].source}{more} has no bands at {wanted}{extent}.",
+        f"Give --time (time= in Python) 'all' or one of its times: {abridged(known) or 'none'}. "
+        "To store a band under another time, give --variable its number.",
     )
-    (west, east), (south, north) = np.sort([[a, b], [d, e]] @ corners + [[c], [f]])[:, [0, -1]]
-    step = max(np.hypot(a, d), np.hypot(b, e))
-    fits = max(abs(south), abs(north)) <= 90 + step and west >= -180 - step and east <= 360 + step
-    declared = "degrees_east" in dataset.tags().values()
-    # Pixels of a whole unit or more could as well be meters on a site plan.
-    return fits and (declared or step < 1 or east - west >= 360)
-
-
-def _check_place(tile: Tile) -> None:
-    a, b, _, d, e, _ = tile.transform
-    if not np.isfinite(tile.transform).all() or a * e == b * d:
-        raise InputError(f"The pixels of {tile.source.name} have no size.", DAMAGED)
-    if is_degrees(tile.crs):
-        _, lat = tile.pixel_grid.to_world(np.full(2, 0.5), np.array([0.5, tile.height - 0.5]))
-        misplaced = np.abs(lat).max() > 90 + abs(e)
-    else:
-        misplaced = np.isnan(tile.pixel_grid.unit_points).all()
-    if misplaced:
-        raise InputError(
-            f"The coordinates of {tile.source.name} lie off the planet in its coordinate system.",
-            f"Check {_CRS_OPTION}, or relabel the file with gdal_edit -a_srs.",
-        )

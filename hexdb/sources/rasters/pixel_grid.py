@@ -16,6 +16,7 @@ from hexdb.sources.coordinates import (
     in_space,
     is_degrees,
     lengths,
+    world_width,
 )
 
 Transform = tuple[float, ...]
@@ -70,6 +71,9 @@ class PixelGrid:
         if is_degrees(self.crs):
             west = self.transform[2] if self.period else float(self._probes[0].mean()) - 180
             x = (x - west) % 360 + west
+        elif self.crs and (turn := world_width(self.crs)):  # a Mercator chart may run past 180°
+            west = float(self._probes[0].mean()) - turn / 2
+            x = np.where((x < west) | (x > west + turn), (x - west) % turn + west, x)
         return self.from_world(x, y)
 
     def to_nearby_pixels(self, x: Floats, y: Floats, crs: str | None) -> tuple[Floats, Floats]:

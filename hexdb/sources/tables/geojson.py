@@ -13,7 +13,8 @@ from shapely.geometry import shape
 from hexdb.errors import InputError
 from hexdb.sources.coordinates import parse_crs
 from hexdb.sources.files import Source
-from hexdb.sources.tables.table import BadRow, Request, Table, fold
+from hexdb.sources.tables.headings import Request, fold
+from hexdb.sources.tables.table import BadRow, Table
 from hexdb.sources.tables.text import guessed_encoding, open_text
 
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
@@ -26,14 +27,15 @@ class _Broken(str):
     """Stands in for a geometry that could not be made, and says why."""
 
 
-def read_geojson(source: Source, request: Request, encoding: str | None) -> Table | None:
+def read_geojson(source: Source, request: Request) -> Table | None:
     """The features of a file, or None if it is JSON of some other kind."""
-    with open_text(source, encoding) as file:
+    with open_text(source, request.encoding) as file:
         documents = _parse(re.sub(r"\r\n?", "\n", file.read()), source)
     if not documents:
         raise InputError(f"{source.name} is empty.", "Export or download it again.")
     table = _tabulate(documents, source.name, source.describe(), request)
-    return table and replace(table, guessed_encoding=guessed_encoding(file, encoding))
+    guessed = guessed_encoding(file.encoding, request.encoding)
+    return table and replace(table, is_file=True, guessed_encoding=guessed)
 
 
 def from_mapping(mapping: Any, request: Request) -> Table | None:

@@ -1,19 +1,21 @@
 """Where the rows of a table lie, checked: coordinates or geometry, and their system."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
 from hexdb.errors import InputError
-from hexdb.grid.arrays import Floats, Geometries
+from hexdb.grid.arrays import Bools, Floats, Geometries
 from hexdb.grid.definition import LONLAT
 from hexdb.sources.coordinates import NO_CRS, definition, is_degrees, is_same, parse_crs
 from hexdb.sources.notices import warn
-from hexdb.sources.shapes import repair, simple_parts
-from hexdb.sources.tables.numerals import to_numbers
-from hexdb.sources.tables.table import Role, Sieve, Table, blanked
-from hexdb.sources.tables.values import coordinate_mark
+from hexdb.sources.shapes import carry, repair, simple_parts
+from hexdb.sources.tables.columns import as_array, blanked
+from hexdb.sources.tables.headings import Request, Role
+from hexdb.sources.tables.numerals import DecimalMark, to_numbers
+from hexdb.sources.tables.table import Sieve, Table
 
 _CRS_OPTION = "--crs (crs= in Python)"
 _SLACK_DEGREES = 1e-3  # published outlines overshoot the poles by rounding
@@ -32,53 +34,109 @@ class Places:
             return np.asarray(shapely.points(self.bounds[:, :2]))
         return self.geometries
 
+    def where(self, rows: Bools) -> "Places":
+        geometries = None if self.geometries is None else self.geometries[rows]
+        return self if rows.all() else Places(self.bounds[rows], geometries, self.crs)
 
-def locate(
-    table: Table,
-    sieve: Sieve,
-    given_crs: str | None,
-    map_crs: str | None,
-    *,
-    lat_first: bool = False,
-    decimal: str | None = None,
-) -> Places:
-    if "part" in table.columns:
-        raise InputError(f"{table.name} holds no geometry.", "Give polygons, lines or points.")
-    places = _points(table, sieve, decimal) if "x" in table.columns else _shapes(table, sieve)
-    if lat_first:
-        places.bounds = places.bounds[:, [1, 0, 3, 2]]
-        if places.geometries is not None:
-            places.geometries = shapely.transform(places.geometries, np.fliplr)
-    places.crs = _choose_crs(table, sieve, places, given_crs, map_crs)
-    if is_degrees(places.crs):
-        _check_degrees(table, sieve, places)
-    if places.geometries is not None:
-        geometries = blanked(places.geometries, ~sieve.is_good)
+    @classmethod
+    def join(cls, several: "Sequence[Places]") -> "Places":
+        """In the first one's system."""
+        crs = several[0].crs
+        geometries = np.concatenate(
+            [
+                p.as_geometries() if p.crs == crs else carry(p.as_geometries(), p.crs, crs)
+                for p in several
+            ]
+        )
+        return cls(shapely.bounds(geometries), geometries, crs)
+
+
+class PlaceReader:
+    """Reads the batches of one source, for a map in `map_crs`."""
+
+    def __init__(self, request: Request, map_crs: str | None) -> None:
+        self._request, self._map_crs = request, map_crs
+        self._mark = DecimalMark()
+        self.mark: str | None = None
+        """The decimal mark that the coordinates show."""
+        self._systems: dict[str | None, str | None] = {}  # the one in use, by the one declared
+        self.start()
+
+    def start(self) -> None:
+        self._count = self._swappable = 0
+        self._swap_example = ""
+        self._has_far_longitudes = False
+
+    def read(self, table: Table, sieve: Sieve) -> Places:
+        places = self._points(table, sieve) if "x" in table.columns else _shapes(table, sieve)
+        if self._request.lat_first:
+            places.bounds = places.bounds[:, [1, 0, 3, 2]]
+            if places.geometries is not None:
+                places.geometries = shapely.transform(places.geometries, np.fliplr)
+        declared = table.crs or places.crs
+        if declared not in self._systems and sieve.is_good.any():
+            given = self._request.crs
+            self._systems[declared] = _choose_crs(table, sieve, places, given, self._map_crs)
+        places.crs = self._systems.get(declared, self._map_crs)
         if is_degrees(places.crs):
-            _warn_of_uncut_polygons(table, geometries)
-        places.geometries = repair(geometries, table.name)
-        sieve.reject(shapely.is_empty(places.geometries), "its polygon has no area")
-    return places
+            self._check_degrees(table, sieve, places)
+        if places.geometries is not None:
+            geometries = blanked(places.geometries, ~sieve.is_good)
+            if is_degrees(places.crs):
+                _warn_of_uncut_polygons(table, geometries)
+            places.geometries = repair(geometries, table.name)
+            sieve.reject(shapely.is_empty(places.geometries), "its polygon has no area")
+        return places
 
+    def finish(self, table: Table) -> None:
+        # Under the headings lon and lat, one such row among others is more likely a slip.
+        enough = min(max(2, self._count / 20), self._count) * table.has_named_axes
+        if self._swappable >= max(enough, 1) and not self._has_far_longitudes:
+            raise InputError(
+                f"{table.name} seems to have latitude before longitude: {self._swap_example}.",
+                "If all its coordinates are swapped, give --lat-first (lat_first=True in Python).",
+            )
 
-def _points(table: Table, sieve: Sieve, decimal: str | None) -> Places:
-    mark = coordinate_mark(table) or decimal or "."
-    places = Places(np.empty((len(table.numbers), 4)), None)
-    axes: list[tuple[Role, str]] = [("x", "ew"), ("y", "ns")]
-    for axis, (role, hemispheres) in enumerate(axes):
-        column, heading = table.columns[role], table.headings[role]
-        numbers, unreadable = to_numbers(column, mark, hemispheres)
-        sieve.reject(unreadable, f"its {heading}, {{}}, is not a number", column)
-        sieve.reject(np.isnan(numbers), f"it has no {heading}")
-        places.bounds[:, axis] = places.bounds[:, axis + 2] = numbers
-    return places
+    def _points(self, table: Table, sieve: Sieve) -> Places:
+        def guess(example: str | None) -> str:
+            if example and table.has_named_axes:  # degrees have no thousands
+                return "," if "," in example else "."
+            return self._request.decimal or "."
+
+        mark = self._mark.learn([table.columns["x"], table.columns["y"]], guess)
+        if self._mark.proven or (self._mark.example and table.has_named_axes):
+            self.mark = mark
+        places = Places(np.empty((len(table.numbers), 4), order="F"), None)
+        axes: list[tuple[Role, str]] = [("x", "ew"), ("y", "ns")]
+        for axis, (role, hemispheres) in enumerate(axes):
+            column, heading = table.columns[role], table.headings[role]
+            numbers, unreadable = to_numbers(column, mark, hemispheres)
+            sieve.reject(unreadable, f"its {heading}, {{}}, is not a number", column)
+            sieve.reject(np.isnan(numbers), f"it has no {heading}")
+            places.bounds[:, axis] = places.bounds[:, axis + 2] = numbers
+        return places
+
+    def _check_degrees(self, table: Table, sieve: Sieve, places: Places) -> None:
+        west, south, east, north = places.bounds.T
+        lon, lat = np.where(-west > east, west, east), np.where(-south > north, south, north)
+        beyond = sieve.is_good & (np.abs(lat) > 90 + _SLACK_DEGREES)
+        swappable = np.flatnonzero(beyond & (np.abs(lat) <= 360))
+        if len(swappable) and not self._swappable:
+            number, latitude = table.numbers[swappable[0]], lat[swappable[0]]
+            self._swap_example = f"{table.unit} {number} has the latitude {latitude:g}"
+        self._swappable += len(swappable)
+        self._count += int(sieve.is_good.sum())
+        self._has_far_longitudes |= bool((sieve.is_good & (np.abs(lon) > 90)).any())
+        sieve.reject(beyond, "its latitude, {}, is beyond ±90 (is it the longitude?)", lat)
+        sieve.reject(np.abs(lon) > 360 + _SLACK_DEGREES, "its longitude, {}, is beyond ±360", lon)
+        places.bounds[:, 1::2] = places.bounds[:, 1::2].clip(-90, 90)
 
 
 def _shapes(table: Table, sieve: Sieve) -> Places:
     places = Places(np.empty(0), None)
     geometries = table.geometries
     if geometries is None:
-        column = table.columns["wkt"]
+        column = as_array(table.columns["wkt"])
         geometries = np.fromiter(map(_parse_shape, column.tolist()), dtype=object)
         unreadable = shapely.is_missing(geometries) & column.astype(bool)
         sieve.reject(unreadable, "{} is not WKT or WKB", column)
@@ -123,7 +181,7 @@ def _choose_crs(
         return map_crs
     if given == NO_CRS or map_crs is None:
         return None
-    is_file = "size" in table.record
+    is_file = table.is_file
     is_in_degrees = table.has_named_axes or table.is_geojson  # by its headings, or by the standard
     too_large = np.abs(places.bounds[sieve.is_good]).max(axis=1) > 360
     is_projected = too_large.sum() > len(too_large) / 2
@@ -156,24 +214,6 @@ def _choose_crs(
     if is_file and not is_in_degrees and len(too_large):
         warn(f"{table.name} has no coordinate system; reading it as longitude and latitude.")
     return LONLAT
-
-
-def _check_degrees(table: Table, sieve: Sieve, places: Places) -> None:
-    west, south, east, north = places.bounds.T
-    lon, lat = np.where(-west > east, west, east), np.where(-south > north, south, north)
-    beyond = sieve.is_good & (np.abs(lat) > 90 + _SLACK_DEGREES)
-    swappable = beyond & (np.abs(lat) <= 360)
-    # Under the headings lon and lat, one such row among others is more likely a slip.
-    enough = min(max(2, sieve.is_good.sum() / 20), sieve.is_good.sum()) * table.has_named_axes
-    if swappable.sum() >= max(enough, 1) and (np.abs(lon[sieve.is_good]) <= 90).all():
-        raise InputError(
-            f"{table.name} seems to have latitude before longitude: "
-            f"{table.unit} {table.numbers[swappable][0]} has the latitude {lat[swappable][0]:g}.",
-            "If all its coordinates are swapped, give --lat-first (lat_first=True in Python).",
-        )
-    sieve.reject(beyond, "its latitude, {}, is beyond ±90 (is it the longitude?)", lat)
-    sieve.reject(np.abs(lon) > 360 + _SLACK_DEGREES, "its longitude, {}, is beyond ±360", lon)
-    places.bounds[:, 1::2] = places.bounds[:, 1::2].clip(-90, 90)
 
 
 def _warn_of_uncut_polygons(table: Table, geometries: Geometries) -> None:

@@ -1,38 +1,42 @@
-"""Opening text files in whatever encoding they were saved."""
+"""Files as text, in UTF-8, UTF-16 or Windows-1252 unless the user names another encoding."""
 
 import codecs
-import gzip
 import io
-import re
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from functools import partial
+from itertools import filterfalse
 from typing import Any, TextIO
+
+import chardet
 
 from hexdb.errors import InputError
 from hexdb.sources.files import Source
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_CHUNK_BYTES = 1 << 20
+# With more to choose from, short Western files are mistaken for others.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_SAMPLE_BYTES = 1 << 16
+_WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+
+
+def encoding_of(sample: bytes) -> str:
+    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "cp1252"
 
 
 @contextmanager
 def open_text(source: Source, encoding: str | None) -> Iterator[TextIO]:
     """The file as text, without a byte-order mark; line ends are left as they are."""
-    if source.size == 0:
-        raise InputError(f"{source.name} is empty.", "Export or download it again.")
     try:
-        with _open_bytes(source) as file:
-            codec = codecs.lookup(encoding or _detect(file, source)).name
+        with source.open() as file:
+            head = file.read(_SAMPLE_BYTES)
+            _check_is_text(head, source)
+            codec = codecs.lookup(encoding or encoding_of(_sample(head, file))).name
             file.seek(0)
+            errors = "replace" if codec == "cp1252" and not encoding else "strict"
             with io.TextIOWrapper(
-                file, "utf-8-sig" if codec == "utf-8" else codec, newline=""
+                file, "utf-8-sig" if codec == "utf-8" else codec, errors, newline=""
             ) as text:
                 yield text
     except (UnicodeError, LookupError) as error:
@@ -40,50 +44,26 @@ def open_text(source: Source, encoding: str | None) -> Iterator[TextIO]:
             raise
         hint = "Give its encoding with --encoding (encoding= in Python), or save it as UTF-8."
         raise source.unreadable(error, hint) from error
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
         raise source.unreadable(error, "Check that the file is whole and readable.") from error
 
 
-def guessed_encoding(file: TextIO, given: str | None) -> str | None:
-    """The encoding of an open file, unless it was given or is one of Unicode's."""
-    return None if given or file.encoding.startswith("utf") else file.encoding
+def guessed_encoding(codec: str, given: str | None) -> str | None:
+    """The encoding in use, unless it was given or is one of Unicode's."""
+    return None if given or codec.lower().startswith("utf") else codec
 
 
-def _open_bytes(source: Source) -> Any:
-    path = Path(source.location)
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
-
-
-def _detect(file: Any, source: Source) -> str:
-    chunk = file.read(_CHUNK_BYTES)
-    for mark, encoding in _MARKS.items():
-        if chunk.startswith(mark):
-            return encoding
-    if chunk.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+def _check_is_text(head: bytes, source: Source) -> None:
+    if not head:
+        raise InputError(f"{source.name} is empty.", "Export or download it again.")
+    if head.startswith(_WORKBOOKS):
         raise InputError(
             f"{source.name} is a workbook or an archive, not text.",
             "Give it its true suffix, or save it again as CSV.",
         )
-    if chunk.count(0) > len(chunk) / 4:
-        return "utf-16-le" if chunk[1::2].count(0) > chunk[::2].count(0) else "utf-16-be"
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    while chunk:
-        try:
-            decoder.decode(chunk)
-        except UnicodeDecodeError:
-            return _guess(chunk)
-        chunk = file.read(_CHUNK_BYTES)
-    return "utf-8"
 
 
-def _guess(sample: bytes) -> str:
-    """A legacy encoding. Statistics mistake short Western files, so those are tried first."""
-    from charset_normalizer import from_bytes
-
-    runs = re.findall(rb"[\x80-\xff]+", sample)
-    only_accents = sum(len(run) > 2 for run in runs) <= len(runs) / 10
-    if only_accents and not re.search(rb"[\x81\x8d\x8f\x90\x9d]", sample):
-        return "cp1252"
-    lines = [line for line in sample.splitlines() if not line.isascii()]
-    best = from_bytes(b"\n".join(lines)).best()
-    return best.encoding if best else "latin-1"
+def _sample(head: bytes, file: Any) -> bytes:
+    """The start of the file, and the next stretch that is not plain ASCII, which may be late."""
+    stretches = iter(partial(file.read, _SAMPLE_BYTES), b"")
+    return head + next(filterfalse(bytes.isascii, stretches), b"") + file.read(64)

@@ -62,7 +62,10 @@ class Mosaic:
         )
 
     def describe(self) -> list[dict[str, Any]]:
-        return [tile.describe() for tile in self.tiles]
+        return [
+            tile.describe() | ({"digest": tile.digest()} if tile.is_in_memory else {})
+            for tile in self.tiles
+        ]
 
     def footprint(self, crs: str | None) -> shapely.Geometry:
         return shapely.union_all([tile.footprint(crs) for tile in self.tiles])

@@ -1,7 +1,8 @@
 """Points, lines and polygons laid over a grid.
 
 measures, overlay     which features meet which parts, and by how much
-layer                 one statistic of a table's rows as a layer
+tally                 one statistic for each part, gathered from batches
+layer                 a source's rows as layers
 """
 
 from hexdb.sources.features import read_features

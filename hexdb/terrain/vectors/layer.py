@@ -1,6 +1,8 @@
-"""Features, rows or arrays as one value per part."""
+"""A source's rows as one value per part, for each of several layers, a batch at a time."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -9,210 +11,208 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Floats, Ints
 from hexdb.grid.ids import SLOT_KINDS, SLOTS, Kind, slot_of
-from hexdb.sources.coordinates import parse_crs
+from hexdb.progress import Progress, counting
 from hexdb.sources.shapes import simple_parts
-from hexdb.sources.tables.numerals import to_numbers
-from hexdb.sources.tables.places import Places, locate
-from hexdb.sources.tables.table import Sieve, Table
-from hexdb.sources.tables.values import decimal_mark, holds_classes, to_classes
-from hexdb.terrain.groups import best, divide, totals
-from hexdb.terrain.vectors.overlay import Meetings, Pins, Shapes
+from hexdb.sources.tables.places import Places
+from hexdb.sources.tables.rows import Batch, Values
+from hexdb.sources.tables.table import BadRow, Table
+from hexdb.sources.tables.values import ValueReader
+from hexdb.sources.times import as_datetime
+from hexdb.terrain.parts import MapParts, Piece, Pieces
+from hexdb.terrain.vectors.overlay import Meetings, Shapes, nearest_parts
+from hexdb.terrain.vectors.tally import Tally
 
 STATS = ("mean", "min", "max", "sum", "count", "mode", "fraction")
 FIELDLESS_STATS = ("count", "fraction")
 
 
+@dataclass
 class VectorLayer:
-    """One statistic of a table's rows.
+    """One statistic of one field, and what became of the rows. Rows go by their numbers."""
 
-    Text becomes classes, numbered after those known; with `as_text`, so do numbers.
+    reader: ValueReader
+    given_stat: str | None
+    given_kind: Kind | None
+    kind: Kind
+    """If none is given, IDs tell their own."""
+    heading: str | None = None
+    has_ids: bool = False
+    blank: int = 0
+    bad: list[BadRow] = field(default_factory=list)
+    outside: list[Ints] = field(default_factory=list)
+    _tally: Tally | None = None
+
+    @property
+    def stat(self) -> str:
+        usual = "mode" if self.reader.holds_text else "mean"
+        return self.given_stat or ("count" if self.heading is None else usual)
+
+    def add(self, met: Meetings, values: Floats, times: Ints | None) -> None:
+        # Until a value is met, a column of blanks may yet turn out to hold text.
+        if self._tally or not np.isnan(values).all():
+            self._tally = self._tally or Tally(self.stat)
+            self._tally.add(met, values, times)
+
+    def take(self, index: int, last_part: int | None = None) -> Iterator[Piece]:
+        taken = self._tally.take(last_part, self.reader.class_codes) if self._tally else ()
+        for time, parts, values in taken:
+            yield Piece(index, None if time is None else as_datetime(time), parts, values)
+
+
+class _Features(NamedTuple):
+    """Some rows, with each layer's values: NaN where it has no use for the row."""
+
+    numbers: Ints
+    times: Ints | None
+    values: dict[int, Floats]
+
+    def where(self, rows: Bools) -> "_Features":
+        values = {index: own[rows] for index, own in self.values.items()}
+        return _Features(
+            self.numbers[rows], None if self.times is None else self.times[rows], values
+        )
+
+    @classmethod
+    def join(cls, several: "Sequence[_Features]") -> "_Features":
+        numbers, times, values = zip(*several, strict=True)
+        return cls(
+            np.concatenate(numbers),
+            None if times[0] is None else np.concatenate(times),
+            {index: np.concatenate([own[index] for own in values]) for index in values[0]},
+        )
+
+
+class _Group(NamedTuple):
+    """Layers that can share the work of laying features over the map."""
+
+    kind: Kind
+    fraction: int | None
+    """The only layer, if it is a fraction: that depends on which polygons it uses."""
+
+
+class VectorLayers:
+    """`add` each batch, and then take the `pieces`.
+
+    The last batch's lines and polygons wait until then. So for a source of one batch, such as
+    the outlines of countries, no more than a block of the map is ever in memory.
     """
 
-    def __init__(
-        self,
-        table: Table,
-        grid: Grid,
-        *,
-        stat: str | None = None,
-        kind: Kind | None = None,
-        crs: Any = None,
-        lat_first: bool = False,
-        decimal: str | None = None,
-        known_classes: list[str] | None = None,
-        as_text: bool = False,
-    ) -> None:
-        if stat not in (None, *STATS):
-            raise InputError(
-                f"There is no statistic {stat!r}.",
-                f"Give --stat (stat= in Python) one of {', '.join(STATS)}.",
-            )
-        if decimal not in (None, ".", ","):
-            raise InputError(
-                f"{decimal!r} is not a decimal mark.",
-                "Give --decimal (decimal= in Python) '.' or ','.",
-            )
-        self.table, self._grid = table, grid
-        self.sieve = Sieve(table)
-        self.classes: list[str] | None = None
-        self._is_met = np.zeros(len(table.numbers), dtype=bool)
-        self._shapes: Shapes | None = None
+    def __init__(self, layers: list[VectorLayer], grid: Grid, parts: MapParts) -> None:
+        self.layers, self._grid, self._parts = layers, grid, parts
+        self._waiting: dict[_Group, list[tuple[_Features, Places]]] = {}
 
-        places = None
-        if "part" not in table.columns:
-            places = locate(
-                table, self.sieve, parse_crs(crs), grid.crs, lat_first=lat_first, decimal=decimal
-            )
-        self._values = self._read_values(stat, decimal, known_classes or [], as_text)
-        has_values = "value" in table.columns
-        self.stat = stat or ("mode" if self.classes else "mean" if has_values else "count")
-        self._is_blank = self.sieve.is_good & np.isnan(self._values)
-        if places is None:
-            self.kind = self._pin_ids(kind)
-        else:
-            self.kind = kind or "cell"
-            self._place(places)
+    def add(self, batch: Batch) -> None:
+        table, times = batch.table, None if batch.times is None else batch.times.view(np.int64)
+        groups: dict[_Group, dict[int, Floats]] = {}
+        for index, (layer, values) in enumerate(zip(self.layers, batch.values, strict=True)):
+            layer.heading = table.headings.get(index, layer.heading)
+            if not isinstance(batch.places, Places):
+                _check_ids(layer, batch.places, values, table)
+            layer.bad += values.sieve.bad
+            layer.blank += int((values.sieve.is_good & np.isnan(values.numbers)).sum())
+            group = _Group(layer.kind, index if layer.given_stat == "fraction" else None)
+            used = np.where(values.sieve.is_good, values.numbers, np.nan)
+            groups.setdefault(group, {})[index] = used
+        for group, own in groups.items():
+            is_used: Bools = np.logical_or.reduce([~np.isnan(each) for each in own.values()])
+            if is_used.any():
+                features = _Features(table.numbers, times, own).where(is_used)
+                places = batch.places
+                places = places.where(is_used) if isinstance(places, Places) else places[is_used]
+                self._place(group, features, places)
 
-    @property
-    def blank_count(self) -> int:
-        """The rows that have a place but no value."""
-        return int((self._is_blank & self.sieve.is_good).sum())
+    def pieces(self, progress: Progress) -> Pieces:
+        for group in list(self._waiting):
+            for features, last_part in self._overlay(group, progress):
+                if features.times is None:
+                    for index in features.values:
+                        yield from self.layers[index].take(index, last_part)
+        for index, layer in enumerate(self.layers):
+            yield from layer.take(index)
 
-    @property
-    def outside(self) -> Ints:
-        """The numbers of the rows that have met no part so far."""
-        return self.table.numbers[self._used() & ~self._is_met]
-
-    @property
-    def known_parts(self) -> Ints | None:
-        """The only parts that can get a value, if that is known without trying them all."""
-        return None if self._shapes else self._pins.parts
-
-    def sample(self, parts: Ints) -> Floats:
-        """The values of a compact patch of parts, given in order; NaN where nothing meets one."""
-        met = Meetings.join(
-            [self._pins.meet(parts), *(self._shapes.meet(parts) if self._shapes else [])]
-        )
-        self._is_met[met.feature] = True
-        return _reduce(met, self._values[met.feature], self.stat, len(parts))
-
-    def _used(self) -> Bools:
-        return self.sieve.is_good & ~self._is_blank
-
-    def _read_values(
-        self, stat: str | None, decimal: str | None, known: list[str], as_text: bool
-    ) -> Floats:
-        table = self.table
-        if not len(table.numbers):  # an empty slice fits any layer
-            self.classes = known or None
-            return np.empty(0)
-        if "value" not in table.columns:
-            if stat not in (None, *FIELDLESS_STATS):
-                raise InputError(
-                    f"{table.name} has no values to take the {stat} of.", "Give them with values=."
-                )
-            return np.ones(len(table.numbers))
-        column, heading = table.columns["value"], table.headings["value"]
-        mark = decimal_mark(table, decimal)
-        names_expected = stat in ("mode", *FIELDLESS_STATS)
-        if not (as_text or holds_classes(table, mark, is_likely=names_expected)):
-            values, unreadable = to_numbers(column, mark)
-            self.sieve.reject(unreadable, f"its {heading}, {{}}, is not a finite number", column)
-            return values
-        if stat is not None and not names_expected:
-            holder = "The layer" if as_text else f"The column {heading!r} of {table.name}"
-            raise InputError(
-                f"{holder} holds classes of text, which have no {stat}.",
-                "Give --stat mode (stat= in Python) for each part's most common class"
-                + (
-                    ", or --replace to start the layer anew."
-                    if as_text
-                    else ", or another --field."
-                ),
-            )
-        values, classes = to_classes(table, self.sieve.is_good, known)
-        self.classes = None if stat in FIELDLESS_STATS else classes
-        return values
-
-    def _pin_ids(self, kind: Kind | None) -> Kind:
-        column = self.table.columns["part"]
-        numbers, _ = to_numbers(column, ".")
-        is_whole = (numbers > 0) & (numbers < 2**53) & (numbers == np.floor(numbers))
-        ids = np.where(is_whole, numbers, 0).astype(np.int64)
-        self.sieve.reject(~is_whole | (slot_of(ids) >= len(SLOT_KINDS)), "{} is not an ID", column)
-        kinds = [name for name in SLOTS if np.isin(slot_of(ids[self._used()]), SLOTS[name]).any()]
-        if kind is None and len(kinds) > 1:
-            raise InputError(
-                f"{self.table.name} mixes the IDs of {'s and '.join(kinds)}s.",
-                "A layer is for one kind of part: make one for each. If these are not hexdb's IDs, "
-                "give the rows coordinates.",
-            )
-        kind = kind or next(iter(kinds), "cell")
-        self.sieve.reject(~np.isin(slot_of(ids), SLOTS[kind]), f"{{}} is no {kind}'s ID", ids)
-        self._check_fraction(kind, only_polygons=False)
-        self._pins = Pins(ids[self._used()], np.flatnonzero(self._used()))
-        return kind
-
-    def _place(self, places: Places) -> None:
-        rows = np.flatnonzero(self._used())
-        if places.geometries is None:
-            self._check_fraction(self.kind, only_polygons=not len(rows))
-            self._pins = Pins.at(self._grid, self.kind, places.bounds[rows, :2], places.crs, rows)
-            return
-        geometries = places.geometries[rows]
-        dimensions = shapely.get_dimensions(geometries)
-        self._check_fraction(self.kind, only_polygons=bool((dimensions == 2).all()))
-        # A line that stays in one place, such as a moored ship's track, is a point.
-        is_point = shapely.length(geometries) == 0
-        points, owners = simple_parts(shapely.extract_unique_points(geometries[is_point]))
-        xy = shapely.get_coordinates(points)
-        self._pins = Pins.at(self._grid, self.kind, xy, places.crs, rows[is_point][owners])
-        if not is_point.all():
-            self._shapes = Shapes(
-                self._grid,
-                self.kind,
-                geometries[~is_point],
-                places.crs,
-                rows[~is_point],
-                unite=self.stat == "fraction",
-            )
-
-    def _check_fraction(self, kind: Kind, *, only_polygons: bool) -> None:
-        if self.stat == "fraction" and not (only_polygons and kind == "cell"):
+    def _place(self, group: _Group, features: _Features, places: Places | Ints) -> None:
+        geometries = places.geometries if isinstance(places, Places) else None
+        if group.fraction is not None and (
+            group.kind != "cell"
+            or geometries is None
+            or min(shapely.get_dimensions(geometries)) < 2
+        ):
             raise InputError(
                 "A fraction is the share of a cell that polygons cover.",
                 "Give only polygons, for a layer of cells; or choose another --stat.",
             )
+        if not isinstance(places, Places):
+            return self._add_points(group.kind, features, places, np.arange(len(places)))
+        if geometries is None:
+            ids, owners = nearest_parts(self._grid, group.kind, places.bounds[:, :2], places.crs)
+            return self._add_points(group.kind, features, ids, owners)
+        # A line that stays in one place, such as a moored ship's track, is a point.
+        is_point = shapely.length(geometries) == 0
+        if is_point.any():
+            points, owners = simple_parts(shapely.extract_unique_points(geometries[is_point]))
+            xy = shapely.get_coordinates(points)
+            ids, placed = nearest_parts(self._grid, group.kind, xy, places.crs)
+            self._add_points(group.kind, features.where(is_point), ids, owners[placed])
+        if not is_point.all():
+            if group in self._waiting and group.fraction is None:  # a fraction needs all at once
+                for _ in self._overlay(group, lambda *_: None):
+                    pass
+            shapes = features.where(~is_point), places.where(~is_point)
+            self._waiting.setdefault(group, []).append(shapes)
+        return None
+
+    def _add_points(self, kind: Kind, features: _Features, ids: Ints, owners: Ints) -> None:
+        met = Meetings.of(ids, owners, 0, 1.0, 1 / np.bincount(owners)[owners])
+        met = met.where(self._parts.has(kind, ids))
+        self._tally(features, met)
+        self._note_outside(features, np.bincount(met.feature, minlength=len(features.numbers)) > 0)
+
+    def _overlay(self, group: _Group, progress: Progress) -> Iterator[tuple[_Features, int]]:
+        """Tally the waiting shapes. After each block, yield them with the block's last part."""
+        batches, places = zip(*self._waiting.pop(group), strict=True)
+        features, joined = _Features.join(batches), Places.join(places)
+        geometries, unite = joined.as_geometries(), group.fraction is not None
+        each_time = [np.arange(len(geometries))]
+        if unite and features.times is not None:
+            each_time = [np.flatnonzero(features.times == t) for t in np.unique(features.times)]
+        shapes = [
+            Shapes(self._grid, group.kind, geometries[rows], joined.crs, rows, unite=unite)
+            for rows in each_time
+        ]
+        is_met = np.zeros(len(geometries), dtype=bool)
+        blocks = self._parts.blocks(group.kind)
+        for block in counting(blocks, "write", len(blocks), progress):
+            parts = self._parts.in_block(group.kind, block)
+            for met in (met for some in shapes for met in some.meet(parts)):
+                is_met[met.feature] = True
+                self._tally(features, met)
+            if len(parts):
+                yield features, int(parts[-1])
+        self._note_outside(features, is_met)
+
+    def _tally(self, features: _Features, met: Meetings) -> None:
+        for index, values in features.values.items():
+            self.layers[index].add(met, values, features.times)
+
+    def _note_outside(self, features: _Features, is_met: Bools) -> None:
+        for index, values in features.values.items():
+            self.layers[index].outside.append(features.numbers[~is_met & ~np.isnan(values)])
 
 
-def _reduce(met: Meetings, values: Floats, stat: str, count: int) -> Floats:
-    lowest, highest = np.full((2, count), np.nan)
-    np.fmin.at(lowest, met.place, values)
-    np.fmax.at(highest, met.place, values)
-    # Points, meters and square meters do not add up: in each part the highest dimension counts.
-    top = np.zeros(count, dtype=np.int64)
-    np.maximum.at(top, met.place, met.dimension)
-    weights = met.weight * (met.dimension == top[met.place])
-
-    match stat:
-        case "min" | "max":
-            return lowest if stat == "min" else highest
-        case "mean":
-            mean = divide(
-                totals(met.place, values * weights, count), totals(met.place, weights, count)
+def _check_ids(layer: VectorLayer, ids: Ints, values: Values, table: Table) -> None:
+    """Reject what is no ID of the layer's kind, which the first IDs settle if the user did not."""
+    sieve, slots = values.sieve, slot_of(ids)
+    sieve.reject(slots >= len(SLOT_KINDS), "{} is not an ID", table.columns["part"])
+    used = slots[sieve.is_good & ~np.isnan(values.numbers)]
+    if layer.given_kind is None and len(used):
+        found = {SLOT_KINDS[slot] for slot in np.flatnonzero(np.bincount(used))}
+        kinds = [k for k in SLOTS if k in found or (layer.has_ids and k == layer.kind)]
+        if len(kinds) > 1:
+            raise InputError(
+                f"{table.name} mixes the IDs of {'s and '.join(kinds)}s.",
+                "A layer is for one kind of part: make one for each. If these are not hexdb's IDs, "
+                "give the rows coordinates.",
             )
-            return mean.clip(lowest, highest)
-        case "sum":
-            result = totals(met.place, values * met.share, count)
-        case "fraction":
-            result = totals(met.place, weights, count).round(9).clip(max=1)
-        case "count":
-            features = met.feature.max(initial=0) + 1
-            place = np.unique(met.place * features + met.feature) // features
-            result = totals(place, np.ones(len(place)), count)
-        case _:
-            classes, code = np.unique(values, return_inverse=True)
-            pairs, pair = np.unique(met.place * len(classes) + code, return_inverse=True)
-            place, code = np.divmod(pairs, max(len(classes), 1))
-            winners = best(place, totals(pair, weights, len(pairs)), count)
-            result = np.append(classes[code], np.nan)[winners]
-    return np.where(np.isnan(lowest), np.nan, result)
+        layer.kind, layer.has_ids = kinds[0], True
+    if layer.given_kind or layer.has_ids:
+        sieve.reject(~np.isin(slots, SLOTS[layer.kind]), f"{{}} is no {layer.kind}'s ID", ids)

@@ -7,14 +7,14 @@ import shapely
 
 from hexdb.errors import InputError
 from hexdb.grid import Grid
-from hexdb.grid.arrays import Floats, Geometries, Ints
+from hexdb.grid.arrays import Bools, Floats, Geometries, Ints
 from hexdb.grid.definition import LONLAT
 from hexdb.grid.ids import Kind
 from hexdb.grid.lattice import PLANE_REACH
 from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.sources.coordinates import convert, is_degrees, is_same
 from hexdb.sources.shapes import carry, move_vertices, reproject, simple_parts
-from hexdb.terrain.groups import divide, positions, totals
+from hexdb.terrain.groups import divide, totals
 from hexdb.terrain.vectors.measures import areas, segments, subdivide, unwrap_lines
 
 _SLIVER = 1e-9  # a share this small is rounding, where shapes only touch
@@ -23,8 +23,7 @@ _SLIVER = 1e-9  # a share this small is rounding, where shapes only touch
 class Meetings(NamedTuple):
     """One row for each piece of a feature that meets a part."""
 
-    place: Ints
-    """The part's position among those asked for."""
+    part: Ints
     feature: Ints
     dimension: Ints
     weight: Floats
@@ -35,42 +34,27 @@ class Meetings(NamedTuple):
     @classmethod
     def of(
         cls,
-        place: Ints,
+        part: Ints,
         feature: Ints,
         dimension: int,
         weight: Floats | float,
         share: Floats | float,
     ) -> "Meetings":
-        return cls(place, feature, *(np.full(len(place), x) for x in (dimension, weight, share)))
+        return cls(part, feature, *(np.full(len(part), x) for x in (dimension, weight, share)))
 
-    @classmethod
-    def join(cls, several: "list[Meetings]") -> "Meetings":
-        return cls(*map(np.concatenate, zip(*several, strict=True)))
+    def where(self, rows: Bools | Ints) -> "Meetings":
+        return self if rows.dtype == bool and rows.all() else Meetings._make(c[rows] for c in self)
 
 
-class Pins:
-    """Points, or anything else of which the part is known beforehand."""
-
-    def __init__(self, parts: Ints, features: Ints) -> None:
-        order = np.argsort(parts, kind="stable")
-        self.parts, self._features = parts[order], features[order]
-        self._pins_of_feature = np.bincount(features)
-
-    @classmethod
-    def at(cls, grid: Grid, kind: Kind, xy: Floats, crs: str | None, features: Ints) -> "Pins":
-        x, y = convert(xy[:, 0], xy[:, 1], crs, grid.crs)
-        known = ~np.isnan(x)
-        if grid.is_plane:  # a place too far away to have an ID is just outside the map
-            at = grid.surface.locate(grid.surface.from_coordinates(x[known], y[known]))
-            known[known] = np.abs([at.x, at.y]).max(axis=0) < 6 * (PLANE_REACH - 1)
-        find = {"cell": grid.cell_at, "edge": grid.edge_at, "corner": grid.corner_at}[kind]
-        return cls(find(x[known], y[known]), features[known])
-
-    def meet(self, parts: Ints) -> Meetings:
-        near = slice(*np.searchsorted(self.parts, [parts[0], parts[-1] + 1]))
-        place = positions(parts, self.parts[near])
-        feature = self._features[near][place >= 0]
-        return Meetings.of(place[place >= 0], feature, 0, 1.0, 1 / self._pins_of_feature[feature])
+def nearest_parts(grid: Grid, kind: Kind, xy: Floats, crs: str | None) -> tuple[Ints, Ints]:
+    """The parts at those of some points that have one, and the positions of those points."""
+    x, y = convert(xy[:, 0], xy[:, 1], crs, grid.crs)
+    known = ~np.isnan(x)
+    if grid.is_plane:  # a place too far away to have an ID is just outside the map
+        at = grid.surface.locate(grid.surface.from_coordinates(x[known], y[known]))
+        known[known] = np.abs([at.x, at.y]).max(axis=0) < 6 * (PLANE_REACH - 1)
+    find = {"cell": grid.cell_at, "edge": grid.edge_at, "corner": grid.corner_at}[kind]
+    return find(x[known], y[known]), np.flatnonzero(known)
 
 
 class Shapes:
@@ -117,6 +101,8 @@ class Shapes:
 
     def meet(self, parts: Ints) -> list[Meetings]:
         """For a compact patch of parts."""
+        if not len(parts):
+            return []
         x, y = convert(*self._grid.center(parts), self._grid.crs, self._crs)
         near = np.sort(self._tree.query(self._surroundings(x, y)))
         lines, polygons = near[near < self._line_count], near[near >= self._line_count]
@@ -124,11 +110,15 @@ class Shapes:
             return []
         if self._kind == "cell":
             cells = shapely.STRtree(self._boundaries(parts))
-            return [self._lines_in_cells(lines, cells), self._polygons_in_cells(polygons, cells)]
-        meetings = [self._touching(polygons, np.asarray(shapely.points(x, y)), 2)]
-        if len(lines):
-            meetings.append(self._touching(lines, self._boundaries(parts), 1))
-        return meetings
+            meetings = [
+                self._lines_in_cells(lines, cells),
+                self._polygons_in_cells(polygons, cells),
+            ]
+        else:
+            meetings = [self._touching(polygons, np.asarray(shapely.points(x, y)), 2)]
+            if len(lines):
+                meetings.append(self._touching(lines, self._boundaries(parts), 1))
+        return [met._replace(part=parts[met.part]) for met in meetings]  # they held positions
 
     def _surroundings(self, x: Floats, y: Floats) -> shapely.Geometry:
         """A box that holds the parts with these centers."""

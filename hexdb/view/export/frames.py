@@ -8,10 +8,11 @@ import shapely
 from sqlalchemy import Connection, Executable, text
 
 from hexdb.db.queries.arguments import Region
-from hexdb.db.queries.layers import LayerQueries, Time, parse_kind
+from hexdb.db.queries.layers import LayerQueries, parse_kind
 from hexdb.db.results import Route
 from hexdb.errors import InputError, import_extra
 from hexdb.grid.ids import SLOT_KINDS, Kind, slot_of
+from hexdb.sources.times import Time
 from hexdb.view.export.stream import Stream, choose_layers, choose_region, snapshot
 
 if TYPE_CHECKING:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hexdb.db.queries.arguments import Region
-from hexdb.db.queries.layers import LayerQueries, Time, parse_kind
+from hexdb.db.queries.layers import LayerQueries, parse_kind
 from hexdb.errors import InputError
 from hexdb.grid.ids import SLOTS, Kind
+from hexdb.sources.times import Time
 from hexdb.view.export import arrow, text, ugrid
 from hexdb.view.export.files import PathLike, choose_format, replacing
 from hexdb.view.export.stream import Stream, choose_layers, choose_region, snapshot

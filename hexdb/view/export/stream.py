@@ -11,10 +11,11 @@ from sqlalchemy import Connection
 
 from hexdb.db.connection import Link
 from hexdb.db.queries.arguments import Region
-from hexdb.db.queries.layers import Layer, LayerQueries, Time
+from hexdb.db.queries.layers import Layer, LayerQueries
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Ints
 from hexdb.grid.ids import Kind
+from hexdb.sources.times import Time
 from hexdb.storage.scan import Batch, Column, Scan
 
 GEOMETRY_TYPES = {"cell": "MultiPolygon", "edge": "MultiLineString", "corner": "Point"}

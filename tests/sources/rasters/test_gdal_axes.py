@@ -1,4 +1,4 @@
-"""netCDF files that GDAL alone would misread."""
+"""Without the cubes extra GDAL reads netCDF, and alone it would misread these."""
 
 import numpy as np
 import pytest
@@ -11,6 +11,11 @@ from tests.terrain.helpers import survey
 
 GRID = Grid(frequency=4)
 LON, LAT = np.arange(-179, 180, 2.0), np.arange(-89, 90, 2.0)
+
+
+@pytest.fixture(autouse=True)
+def without_xarray(monkeypatch):
+    monkeypatch.setattr("hexdb.sources.rasters.opening.find_spec", lambda name: None)
 
 
 def save(path, lon, lat, values=None, order=("lat", "lon"), **attributes):

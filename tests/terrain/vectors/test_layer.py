@@ -8,10 +8,7 @@ from pyproj import Geod
 
 from hexdb.errors import InputError
 from hexdb.grid import Grid, hexagon
-from hexdb.grid.ids import BLOCK_SHIFT
-from hexdb.sources.tables.reading import read_table
-from hexdb.sources.tables.table import Request
-from hexdb.terrain.vectors.layer import VectorLayer
+from tests.terrain.helpers import vector_layer
 
 GLOBE, BOARD = Grid(8), Grid(shape="plane", side=1)
 BOARD_CELLS = BOARD.cells(region=hexagon(8))
@@ -20,9 +17,8 @@ SPHERE = Geod(a=1, b=1)
 
 def overlay(grid, geometries, values=None, *, parts=None, **options):
     parts = grid.cells() if parts is None else parts
-    layer = VectorLayer(read_table(geometries, Request(), values=values), grid, **options)
-    blocks = np.split(parts, np.flatnonzero(np.diff(parts >> BLOCK_SHIFT)) + 1)
-    return np.concatenate([layer.sample(block) for block in blocks])
+    found = vector_layer(geometries, grid, parts, values=values, **options).values
+    return np.array([found.get(part, np.nan) for part in parts.tolist()])
 
 
 def random_shapes(dimension):
@@ -36,8 +32,13 @@ def random_shapes(dimension):
     return shapely.difference(rings, shapely.buffer(centers, 0.3))
 
 
+@pytest.fixture(params=[5, 1000], ids=["batches", "at once"])
+def batch_size(request, monkeypatch):
+    monkeypatch.setattr("hexdb.sources.tables.table.BATCH_FEATURES", request.param)
+
+
 @pytest.mark.parametrize("dimension", [0, 1, 2])
-def test_statistics_equal_those_of_every_pair(dimension):
+def test_statistics_equal_those_of_every_pair(dimension, batch_size):
     shapes = random_shapes(dimension)
     values = np.arange(len(shapes)) % 5 * 10.0 - 15
     measure = [shapely.get_num_coordinates, shapely.length, shapely.area][dimension]
@@ -58,7 +59,7 @@ def test_statistics_equal_those_of_every_pair(dimension):
         np.testing.assert_allclose(found, answer, atol=1e-9, err_msg=stat)
 
 
-def test_ground_under_several_polygons_counts_once_in_a_fraction():
+def test_ground_under_several_polygons_counts_once_in_a_fraction(batch_size):
     shapes, cells = random_shapes(2), BOARD.boundary(BOARD_CELLS)
     covered = shapely.area(shapely.intersection(cells, shapely.union_all(shapes)))
     found = overlay(BOARD, shapes, parts=BOARD_CELLS, stat="fraction")

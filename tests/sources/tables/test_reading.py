@@ -14,11 +14,12 @@ import shapely
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid import Grid
+from hexdb.sources.coordinates import parse_crs
 from hexdb.sources.features import read_features
+from hexdb.sources.tables.headings import Field
 from hexdb.sources.tables.numerals import read_angle, read_number, tidy
-from hexdb.sources.tables.reading import is_vector, read_table
-from hexdb.sources.tables.table import Request
-from hexdb.terrain.vectors.layer import VectorLayer
+from hexdb.sources.tables.reading import is_vector
+from tests.terrain.helpers import vector_layer
 
 GRID = Grid(5000)
 LONS, LATS = [8.55, -70.65, 139.75], [47.37, -33.45, 35.68]
@@ -45,14 +46,13 @@ def save(tmp_path):
     return save
 
 
-def read(source, field="depth", *, x=None, y=None, encoding=None, sublayer=None, **options):
-    table = read_table(source, Request(field, x, y), encoding=encoding, sublayer=sublayer)
-    return VectorLayer(table, GRID, **options)
+def read(source, field="depth", *, known_classes=(), crs=None, **request):
+    fields = (Field(field, known_classes=known_classes),)
+    return vector_layer(source, GRID, fields=fields, crs=parse_crs(crs), **request)
 
 
 def values(layer):
-    parts = np.unique(layer.known_parts)
-    return dict(zip(parts.tolist(), layer.sample(parts).tolist(), strict=True))
+    return layer.values
 
 
 SAVED = {
@@ -90,7 +90,7 @@ SAVED = {
 def test_csv_as_saved(save, content):
     layer = read(save(content))
     assert values(layer) == EXPECTED
-    assert layer.sieve.bad == []
+    assert layer.bad == []
 
 
 def test_bad_rows_have_their_line_numbers(save):
@@ -99,7 +99,7 @@ def test_bad_rows_have_their_line_numbers(save):
         "1,1,a,deep", "1,5,1,5,a,5", "1,1,5", "2,2,a,n/a", "3,3,a,7", "999,3,a,7", "4,4,a,1_0",
     ]  # fmt: skip
     layer = read(save("\n".join(rows)))
-    assert dict(layer.sieve.bad) == {
+    assert dict(layer.bad) == {
         5: "its lon, 'x', is not a number",
         6: "it has no lat",
         8: "its latitude, 95.0, is beyond ±90 (is it the longitude?)",
@@ -109,7 +109,7 @@ def test_bad_rows_have_their_line_numbers(save):
         14: "its longitude, 999.0, is beyond ±360",
         15: "its depth, '1_0', is not a finite number",
     }
-    assert layer.blank_count == 1
+    assert layer.blank == 1
     assert values(layer) == {GRID.cell_at(1, 1): 5, GRID.cell_at(3, 3): 7}
 
 
@@ -153,16 +153,29 @@ def test_thousands_are_told_by_the_coordinates(save):
     assert values(layer) == {GRID.cell_at(8.541, 47.376): 1.234}
 
 
-@pytest.mark.parametrize(
-    ("encoding", "name"), [("cp1252", "Zürich"), ("cp1251", "Нижний Новгород и его окрестности")]
-)
-def test_legacy_encodings_of_classes(save, encoding, name):
-    path = save(CLEAN.replace("Zürich", name).encode(encoding))
+@pytest.mark.parametrize("name", ["Zürich", "Forêt", "Chillán", "µg/m³", "“In €”"])
+@pytest.mark.parametrize("rows_before", [0, 20_000])
+def test_encodings_of_classes(save, name, rows_before):
+    text = "lon,lat,name\n" + "1,1,plain\n" * rows_before + f"2,2,{name}\n"
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"):
+        assert name in read(save(text.encode(encoding)), "name").classes
+    path = save(text.encode("cp1252"))
     with pytest.warns(HexdbWarning, match="--encoding"):
         assert name in read(path, "name").classes
-    assert name in read(path, "name", encoding=encoding).classes
+    assert name in read(path, "name", encoding="cp1252").classes
     with pytest.raises(InputError, match="--encoding"):
         read(path, "name", encoding="utf-8")
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp1251", "Сухая степь"), ("gbk", "草原地区")])
+def test_text_in_another_encoding_is_never_stored_garbled(tmp_path, save, encoding, name):
+    FRAME.assign(name=name).to_file(tmp_path / "cover.shp", encoding=encoding)
+    (tmp_path / "cover.cpg").unlink()
+    for path in save(CLEAN.replace("Zürich", name).encode(encoding)), tmp_path / "cover.shp":
+        assert values(read(path)) == EXPECTED
+        with pytest.raises(InputError, match="--encoding"):
+            read(path, "name")
+        assert name in read(path, "name", encoding=encoding).classes
 
 
 def test_classes_keep_their_codes_and_their_text(save):
@@ -170,8 +183,6 @@ def test_classes_keep_their_codes_and_their_text(save):
     layer = read(path, "code", known_classes=["CH"])
     assert layer.classes == ["CH", "007", "NA", "Zürich"]
     assert [values(layer).get(GRID.cell_at(n, n)) for n in range(1, 7)] == [3, 4, 4, None, 2, 1]
-    with pytest.raises(InputError, match=r"no mean.*--stat mode"):
-        read(path, "code", stat="mean")
     with pytest.warns(HexdbWarning, match="two classes"):
         read(save("lon,lat,code\n1,1,Forest\n2,2,forest\n"), "code")
 
@@ -204,7 +215,7 @@ def test_geojson_faults_are_named(save):
     document["features"][0]["geometry"] = None
     document["features"][1]["geometry"] = {"type": "Polygon", "coordinates": [[[1, 2]]]}
     layer = read(save(json.dumps(document), "holes.geojson"))
-    assert [row.number for row in layer.sieve.bad] == [1, 2]
+    assert [row.number for row in layer.bad] == [1, 2]
     assert [*values(layer).values()] == [0.25]
 
 
@@ -249,7 +260,7 @@ def test_a_geopackage_of_several_tables_needs_a_choice(tmp_path):
     FRAME.to_file(path, layer="second")
     with pytest.raises(InputError, match=r"--variable.*first, second"):
         read(path)
-    assert values(read(path, sublayer="second")) == EXPECTED
+    assert values(read(path, table="second")) == EXPECTED
 
 
 def test_a_missing_or_overruled_crs_is_told(tmp_path):
@@ -338,7 +349,7 @@ def column_of(*texts):
 def test_a_stand_in_in_most_rows_does_not_turn_numbers_into_classes(save):
     layer = read(save(column_of("1.5", "ND", "ND")))
     assert (layer.classes, list(values(layer).values())) == (None, [1.5])
-    assert [row.number for row in layer.sieve.bad] == [3, 4]
+    assert [row.number for row in layer.bad] == [3, 4]
 
 
 @pytest.mark.parametrize("texts", [("$5", "$12"), ("<0.5", ">3", "3")])
@@ -356,7 +367,7 @@ def test_signs_before_numbers_do_not_turn_them_into_classes(save, texts):
 )
 def test_blanks_among_classes(save, texts, classes):
     layer = read(save(column_of(*texts)))
-    assert (layer.classes, layer.blank_count) == (classes, len(texts) - len(classes))
+    assert (layer.classes, layer.blank) == (classes, len(texts) - len(classes))
 
 
 def test_a_missing_category_stays_missing(tmp_path):
@@ -365,20 +376,20 @@ def test_a_missing_category_stays_missing(tmp_path):
     frame.to_parquet(tmp_path / "a.parquet")
     for source in (frame, pyarrow.table(frame), tmp_path / "a.parquet"):
         layer = read(source)
-        assert (layer.classes, layer.blank_count) == (["deep"], 1)
+        assert (layer.classes, layer.blank) == (["deep"], 1)
 
 
 def test_a_place_beyond_the_ids_of_a_plane_is_only_outside(save):
     grid = Grid(shape="plane", side=0.1, crs=32632, origin=(5e5, 52e5))
-    layer = VectorLayer(read_table(save("lon,lat\n9,47\n20,-40\n"), Request()), grid)
-    assert layer.sample(layer.known_parts).tolist() == [1]
-    assert layer.outside.tolist() == [3]
+    layer = vector_layer(save("lon,lat\n9,47\n20,-40\n"), grid)
+    assert [*layer.values.values()] == [1]
+    assert np.concatenate(layer.outside).tolist() == [3]
 
 
-def test_an_old_workbook_is_named_for_what_it_is(save):
+def test_a_damaged_workbook_is_named(save):
     path = save(b"\xd0\xcf\x11\xe0", "a.xls")
     assert is_vector(path)
-    with pytest.raises(InputError, match=r"Save it as \.xlsx"):
+    with pytest.raises(InputError, match=r"a\.xls.*is whole"):
         read(path)
 
 
@@ -386,4 +397,4 @@ def test_an_old_workbook_is_named_for_what_it_is(save):
 def test_a_bad_row_of_a_workbook_has_the_number_in_its_margin(tmp_path, suffix):
     frame = pandas.DataFrame({"lon": LONS, "lat": [47.37, -33.45, 400], "depth": VALUES})
     pyogrio.write_dataframe(frame, path := tmp_path / f"a.{suffix}")
-    assert [row.number for row in read(path).sieve.bad] == [4]
+    assert [row.number for row in read(path).bad] == [4]

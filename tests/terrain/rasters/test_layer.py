@@ -9,8 +9,8 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import distinct
 from hexdb.terrain import Terrain
-from hexdb.terrain.rasters.layer import RasterLayer
-from tests.terrain.helpers import layer_values, north_up, pixel_centers, write
+from hexdb.terrain.rasters.layer import Patch
+from tests.terrain.helpers import layer_values, north_up, pixel_centers, raster_layer, write
 
 
 def random(*shape):
@@ -22,15 +22,15 @@ def test_each_statistic_pixel_by_pixel(tmp_path, stat):
     board, transform = Grid(shape="plane", side=1), north_up(-5.01, 5.02, 0.1)
     values = random(100, 100).astype(np.uint8) // 20
     path = write(tmp_path / "a.tif", values, transform, None, nodata=4)
-    layer = pickle.loads(pickle.dumps(RasterLayer(path, stat=stat, crs="none")))
+    layer = pickle.loads(pickle.dumps(raster_layer(path, stat=stat, crs="none")))
     cell = board.cell_at(*pixel_centers(transform, values.shape))
     cells = np.unique(cell[values != 4])[::-1]
     reduce = {"count": len, "mode": lambda v: np.bincount(v).argmax()}.get(stat) or getattr(
         np, stat
     )
     expected = [reduce(values[(cell == one) & (values != 4)]) for one in cells]
-    assert layer.sample(board, cells) == pytest.approx(expected)
-    assert np.isnan(layer.sample(board, [board.cell_at(50, 50)])).all()
+    assert layer.sample(Patch(board, cells)) == pytest.approx(expected)
+    assert np.isnan(layer.sample(Patch(board, [board.cell_at(50, 50)]))).all()
 
 
 @pytest.mark.parametrize(
@@ -49,14 +49,14 @@ def test_each_statistic_pixel_by_pixel(tmp_path, stat):
 def test_a_sum_conserves_the_total(tmp_path, transform, shape, crs, grid):
     values = random(*shape)
     path = write(tmp_path / "a.tif", values, transform, crs)
-    layer = RasterLayer(path, stat="sum")
+    layer = raster_layer(path, stat="sum")
     region = (
         Terrain(path).footprint().buffer(1 if shape[0] == 20 and crs == "EPSG:4326" else 3)
         if grid.cell_count > 20_000
         else None
     )
     assert np.nansum(layer_values(layer, grid, region)[1]) == pytest.approx(values.sum())
-    counts = layer_values(RasterLayer(path, stat="count"), grid, region)[1]
+    counts = layer_values(raster_layer(path, stat="count"), grid, region)[1]
     assert np.nansum(counts) == pytest.approx(values.size)
 
 
@@ -66,7 +66,7 @@ def test_a_sum_conserves_the_total_of_an_oval_world_map(tmp_path, frequency):
     x, y = pixel_centers(transform, (92, 182))
     on_earth = np.hypot((np.abs(x) + 1e5) / 18.04e6, (np.abs(y) + 1e5) / 9.02e6) < 1
     values = np.where(on_earth, random(92, 182), np.nan)
-    layer = RasterLayer(write(tmp_path / "a.tif", values, transform, "ESRI:54009"), stat="sum")
+    layer = raster_layer(write(tmp_path / "a.tif", values, transform, "ESRI:54009"), stat="sum")
     sums = layer_values(layer, Grid(frequency=frequency))[1]
     assert np.nansum(sums) == pytest.approx(np.nansum(values))
 
@@ -74,12 +74,12 @@ def test_a_sum_conserves_the_total_of_an_oval_world_map(tmp_path, frequency):
 def test_a_sum_over_unlike_rasters_counts_each_place_once(tmp_path):
     fine = write(tmp_path / "a.tif", np.ones((30, 30)), north_up(0, 10, 1 / 3))
     coarse = write(tmp_path / "b.tif", np.full((2, 4), 1000.0), north_up(0, 10, 5))
-    sums = layer_values(RasterLayer([fine, coarse], stat="sum"), Grid(frequency=20))[1]
+    sums = layer_values(raster_layer([fine, coarse], stat="sum"), Grid(frequency=20))[1]
     assert np.nansum(sums) == pytest.approx(900 + 4000)
 
 
 def test_fine_cells_share_their_pixel_evenly(tmp_path):
-    layer = RasterLayer(write(tmp_path / "a.tif", [[1e6]], north_up(0, 1, 1)), stat="sum")
+    layer = raster_layer(write(tmp_path / "a.tif", [[1e6]], north_up(0, 1, 1)), stat="sum")
     grid = Grid(spacing_m=10_000)
     cells, sums = layer_values(layer, grid, (0.1, 0.1, 0.9, 0.9))
     assert sums == pytest.approx(1e6 * grid.area_m2(cells) / 12_308.5e6, rel=0.04)
@@ -88,7 +88,7 @@ def test_fine_cells_share_their_pixel_evenly(tmp_path):
 @pytest.mark.parametrize("stat", ["mode", "min", "max"])
 def test_classes_are_never_blended(tmp_path, stat):
     path = write(tmp_path / "a.tif", np.uint8([[0, 10], [10, 0]]), north_up(0, 2, 1), nodata=255)
-    _, values = layer_values(RasterLayer(path, stat=stat), Grid(spacing_m=15_000), (0, 0, 2, 2))
+    _, values = layer_values(raster_layer(path, stat=stat), Grid(spacing_m=15_000), (0, 0, 2, 2))
     assert set(values) == {0, 10}
 
 
@@ -98,19 +98,21 @@ def test_edges_and_corners_take_the_value_at_their_centers(tmp_path):
     cell = np.array([grid.cell_at(5, 5)])
     parts = np.append(distinct(grid.cell_edges(cell)), distinct(grid.cell_corners(cell)))
     lon, _ = grid.center(parts)
-    assert RasterLayer(path).sample(grid, parts) == pytest.approx(lon)
-    assert RasterLayer(path, stat="mode").sample(grid, parts) == pytest.approx(np.floor(lon) + 0.5)
+    assert raster_layer(path).sample(Patch(grid, parts)) == pytest.approx(lon)
+    assert raster_layer(path, stat="mode").sample(Patch(grid, parts)) == pytest.approx(
+        np.floor(lon) + 0.5
+    )
     with pytest.raises(InputError, match="no area"):
-        RasterLayer(path, stat="sum").sample(grid, parts)
+        raster_layer(path, stat="sum").check(grid, "edge")
 
 
 def test_the_mode_of_a_measured_quantity_is_refused(tmp_path):
     path = write(tmp_path / "a.tif", random(600, 600), north_up(0, 1, 0.001))
     grid = Grid(frequency=1)
     with pytest.raises(InputError, match="too many different values"):
-        RasterLayer(path, stat="mode").sample(grid, [grid.cell_at(0.3, 0.7)])
+        raster_layer(path, stat="mode").sample(Patch(grid, [grid.cell_at(0.3, 0.7)]))
 
 
 def test_an_unknown_statistic_lists_the_known_ones():
     with pytest.raises(InputError, match="mean, min, max, sum, count, mode"):
-        RasterLayer("etopo5", stat="median")
+        raster_layer("etopo5", stat="median")

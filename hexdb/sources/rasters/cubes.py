@@ -1,0 +1,284 @@
+"""netCDF, Zarr and xarray's own objects, read through xarray."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import xarray
+
+from hexdb.errors import HexdbError, InputError, import_extra
+from hexdb.grid.arrays import Floats
+from hexdb.sources.coordinates import is_degrees
+from hexdb.sources.files import DAMAGED, Source
+from hexdb.sources.open_files import Key, close_files, kept_open
+from hexdb.sources.rasters import cube_axes, gdal
+from hexdb.sources.rasters.attributes import flags_of_a_quantity, numbers_in
+from hexdb.sources.rasters.bands import Bands
+from hexdb.sources.rasters.damage import check_netcdf
+from hexdb.sources.rasters.placing import choose_crs
+from hexdb.sources.rasters.resampling import MOST_PIXELS, Lookup, Resampled
+from hexdb.sources.rasters.tiles import Tile, Window
+
+_UNDECODED: dict[str, Any] = {"decode_times": False, "decode_timedelta": False}
+_PACKING = ("scale_factor", "add_offset", "_Unsigned")
+_DEFAULT_FILLS = {"int16": -32767, "uint16": 65535, "int32": -2147483647}  # netCDF's
+
+
+@dataclass(frozen=True, eq=False)
+class CubePixels:
+    """One band of a variable, turned north up."""
+
+    source: Source
+    held: Any
+    """The variable, if it is in no file."""
+    name: Any
+    dims: tuple[Any, Any]
+    flips: tuple[bool, bool]
+    valid: tuple[float, float]
+    band: dict[Any, int]
+
+    def read(self, window: Window, *, keeps_zero: bool = False) -> Floats:
+        left, top, right, bottom = window
+        with _errors_of(self.source):
+            variable = _open(self.source).variables[self.name] if self.held is None else self.held
+            indexers: dict[Any, Any] = dict(self.band)
+            for dim, flip, start, stop in zip(
+                self.dims, self.flips, (top, left), (bottom, right), strict=True
+            ):
+                size = variable.sizes[dim]
+                indexers[dim] = slice(size - stop, size - start) if flip else slice(start, stop)
+            part = variable[indexers]
+            with np.errstate(invalid="ignore"):  # some files fill with signaling NaNs
+                values = np.array(part.values, dtype=np.float64)
+        values = values if part.dims == self.dims else values.T
+        values = np.ascontiguousarray(np.flip(values, tuple(np.flatnonzero(self.flips))))
+        if keeps_zero and part.encoding.get("_FillValue") == 0:
+            values[np.isnan(values)] = 0
+        values[(values < self.valid[0]) | (values > self.valid[1])] = np.nan
+        return values
+
+
+def open_cube(
+    given: Source | Any, crs: str | None, variable: str | int | None
+) -> tuple[Bands, int | None] | None:
+    """A variable's bands, and the one that `variable` numbers. None leaves the file to GDAL."""
+    is_file = isinstance(given, Source)
+    source, dataset = (given, _try_to_open(given)) if is_file else _wrap(given)
+    if dataset is None:
+        return None
+    with _errors_of(source):
+        grids = {
+            str(name): (name, placing)
+            for name, data in dataset.data_vars.items()
+            if data.ndim > 1 and data.dtype.kind in "biuf" and not _is_auxiliary(dataset, name)
+            if (placing := cube_axes.find_placing(dataset, name, has_crs=bool(crs)))
+        }
+        wanted = "" if variable is None else str(variable)
+        if is_file and not source.is_zarr and (not grids or "/" in wanted):
+            return None  # such as one with groups, or of GMT's oldest kind
+        name, number = _choose_variable(source, dataset, list(grids), wanted)
+        bands = _open_bands(source, dataset, *grids[name], crs, is_file)
+    if number and not (number.isdigit() and 1 <= int(number) <= bands.count):
+        raise InputError(
+            f"{source.name} has no band {number!r}.",
+            f"Give --variable (variable= in Python) {name}:1 to {name}:{bands.count}.",
+        )
+    return bands, int(number) - 1 if number else None
+
+
+@contextmanager
+def _errors_of(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except HexdbError:
+        raise
+    except Exception as error:  # each of the libraries and codecs below xarray has its own
+        close_files(source.job)
+        raise source.unreadable(error, DAMAGED if source.is_local else "Check it.") from None
+
+
+def _wrap(cube: Any) -> tuple[Source, Any]:
+    source = Source(f"The {type(cube).__name__}")
+    if isinstance(cube, xarray.DataArray):
+        cube = cube.to_dataset(name="values" if cube.name is None else cube.name)
+    with _errors_of(source):
+        return source, xarray.decode_cf(cube, **_UNDECODED)
+
+
+def _try_to_open(source: Source) -> Any:
+    if source.is_zarr:
+        with _errors_of(source):
+            return _open(source)
+    try:
+        dataset = _open(source)
+    except OSError:
+        return None
+    check_netcdf(source)
+    return dataset
+
+
+def _open(source: Source) -> Any:
+    key = Key(source.location, source.job, f"xarray {source.member}")
+    return kept_open(key, lambda: _open_anew(source))
+
+
+def _open_anew(source: Source) -> Any:
+    options: dict[str, Any] = {"cache": False, **_UNDECODED}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of several fill values, and of slow metadata
+        if not source.is_zarr:
+            return xarray.open_dataset(source.unpacked_path, engine="netcdf4", **options)
+        zarr = import_extra("zarr", "cubes")
+        if not source.has_suffix(".zip"):
+            return xarray.open_dataset(source.location, engine="zarr", **options)
+        store = zarr.storage.ZipStore(source.path, mode="r")
+        dataset = xarray.open_dataset(store, engine="zarr", group=source.zarr_root(), **options)
+        dataset.set_close(store.close)
+        return dataset
+
+
+def _is_auxiliary(dataset: Any, name: Any) -> bool:
+    bounds = {other.attrs.get("bounds") for other in dataset.variables.values()}
+    is_bounds = name in bounds or str(name).endswith(("_bnds", "_bounds"))
+    return is_bounds or cube_axes.is_degrees_axis(name, dataset.variables[name])
+
+
+def _choose_variable(
+    source: Source, dataset: Any, grids: list[str], wanted: str
+) -> tuple[str, str]:
+    """From a name or a standard name, a band's number, or NAME:BAND."""
+    if not grids:
+        raise InputError(
+            f"{source.name} has no grid whose axes say where its pixels lie.",
+            "Give its axes the units degrees_east and degrees_north. For stations or a mesh, "
+            "ingest xarray's to_dataframe().",
+        )
+    name, _, number = (wanted, "", "") if wanted in grids else wanted.partition(":")
+    if name in grids:
+        return name, number
+    if len(grids) == 1 and (not name or name.isdigit()):
+        return grids[0], name
+    alike = [key for key, data in dataset.items() if data.attrs.get("standard_name") == name]
+    if len(alike) == 1 and alike[0] in grids:
+        return alike[0], number
+    raise InputError(
+        f"{source.name} " + (f"has no variable {name!r}." if name else "holds several variables."),
+        f"Choose one with --variable (variable= in Python): {', '.join(grids)}.",
+    )
+
+
+def _open_bands(
+    source: Source, dataset: Any, name: Any, placing: Any, crs: str | None, is_file: bool
+) -> Bands:
+    variable = dataset.variables[name]
+    sizes = {dim: size for dim, size in variable.sizes.items() if dim not in placing.dims}
+    if not variable.size:
+        raise InputError(f"{source.name} holds no values of {name}.", DAMAGED)
+    voids, valid = _no_data(variable, is_netcdf=is_file and not source.is_zarr)
+    first, flips, lookup = _place(source, name, placing, crs, is_file)
+    pixels = CubePixels(source, None if is_file else variable, name, placing.dims, flips, valid, {})
+    encoding, attributes = variable.encoding, variable.attrs
+    first = replace(
+        first,
+        unit=str(attributes.get("units", "")) or None,
+        attributes={key: str(attributes.get(key, "")) for key in ("positive", "standard_name")},
+        nodata=encoding.get("_FillValue", encoding.get("missing_value")),
+        is_8_bit=_stored_type(variable).itemsize == 1 and encoding.get("scale_factor", 1) == 1,
+        voids=voids,
+    )
+
+    def open_band(band: int) -> Tile:
+        place = np.unravel_index(band, tuple(sizes.values())) if sizes else ()
+        own = replace(pixels, band=dict(zip(sizes, map(int, place), strict=True)))
+        return replace(first, pixels=own if lookup is None else Resampled(own, lookup))
+
+    def for_each_band(ticks: Any) -> Any:
+        return ticks.set_dims(sizes).values.ravel()
+
+    coordinates = dataset[name].coords
+    axes = {
+        key: coordinates[key].variable
+        for key in (*sizes, *coordinates)
+        if set(coordinates[key].dims) <= set(sizes)
+    }
+    times, unread = [], None
+    if (time := cube_axes.find_time(dataset, name, list(sizes))) is not None:
+        times = list(map(for_each_band, cube_axes.decode_times(dataset, time, list(sizes))))
+        if times:
+            del axes[time]
+        else:
+            unit = dataset[time].attrs.get("units")
+            unread = str(time), f"Its unit, {unit!r}, has no fixed meaning in its calendar."
+    return Bands(
+        source.name,
+        math.prod(sizes.values()),
+        open_band,
+        axes={str(key): for_each_band(ticks) for key, ticks in axes.items()},
+        times=times[0] if times else None,
+        bounds=(times[1], times[2]) if len(times) == 3 else None,
+        unread_time=unread,
+    )
+
+
+def _place(
+    source: Source, name: Any, placing: Any, given_crs: str | None, is_file: bool
+) -> tuple[Tile, tuple[bool, bool], Lookup | None]:
+    """A tile with no pixels yet; whether to flip the rows and the columns; how to resample."""
+    x, y, own, lookup = placing.x, placing.y, placing.crs, None
+    if is_file and not own and not placing.is_lonlat:  # GDAL knows other ways of declaring it
+        own = gdal.declared_crs(source, str(name))
+    if x.ndim == 1 and (placing.is_lonlat or is_degrees(own)) and np.ptp(x) < 360:
+        x = np.unwrap(x, period=360)
+    transform = cube_axes.even_transform(x, y) if x.ndim == 1 else None
+    shape = (len(y), len(x)) if x.ndim == 1 else x.shape
+    flips = bool(transform and y[0] < y[-1]), bool(transform and x[0] > x[-1])
+    if transform is None:
+        if math.prod(shape) > MOST_PIXELS or min(shape) < 2:
+            raise InputError(
+                f"{source.name} has an uneven grid of {shape[0]:,} by {shape[1]:,} pixels, and "
+                f"hexdb resamples those from 2 by 2 up to {MOST_PIXELS:,} pixels.",
+                "Resample it to an even grid first, or ingest xarray's to_dataframe().",
+            )
+        is_lonlat = placing.is_lonlat
+        lookup = (
+            Lookup.of_points(x, y) if x.ndim == 2 else Lookup.of_axes(x, y, in_degrees=is_lonlat)
+        )
+        transform, shape = lookup.transform, lookup.shown.shape
+    crs = choose_crs(source, own, given_crs, transform, shape, is_lonlat=placing.is_lonlat)
+    tile = Tile(source, None, crs, transform, shape[1], shape[0], is_in_memory=not is_file)  # type: ignore[arg-type]
+    return tile, flips, lookup
+
+
+def _stored_type(variable: Any) -> np.dtype[Any]:
+    return np.dtype(variable.encoding.get("dtype", variable.dtype))
+
+
+def _no_data(variable: Any, *, is_netcdf: bool) -> tuple[tuple[float, ...], tuple[float, float]]:
+    """The values that are no data though xarray keeps them, and the range of valid ones."""
+    attributes, encoding, stored = variable.attrs, variable.encoding, _stored_type(variable)
+    packing = {key: encoding[key] for key in _PACKING if key in encoding}
+
+    def unpacked(numbers: Any) -> Floats:
+        with np.errstate(invalid="ignore"):
+            raw = np.asarray(numbers).astype(np.int64 if stored.kind in "iu" else stored)
+        packed = xarray.Dataset({"numbers": ("n", raw.astype(stored), packing)})
+        return xarray.decode_cf(packed)["numbers"].values.astype(variable.dtype).astype(np.float64)
+
+    voids = flags_of_a_quantity(attributes, packing.get("scale_factor", 1)).tolist()
+    if is_netcdf and "_FillValue" not in encoding and stored.name in _DEFAULT_FILLS:
+        voids.append(_DEFAULT_FILLS[stored.name])
+    valid = [-math.inf, math.inf]
+    both = attributes.get("valid_range", [attributes.get("valid_min"), attributes.get("valid_max")])
+    for side, limit in enumerate(both if np.shape(both) == (2,) else []):
+        if len(number := numbers_in(limit)) == 1:
+            # CF asks for limits in stored units, but with packed integers, floats are unpacked.
+            is_stored = np.asarray(limit).dtype.kind in "iu" or stored.kind == "f"
+            valid[side] = unpacked(number)[0] if is_stored else number[0]
+    if packing.get("scale_factor", 1) < 0:
+        valid = [-limit if math.isinf(limit) else limit for limit in reversed(valid)]
+    low, high = valid if valid[0] < valid[1] else (-math.inf, math.inf)
+    return tuple(unpacked(voids).tolist()), (low, high)

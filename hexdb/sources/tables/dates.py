@@ -1,0 +1,98 @@
+"""A column's times, in UTC: ISO 8601, or as spreadsheets write them."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from dateutil import parser
+
+from hexdb.errors import InputError
+from hexdb.sources.tables.columns import Column, factorize, is_arrow
+from hexdb.sources.tables.table import Reread
+from hexdb.sources.times import Times, parse_time
+
+_UNIX = re.compile(r"\d{9,10}(\.\d*)?|\d{12,13}")  # seconds or milliseconds since 1970
+_DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?\d\d(?:\d\d)?\b")
+_OPTION = "--time-format (time_format= in Python)"
+
+
+class DateReader:
+    """Reads a source's batches, and learns from them whether 01/02 has its day first."""
+
+    def __init__(self, format: str | None) -> None:
+        self._format = format
+        self._day_first: bool | None = None
+        self._doubtful: str | None = None
+
+    def read(self, column: Column) -> Times:
+        """NaT for what is no time."""
+        if is_arrow(column) and not self._format:
+            import pyarrow
+
+            for zone in None, "UTC":
+                with suppress(pyarrow.ArrowInvalid):
+                    return column.cast(pyarrow.timestamp("us", zone)).to_numpy(False)
+        elif not is_arrow(column) and column.dtype.kind == "M":
+            return column.astype("datetime64[us]")
+        distinct, codes = factorize(column)
+        if self._day_first is None and not self._format:
+            self._learn_order(distinct)
+        found = (self._parse(item) for item in distinct)
+        naive = [time and time.replace(tzinfo=None) for time in found]
+        return np.array(naive, dtype="datetime64[us]")[codes]
+
+    def finish(self, source: str) -> None:
+        if self._doubtful and self._day_first is None:
+            raise InputError(
+                f"In {source}, the date {self._doubtful!r} could have its day or its month first.",
+                f"Say which with {_OPTION}, such as '%d/%m/%Y' or '%m/%d/%Y %H:%M'.",
+            )
+
+    def _learn_order(self, distinct: list[Any]) -> None:
+        was_in_doubt = self._doubtful is not None
+        for item in distinct:
+            if isinstance(item, str) and (found := _DAY_OR_MONTH_FIRST.match(item.strip())):
+                first, second = int(found[1]), int(found[3])
+                if max(first, second) > 12 or found[2] == ".":
+                    self._day_first = second <= 12
+                    break
+                self._doubtful = self._doubtful or (item if first != second else None)
+        if was_in_doubt and self._day_first:
+            raise Reread(f"Give the dates' form with {_OPTION}.")
+
+    def _parse(self, item: Any) -> datetime | None:
+        if isinstance(item, float) and item.is_integer():
+            item = int(item)
+        text = str(item).strip()
+        with suppress(ValueError, OverflowError, OSError):
+            if self._format and not isinstance(item, date):
+                return parse_time(datetime.strptime(text, self._format))
+            if _UNIX.fullmatch(text):
+                seconds = float(text) / (1000 if float(text) >= 1e11 else 1)
+                return datetime.fromtimestamp(seconds, UTC)
+            with suppress(InputError):
+                return parse_time(text)
+            return _spelled_out(text, bool(self._day_first))
+        return None
+
+
+@lru_cache(maxsize=1 << 16)
+def _spelled_out(text: str, day_first: bool) -> datetime | None:
+    """Such as 1 Mar 2024 or 3/1/2024 6:00 PM. One that lacks a part or a known zone is none."""
+    order = _DAY_OR_MONTH_FIRST.match(text)
+    if order and int(order[3 if day_first else 1]) > 12:  # the parser would swap them
+        return None
+    first, second = (
+        parser.parse(text, default=default, dayfirst=bool(order) and day_first, tzinfos=_zone)
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
+    )
+    return parse_time(first) if first == second else None
+
+
+def _zone(name: str | None, offset_s: int | None) -> int | None:
+    if name and offset_s is None:
+        raise ValueError(f"{name} names more than one zone")
+    return offset_s

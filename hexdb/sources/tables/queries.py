@@ -1,0 +1,93 @@
+"""The rows of an SQL query or an SQLAlchemy select, fetched from a cursor a batch at a time."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from hexdb.errors import InputError
+from hexdb.sources.tables.frames import make_table
+from hexdb.sources.tables.headings import Request
+from hexdb.sources.tables.table import BATCH_FEATURES, Table
+
+_QUERY = re.compile(r"(\s|\(|--[^\n]*\n|/\*.*?\*/)*(select|with|table|values)[\s(*]", re.I | re.S)
+_SHAPE_TYPES = "SELECT oid FROM pg_catalog.pg_type WHERE typname IN ('geometry', 'geography')"
+
+
+class Query(NamedTuple):
+    statement: Any
+    connection: Any
+    """An SQLAlchemy connection, in a transaction."""
+
+
+def is_query(given: Any) -> bool:
+    if isinstance(given, str):
+        is_like_a_path = os.path.exists(given) or re.search(r"^[\w ]+\.[a-z]+$", given)  # noqa: PTH110
+        return bool(_QUERY.match(given)) and not (is_like_a_path and " from " not in given.lower())
+    return hasattr(given, "_execute_on_connection")
+
+
+def read_query(query: Query, request: Request) -> Iterator[Table]:
+    statement, connection = query
+    if not getattr(statement, "is_select", True) and not hasattr(statement, "text"):
+        raise InputError("The statement is no query.", "Give a select.")
+    shape_types = set(connection.exec_driver_sql(_SHAPE_TYPES).scalars())
+    # A cursor also makes PostgreSQL refuse a second statement, and one that changes rows.
+    options = {"stream_results": True, "max_row_buffer": BATCH_FEATURES, "no_parameters": True}
+    if isinstance(statement, str):
+        result = connection.exec_driver_sql(statement, execution_options=options)
+    else:
+        result = connection.execute(statement, execution_options=options | {"no_parameters": False})
+    with result:
+        names = list(result.keys())
+        is_shape = [column[1] in shape_types for column in result.cursor.description]
+        rows = result.fetchmany(BATCH_FEATURES)
+        # GeoAlchemy asks for bytes, and wraps them.
+        is_shape = [
+            known or any(hasattr(row[place], "as_ewkb") for row in rows[:1000])
+            for place, known in enumerate(is_shape)
+        ]
+        shape = _choose_shape(names, is_shape, request)
+        headings = ["" if flag else name for name, flag in zip(names, is_shape, strict=True)]
+        picked = request.pick(headings, "The query", located=shape is not None)
+        record, count = {"source": "query", "query": str(statement)}, 0
+        while True:
+            table = make_table(
+                "The query",
+                record,
+                {role: (names[place], _column(rows, place)) for role, place in picked.items()},
+                None if shape is None else _geometries(rows, shape),
+            )
+            yield replace(table, numbers=table.numbers + count, unit="row")
+            count += len(rows)
+            if not (rows := result.fetchmany(BATCH_FEATURES)):
+                return
+
+
+def _choose_shape(names: list[str], is_shape: list[bool], request: Request) -> int | None:
+    shapes = [place for place, flag in enumerate(is_shape) if flag]
+    if len(shapes) > 1 and not request.x:
+        raise InputError(
+            f"The query has several columns of geometry: {', '.join(names[p] for p in shapes)}.",
+            "Select only one.",
+        )
+    return shapes[0] if shapes else None
+
+
+def _column(rows: list[Any], place: int) -> Any:
+    items = [row[place] for row in rows]
+    if {*map(type, items)} in ({float}, {int}, {float, type(None)}):
+        return np.array(items, dtype=np.int64 if type(items[0]) is int else np.float64)
+    return np.fromiter(items, object)
+
+
+def _geometries(rows: list[Any], place: int) -> Any:
+    wkb = (getattr(row[place], "desc", row[place]) for row in rows)
+    try:
+        return shapely.from_wkb(np.fromiter(wkb, object), on_invalid="fix")
+    except NotImplementedError:
+        raise InputError("The query gives arcs.", "Straighten them with ST_CurveToLine.") from None
