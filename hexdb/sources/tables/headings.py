@@ -32,6 +32,7 @@ class Field:
     """With no name, values are under one of these headings, or in the only other column."""
     wanted: Literal["numbers", "classes", "presence"] | None = None
     """What the values are needed as. With None, the column decides, and there need be none."""
+    is_optional: bool = False
     as_text: bool = False
     known_classes: tuple[str, ...] = ()
 
@@ -108,6 +109,8 @@ def _pick_field(
     field: Field, headings: Sequence[str], others: list[int], source: str
 ) -> int | None:
     if field.name is not None:
+        if field.is_optional and not _find(headings, field.name):
+            return None
         return _only(_find(headings, field.name), field.name, source, headings, others, "field")
     if field.wanted == "presence":
         return None

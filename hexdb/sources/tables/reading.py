@@ -99,7 +99,8 @@ def read_tables(given: Any, request: Request, values: Any = None) -> Iterable[Ta
     if isinstance(given, list | tuple) and given and _is_one_of_frames(given[0]):
         return frames.from_frames(given, request)
     table = _read_whole(given, request, values)
-    if len(request.fields) > 1 and table.record["source"] in ("geometry", "arrays"):
+    needed = [field for field in request.fields if not field.is_optional]
+    if len(needed) > 1 and table.record["source"] in ("geometry", "arrays"):
         raise InputError(
             f"{table.name} has no columns to name.", "Give a data frame, or a dict of columns."
         )
