@@ -110,7 +110,7 @@ class Database:
 
     def init(self) -> None:
         """Install hexdb's tables and functions, or upgrade them."""
-        with self.link.transaction() as connection:
+        with self.link.long_transaction() as connection:
             install.install(Link(connection))
             native.refresh(Link(connection))
 

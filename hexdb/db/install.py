@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 PACKAGE = Path(hexdb.__file__).parent
 ROOT = PACKAGE if (PACKAGE / "sql").is_dir() else PACKAGE.parent  # a wheel, or a checkout
 VERSION_TABLE = "schema_revision"
-SETTINGS = "search_path", "check_function_bodies", "client_min_messages"
+SETTINGS = "search_path", "check_function_bodies", "client_min_messages", "lock_timeout"
 FUNCTION_HEADER = re.compile(r"^CREATE OR REPLACE FUNCTION hexdb\.(.*?)\sLANGUAGE\s", re.S | re.M)
 
 
@@ -87,6 +87,7 @@ def install(link: Link) -> None:
         _run(connection, _read(ROOT / "migrations/prepare.sql"))
         if found := installed_release(Link(connection)):
             _refuse_newer(link, found)
+            _run(connection, _lock_script(found.revision))
         _run(connection, _read(ROOT / "migrations/tools.sql"))
         config = _alembic_config()
         config.attributes["connection"] = connection
@@ -113,6 +114,7 @@ def script(since: str | None = None) -> str:
         f"-- hexdb {hexdb.__version__}. Run this as the role that is to own the maps.\nBEGIN;\n",
         _read(ROOT / "migrations/prepare.sql"),
         _guard_script(since),
+        _lock_script(since) if since else "",
         _read(ROOT / "migrations/tools.sql"),
         tables.getvalue(),
         *_after_revisions(is_upgrade=since is not None),
@@ -144,6 +146,11 @@ BEGIN
     END IF;
 END $$;
 """
+
+
+def _lock_script(revision: str) -> str:
+    mode = "SHARE ROW EXCLUSIVE" if revision == _revisions()[-1] else "ACCESS EXCLUSIVE"
+    return _read(ROOT / "migrations/lock.sql").format(mode=mode)
 
 
 def _after_revisions(*, is_upgrade: bool) -> list[str]:

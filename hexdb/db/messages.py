@@ -40,6 +40,7 @@ MEANINGS: dict[str, tuple[type[HexdbError], str | None]] = {
     "42710": (ConflictError, None),  # duplicate_object
     "53100": (DatabaseError, "Free some space on the server's disk, and try again."),
     "55": (ConflictError, None),  # object_not_in_prerequisite_state
+    "55P03": (ConflictError, f"Another transaction holds it. {TRY_AGAIN}"),  # lock_not_available
     "57014": (DatabaseError, _TIMED_OUT.format("statement_timeout")),  # query_canceled
     "57P01": (DatabaseError, CHECK_THE_SERVER),  # admin_shutdown
 }

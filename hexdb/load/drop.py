@@ -1,12 +1,15 @@
 """Deleting a map."""
 
+from functools import partial
+
 import psycopg
 
 from hexdb.db.connection import Link
 from hexdb.errors import ConflictError
 from hexdb.load.session import working_on
 from hexdb.storage.cleanup import sweep
-from hexdb.storage.session import column, waiting_at_most
+from hexdb.storage.locks import in_turn
+from hexdb.storage.session import column
 
 PATIENCE_S = 30.0
 
@@ -14,9 +17,9 @@ PATIENCE_S = 30.0
 def drop_map(link: Link, name: str, *, missing_ok: bool = False) -> bool:
     """Delete a map with its layers, marks, profiles and views, and say whether it was there."""
     with working_on(link, name) as session:
+        delete = partial(session.execute, "DELETE FROM hexdb.maps WHERE name = %s", (name,))
         try:
-            with waiting_at_most(session, PATIENCE_S, name):
-                deleted = session.execute("DELETE FROM hexdb.maps WHERE name = %s", (name,))
+            deleted = in_turn(session, name, delete, PATIENCE_S)
         except psycopg.errors.ForeignKeyViolation as error:
             tables = column(session, "SELECT DISTINCT hexdb._referencing_tables(%s)::text", name)
             raise ConflictError(

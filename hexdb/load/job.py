@@ -1,5 +1,6 @@
 """A load from end to end."""
 
+import dataclasses
 import time
 import warnings
 from collections.abc import Mapping
@@ -19,8 +20,8 @@ from hexdb.load.srids import find_srid
 from hexdb.load.workers import Workers
 from hexdb.progress import Progress, counting, reporting
 from hexdb.sources.open_files import closing_files
-from hexdb.storage import cleanup, publish, staging
-from hexdb.storage.session import Session, waiting_at_most
+from hexdb.storage import cleanup, locks, publish, staging
+from hexdb.storage.session import Session
 from hexdb.storage.staging import Build, Method
 from hexdb.storage.summary import MAX_CELLS, has_heights
 from hexdb.terrain.sampling import Terrain, is_same_terrain
@@ -137,11 +138,14 @@ def _store(
     progress: Progress,
 ) -> int | None:
     name = record["name"]
-    with waiting_at_most(session, PATIENCE_S, name):
+    with locks.waiting_at_most(session, PATIENCE_S, name):
         partition = stored.partition if stored else cleanup.reusable_partition(session, name)
+    if not partition and staging.is_published(session):
+        partition = publish.new_partitions(session, name, PATIENCE_S)
     method: Method = "update" if action == "updated" else "refill" if partition else "attach"
 
     with staging.building(session, name, record["srid"], method) as build:
+        earlier = locks.snapshots(session)
         blocks = plan.selection.blocks()
         writer = BlockWriter(link, build, plan.grid, plan.selection, plan.terrain)
         with closing(writers.map(writer, map(int, blocks), len(blocks))) as steps:
@@ -149,10 +153,15 @@ def _store(
                 pass
         record = record | {"cell_count": _verify(session, build, len(blocks), stored)}
         if method == "attach":
+            meanwhile = locks.snapshots(session) - earlier
             staging.index(partial(connect, link), session, build, writers.index_threads, progress)
+            # A snapshot taken between two blocks would show half of an attached table.
+            if not locks.end_in_time(session, meanwhile, cleanup.PATIENCE_S):
+                partition = publish.new_partitions(session, name, PATIENCE_S)
+                build = dataclasses.replace(build, method="refill")
         progress("publish", 0, 1)
-        with waiting_at_most(session, PATIENCE_S, name):
-            changed = publish.publish(session, build, record, partition or build.number)
+        switch = partial(publish.publish, session, build, record, partition or build.number)
+        changed = locks.in_turn(session, name, switch, PATIENCE_S)
     publish.tidy(session, partition)
     progress("publish", 1, 1)
     return changed

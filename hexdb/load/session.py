@@ -7,7 +7,9 @@ from contextlib import closing, contextmanager
 from psycopg.rows import namedtuple_row
 
 from hexdb.db.connection import NO_TIMEOUTS, SETTINGS, Link
-from hexdb.storage.session import POLL_S, Session, configure, log, try_lock
+from hexdb.errors import DatabaseError
+from hexdb.storage.locks import POLL_S, try_lock
+from hexdb.storage.session import Session, configure, log, value
 
 _SETTINGS = {
     **SETTINGS,
@@ -35,9 +37,25 @@ def connect(link: Link) -> Session:
     return session
 
 
+def _refuse_transaction_pooler(link: Link) -> None:
+    """It would hand the loader's settings and locks to other clients."""
+    query = "SELECT pg_catalog.pg_backend_pid()"
+    with link.translating_errors(), closing(link.connect(autocommit=True)) as first:
+        if value(first, query) == first.info.backend_pid:
+            return  # any pooler or proxy announces a process ID of its own making
+        with closing(link.connect(autocommit=True)) as second:
+            turns = [(value(first, query), value(second, query)) for _ in range(3)]
+    if len(set(turns)) > 1 or turns[0][0] == turns[0][1]:
+        raise DatabaseError(
+            f"{link.label} is a transaction pooler, through which no map can be loaded or dropped.",
+            "Connect to the server itself, or to a pooler in session mode.",
+        )
+
+
 @contextmanager
 def working_on(link: Link, name: str) -> Iterator[Session]:
     """A session that alone may load or drop the map, once any other has finished."""
+    _refuse_transaction_pooler(link)
     with link.translating_errors(), closing(connect(link)) as session:
         if not try_lock(session, name):
             log.info("Waiting for another load or drop of '%s' to finish.", name)

@@ -3,6 +3,7 @@
 It works on the connections that it is given, and opens none.
 
 columns, copy, session             the parts' columns, binary COPY, and running SQL
+locks                              how loads and drops wait for others
 staging, blocks, publish           a load's tables, their rows, and the transaction that shows them
 graph, built_in_profiles           the packed graph, and the costs that a load writes
 cleanup                            removing what dropped maps and killed loads leave

@@ -1,7 +1,6 @@
 """Clearing away what dropped maps and killed loads leave behind. No reader sees any of it."""
 
 import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -9,17 +8,8 @@ from typing import Any
 import psycopg
 
 from hexdb.errors import ConflictError
-from hexdb.storage.session import (
-    PARTS,
-    POLL_S,
-    Session,
-    column,
-    log,
-    try_lock,
-    unlock,
-    value,
-    waiting_at_most,
-)
+from hexdb.storage.locks import end_in_time, snapshots, try_lock, unlock, waiting_at_most
+from hexdb.storage.session import PARTS, Session, column, log
 
 PATIENCE_S = 2.0
 
@@ -122,14 +112,11 @@ def _remove_indexes(session: Session, name: str) -> None:
 
 
 def _await_readers(session: Session) -> bool:
-    """Whether the present readers end in time. What is begun CONCURRENTLY cannot be called off."""
-    deadline = time.monotonic() + PATIENCE_S
-    readers = column(session, _USERS)
-    while value(session, f"{_USERS} AND virtualtransaction = ANY (%s)", readers):
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(POLL_S)
-    return True
+    """Whether the present readers end in time.
+
+    What is begun CONCURRENTLY cannot be called off, and an old snapshot still shows a dropped map.
+    """
+    return end_in_time(session, {*column(session, _USERS), *snapshots(session)}, PATIENCE_S)
 
 
 @contextmanager

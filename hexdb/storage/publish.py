@@ -5,6 +5,7 @@ wait. ATTACH takes no lock that readers mind, and all else is ordinary DML.
 """
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -14,8 +15,9 @@ from hexdb.errors import ConflictError
 from hexdb.storage.built_in_profiles import BUILT_IN
 from hexdb.storage.cleanup import discard, sweep
 from hexdb.storage.columns import COLUMNS, terrain_columns
+from hexdb.storage.locks import MOMENT, in_turn
 from hexdb.storage.session import PARTS, Session, column, value
-from hexdb.storage.staging import Build, spatial_indexes
+from hexdb.storage.staging import Build
 
 Record = dict[str, Any]
 """Columns of `hexdb.maps`."""
@@ -46,34 +48,50 @@ def refuse_if_in_use(session: Session, name: str) -> None:
         )
 
 
+def new_partitions(session: Session, name: str, patience_s: float) -> int:
+    """Attach empty partitions, for a build to refill, and return their number."""
+    number = value(session, "SELECT nextval('hexdb.builds')")
+    create = partial(session.execute, "SELECT hexdb._create_partitions(%s, %s)", (name, number))
+    in_turn(session, name, create, patience_s)
+    return number
+
+
 def publish(session: Session, build: Build, record: Record, partition: int) -> int | None:
-    """For new terrain on stored parts, return how many of them it changed."""
+    """For new terrain on stored parts, return how many of them it changed. Call it in turn."""
     changed = None
-    with session.transaction():
-        if build.method == "attach":
-            _attach(session, build)
-        elif build.method == "update":
-            changed = _update(session, build, partition)
-        else:
-            _refill(session, build, partition)
-        grants = _drop_views_of_other_srid(session, build)
-        _write_record(session, record | {"partition": partition, "build": build.number})
-        session.execute("SELECT hexdb._create_views(%s)", (build.name,))
-        for statement in grants:
-            session.execute(statement)
-        for statement in _missing_indexes(session, partition, build.srid):
-            session.execute(statement)
-        built_in = Jsonb([profile._asdict() for profile in BUILT_IN])
-        session.execute("SELECT hexdb._attach_graph(%s, %s)", (build.name, built_in))
-        discard(session, build.number)
+    if build.method == "attach":
+        _attach(session, build)
+    elif build.method == "update":
+        changed = _update(session, build, partition)
+    else:
+        _empty(session, build, partition)
+    former_srid = value(session, "SELECT srid FROM hexdb.maps WHERE name = %s", build.name)
+    # Before the rows, since a subscriber makes its partitions when this one arrives.
+    _write_record(session, record | {"partition": partition, "build": build.number})
+    if build.method == "refill":
+        _fill(session, build, partition)
+    for statement in column(
+        session, "SELECT hexdb._missing_indexes(%s, %s)", partition, build.srid
+    ):
+        session.execute(statement)
+    built_in = Jsonb([profile._asdict() for profile in BUILT_IN])
+    session.execute("SELECT hexdb._attach_graph(%s, %s)", (build.name, built_in))
+    discard(session, build.number)
+    # Last, since readers wait from here on.
+    _create_views(session, build.name, anew=former_srid not in (None, build.srid))
     return changed
 
 
 def tidy(session: Session, reused_partition: int | None) -> None:
-    """Bring statistics and BRIN up to date, and free replaced rows. Autovacuum would, in time."""
+    """Bring statistics and BRIN up to date, and free replaced rows.
+
+    Autovacuum would in time, but it never analyzes a parent table, by which joins are planned.
+    """
     with suppress(psycopg.Error):  # the map is stored, whatever happens now
+        only = "ONLY " if session.info.server_version >= 180000 else ""
+        parents = ", ".join(f"{only}hexdb.{parts}" for parts in PARTS)
         session.execute(
-            "ANALYZE (SKIP_LOCKED)"
+            f"ANALYZE (SKIP_LOCKED) {parents},"
             " hexdb.graph_blocks (build, block), hexdb.cost_blocks (build, profile, block)"
         )
         if reused_partition:
@@ -92,7 +110,7 @@ def _attach(session: Session, build: Build) -> None:
 
 
 def _update(session: Session, build: Build, partition: int) -> int:
-    if not value(session, "SELECT 1 FROM hexdb.maps WHERE name = %s FOR NO KEY UPDATE", build.name):
+    if not value(session, "SELECT 1 FROM hexdb.maps WHERE name = %s", build.name):
         raise ConflictError(
             f"The map '{build.name}' was deleted during the load.", "Load it again."
         )
@@ -109,11 +127,19 @@ def _update(session: Session, build: Build, partition: int) -> int:
     return changed
 
 
-def _refill(session: Session, build: Build, partition: int) -> None:
-    # Whoever adds a mark, a layer or a profile shares this row's lock.
-    if value(session, "SELECT true FROM hexdb.maps WHERE name = %s FOR UPDATE", build.name):
+def _empty(session: Session, build: Build, partition: int) -> None:
+    # This holds up no reader or editor, and autovacuum makes way for it after a second.
+    tables = ", ".join(f"hexdb.{parts}_{partition}" for parts in PARTS)
+    session.execute(
+        f"SET LOCAL lock_timeout = '3s'; LOCK {tables} IN SHARE UPDATE EXCLUSIVE MODE;"
+        f" SET LOCAL lock_timeout = '{MOMENT}'"
+    )
+    if value(session, "SELECT true FROM hexdb.maps WHERE name = %s", build.name):
         refuse_if_in_use(session, build.name)
     session.execute("SELECT hexdb._delete_parts(%s)", (partition,))
+
+
+def _fill(session: Session, build: Build, partition: int) -> None:
     for parts in PARTS:
         columns = value(session, _PLAIN_COLUMNS, build.table(parts))
         session.execute(
@@ -134,19 +160,12 @@ def _write_record(session: Session, record: Record) -> None:
         session.execute(f"INSERT INTO hexdb.maps ({names}) VALUES ({slots})", values)
 
 
-def _missing_indexes(session: Session, partition: int, srid: int) -> list[str]:
-    return [
-        statement
-        for name, statement in spatial_indexes(session, partition, srid).items()
-        if not value(session, "SELECT to_regclass(%s)", f"hexdb.{name}")
-    ]
-
-
-def _drop_views_of_other_srid(session: Session, build: Build) -> list[str]:
-    """A view's column cannot change its type. Returns the grants that the new views need."""
-    stored_srid = value(session, "SELECT srid FROM hexdb.maps WHERE name = %s", build.name)
-    if stored_srid in (None, build.srid):
-        return []
-    grants = column(session, _GRANTS, build.name)
-    session.execute("SELECT hexdb._drop_views(%s)", (build.name,))
-    return grants
+def _create_views(session: Session, name: str, *, anew: bool) -> None:
+    """A view's column cannot change its type, so another SRID needs new views."""
+    grants = []
+    if anew:
+        grants = column(session, _GRANTS, name)
+        session.execute("SELECT hexdb._drop_views(%s)", (name,))
+    session.execute("SELECT hexdb._create_views(%s)", (name,))
+    for statement in grants:
+        session.execute(statement)

@@ -12,17 +12,15 @@ import psycopg
 from hexdb.progress import Progress, counting
 from hexdb.storage.cleanup import discard
 from hexdb.storage.columns import COLUMNS, terrain_columns
-from hexdb.storage.session import PARTS, Session, configure, try_lock, value
+from hexdb.storage.locks import try_lock
+from hexdb.storage.session import PARTS, Session, column, configure, value
 
 Method = Literal["attach", "update", "refill"]
 """How a build becomes the map: its tables are attached as new partitions, or its terrain updates
 the stored rows, or its rows take the place of those in the stored partitions."""
 
-# PostgreSQL 17 builds BRIN in parallel, as on a restore, and crashes if PostGIS cannot merge boxes.
-_IS_BRIN_SAFE = """
-SELECT current_setting('server_version_num')::integer < 170000 OR EXISTS (
-    SELECT FROM pg_opclass JOIN pg_amproc ON amprocfamily = opcfamily
-    WHERE opcname = 'brin_geometry_inclusion_ops_2d' AND amprocnum = 11)
+_IS_PUBLISHED = """
+SELECT EXISTS (SELECT FROM pg_publication_tables WHERE schemaname = 'hexdb' AND tablename = 'maps')
 """
 
 
@@ -65,13 +63,14 @@ def building(session: Session, name: str, srid: int, method: Method) -> Iterator
 
 
 def _create_tables(session: Session, build: Build) -> None:
+    options = "WITH (autovacuum_enabled = false)"
     session.execute(
-        f"CREATE TABLE {build.ledger}"
-        " (block bigint PRIMARY KEY, cells integer, cells_with_elevation integer)"
+        f"CREATE UNLOGGED TABLE {build.ledger}"
+        f" (block bigint PRIMARY KEY, cells integer, cells_with_elevation integer) {options}"
     )
     for kind in COLUMNS:
         parts = f"{kind}s"
-        table, options = build.table(parts), "WITH (autovacuum_enabled = false)"
+        table = build.table(parts)
         # Users may have added columns of their own.
         like = f"LIKE hexdb.{parts} INCLUDING ALL EXCLUDING INDEXES EXCLUDING STATISTICS"
         if build.method == "attach":
@@ -88,29 +87,9 @@ def _create_tables(session: Session, build: Build) -> None:
             )
 
 
-def spatial_indexes(session: Session, partition: int, srid: int) -> dict[str, str]:
-    """The statement that makes each index, by name. Those named by the SRID serve the views.
-
-    Edges and corners lie on disk in compact patches, so BRIN finds them in a hundredth of the
-    space that GiST would take.
-    """
-    definitions = {}
-    is_brin_safe = value(session, _IS_BRIN_SAFE)
-    for parts in PARTS:
-        in_view = value(session, "SELECT hexdb._view_geometry_sql(%s, %s)", parts[:-1], srid)
-        if parts == "cells" or not is_brin_safe:
-            definitions[parts, "geom"] = "gist (geom)"
-            definitions[parts, f"srid_{srid}"] = f"gist (({in_view}))"
-        else:
-            definitions[parts, f"srid_{srid}"] = (
-                f"brin (geom, ({in_view})) WITH (pages_per_range = 8)"
-            )
-    return {
-        (name := f"{parts}_{partition}_{role}"): (
-            f"CREATE INDEX IF NOT EXISTS {name} ON hexdb.{parts}_{partition} USING {definition}"
-        )
-        for (parts, role), definition in definitions.items()
-    }
+def is_published(session: Session) -> bool:
+    """Subscribers know nothing of tables built out of sight: they need rows in the map's own."""
+    return value(session, _IS_PUBLISHED)
 
 
 def index(
@@ -118,7 +97,7 @@ def index(
 ) -> None:
     """Index and analyze the tables that are to be attached."""
     tables = [build.table(parts) for parts in PARTS]
-    statements = list(spatial_indexes(session, build.number, build.srid).values())
+    statements = column(session, "SELECT hexdb._missing_indexes(%s, %s)", build.number, build.srid)
     statements += [
         f"CREATE UNIQUE INDEX {parts}_{build.number}_pkey ON {build.table(parts)} (map, id)"
         for parts in PARTS

@@ -15,6 +15,19 @@ END
 $$;
 
 
+-- For a user's own DELETE. The loader has its turn before it touches the row.
+CREATE OR REPLACE FUNCTION hexdb._lock_deleted_map() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM hexdb._lock_map(OLD.name);
+    RETURN OLD;
+END
+$$;
+
+CREATE OR REPLACE TRIGGER take_turn BEFORE DELETE ON hexdb.maps
+FOR EACH ROW EXECUTE FUNCTION hexdb._lock_deleted_map();
+
+
 CREATE OR REPLACE FUNCTION hexdb._follow_deleted_map() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN

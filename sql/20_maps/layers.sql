@@ -213,6 +213,7 @@ CREATE OR REPLACE FUNCTION hexdb.create_layer(
     map text, name text, kind text DEFAULT 'cell', value_unit text DEFAULT NULL)
 RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
+    PERFORM hexdb._lock_map(map);
     PERFORM hexdb._map(map), hexdb._check_layer(name, kind);
     INSERT INTO hexdb.layers (map, name, kind, value_unit) VALUES (map, name, kind, value_unit)
     ON CONFLICT DO NOTHING;
@@ -247,6 +248,7 @@ $$;
 CREATE OR REPLACE FUNCTION hexdb.drop_layer(map text, name text) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
+    PERFORM hexdb._lock_map(map);
     PERFORM hexdb._check_layer_unused(map, name);
     DELETE FROM hexdb.layers l WHERE l.map = drop_layer.map AND l.name = drop_layer.name;
     PERFORM hexdb._create_views(map);

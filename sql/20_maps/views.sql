@@ -97,6 +97,7 @@ BEGIN
     IF existing IS NOT NULL AND shown <@ wanted AND wanted <@ shown THEN
         RETURN;  -- and so takes no lock that would hold up readers
     END IF;
+    PERFORM hexdb._touch_map(map);  -- an older snapshot may lack a layer
 
     IF NOT shown <@ wanted AND hexdb._view_users(existing) IS NULL THEN
         SELECT format('ALTER VIEW %s OWNER TO %s; ', target, c.relowner::regrole) || coalesce((
@@ -142,9 +143,9 @@ $$;
 CREATE OR REPLACE FUNCTION hexdb._create_views(map text) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    -- Two layers added at once must each see the other's column.
-    PERFORM pg_advisory_xact_lock(hashtext('hexdb views'), hashtext(map));
-    PERFORM hexdb._create_view(map, kind) FROM unnest('{cell, edge, corner}'::text[]) kind;
+    PERFORM hexdb._lock_map(map);
+    PERFORM hexdb._alter_views(
+        map, 'SELECT hexdb._create_view($1, kind) FROM unnest(''{cell, edge, corner}''::text[]) kind');
 END
 $$;
 
@@ -154,6 +155,7 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     target regclass;
     users text;
+    doomed regclass[];
 BEGIN
     FOR target IN SELECT hexdb._view(map, kind) FROM unnest('{cell, edge, corner}'::text[]) kind LOOP
         CONTINUE WHEN target IS NULL;
@@ -162,7 +164,10 @@ BEGIN
             RAISE EXCEPTION 'The view % is in use by: %.', target, users
             USING ERRCODE = 'dependent_objects_still_exist', HINT = 'Drop those first.';
         END IF;
-        EXECUTE format('DROP VIEW %s', target);
+        doomed := doomed || target;
     END LOOP;
+    IF doomed IS NOT NULL THEN
+        PERFORM hexdb._alter_views(map, 'DROP VIEW ' || array_to_string(doomed, ', '));
+    END IF;
 END
 $$;

@@ -11,6 +11,7 @@ BEGIN
             ERRCODE = 'invalid_parameter_value',
             HINT = 'A look-up such as cell_at gives NULL for a point outside the map.';
     END IF;
+    PERFORM _lock_map(map, 'mark');
     PERFORM _profile(map, coalesce(profile, 'distance'));
     RETURN QUERY
     INSERT INTO marks AS m (map, part, kind, value, profile, scenario, label)

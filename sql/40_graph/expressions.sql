@@ -156,13 +156,17 @@ BEGIN
     RETURN cost;
 END $$;
 
--- The rows that cost_blocks should hold for a profile, from the tables as they are now.
-CREATE OR REPLACE FUNCTION hexdb._computed_costs(p hexdb.profiles)
+-- The rows that cost_blocks should hold for a profile, from the tables as they are now: those of
+-- some blocks, by default all.
+CREATE OR REPLACE FUNCTION hexdb._computed_costs(p hexdb.profiles, blocks bigint[] DEFAULT NULL)
 RETURNS TABLE (block bigint, min_rate double precision, costs double precision[])
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET jit = off SET cursor_tuple_fraction = 1 AS $$
 DECLARE
     g hexdb._graph := hexdb._bare_graph(p.map);
+    edges CONSTANT bigint[] := ARRAY(
+        SELECT DISTINCT s.edge
+        FROM unnest(blocks) chosen, hexdb._block_steps(g, hexdb._read_block(g, chosen)) s);
     b hexdb._block;
     cells bigint[];
     neighbors bigint[];
@@ -177,10 +181,12 @@ BEGIN
                array_agg(CASE WHEN cost >= 0 AND cost <> 'NaN' THEN cost
                               ELSE hexdb._checked_cost($1, edge, cell, cost) END)
         FROM (SELECT edge, cell, neighbor, CASE WHEN %s THEN (%s)::float8 END AS cost
-              FROM (%s) step OFFSET 0) step
+              FROM (%s) step
+              WHERE $2 IS NULL OR edge = ANY ($3) AND hexdb._block_of(cell) = ANY ($2)
+              OFFSET 0) step
         WHERE cost <> 'Infinity'
         GROUP BY 1 ORDER BY 1
-    $query$, p.passable_sql, p.cost_sql, hexdb._steps_sql(p)) USING p.name
+    $query$, p.passable_sql, p.cost_sql, hexdb._steps_sql(p)) USING p.name, blocks, edges
     LOOP
         b := hexdb._read_block(g, block);
         costs := b.costs;

@@ -91,7 +91,14 @@ DECLARE
     dependent hexdb.profiles;
 BEGIN
     PERFORM hexdb._check_may_define(map, hexdb._check_name('profile', name));
-    PERFORM hexdb._await_writers(map);
+    IF hexdb._keeps_snapshot() THEN
+        RAISE 'A profile created under % could miss changes made since the transaction began.',
+            upper(current_setting('transaction_isolation')) USING
+            ERRCODE = 'object_not_in_prerequisite_state',
+            HINT = 'Create it after BEGIN ISOLATION LEVEL READ COMMITTED.';
+    END IF;
+    PERFORM hexdb._lock_map(map, 'define');
+    PERFORM hexdb._map(map);  -- it may have been dropped meanwhile
     SELECT * INTO former FROM hexdb.profiles p WHERE (p.map, p.name) = (map, name);
     IF FOUND AND replace IS NOT TRUE THEN
         RAISE 'Map % already has a profile named %.', quote_literal(map), quote_literal(name) USING
@@ -182,77 +189,6 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT CASE WHEN 'Infinity' IN (cost, factor) THEN 'Infinity' ELSE cost * factor END
 $$;
 
-CREATE OR REPLACE FUNCTION hexdb._recompute(map text, name text) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-#variable_conflict use_variable
-DECLARE
-    profile hexdb.profiles;
-    build bigint;
-    hint text;
-BEGIN
-    PERFORM FROM hexdb.profiles p WHERE (p.map, p.name) = (map, name) FOR NO KEY UPDATE;
-    profile := hexdb._profile(map, name);
-    build := (hexdb._map(map)).build;
-    -- First, so that a change which commits from here on still counts against the new costs.
-    DELETE FROM hexdb.stale_profiles s WHERE (s.map, s.profile) = (map, name);
-    DELETE FROM hexdb.cost_blocks c WHERE (c.build, c.profile) = (build, name);
-    BEGIN
-        INSERT INTO hexdb.cost_blocks (build, profile, block, min_rate, costs)
-        SELECT build, name, c.block, c.min_rate, c.costs FROM hexdb._computed_costs(profile) c;
-    EXCEPTION WHEN data_exception OR undefined_column OR undefined_function THEN
-        GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
-        IF SQLSTATE = '22023' AND hint <> '' THEN  -- it gives its own remedy
-            RAISE;
-        END IF;
-        RAISE 'Profile % cannot be computed on map %: %.',
-            quote_literal(name), quote_literal(map), SQLERRM USING
-            ERRCODE = 'invalid_parameter_value',
-            HINT = 'Its cost is evaluated for every passable step. Leave such steps out in '
-                   'passable, or guard the cost with CASE or nullif.';
-    END;
-    PERFORM hexdb._update_rate(map, name);
-END $$;
-
-CREATE OR REPLACE FUNCTION hexdb._update_rate(map text, name text) RETURNS void
-LANGUAGE sql SET search_path FROM CURRENT AS $$
-    UPDATE hexdb.profiles p
-    SET min_rate = (SELECT min(c.min_rate) FROM hexdb.cost_blocks c
-                    WHERE (c.build, c.profile) = (m.build, p.name))
-    FROM hexdb.maps m
-    WHERE m.name = p.map AND (p.map, p.name) = (_update_rate.map, _update_rate.name)
-$$;
-
-CREATE OR REPLACE FUNCTION hexdb.refresh_profile(map text, name text DEFAULT NULL)
-RETURNS SETOF text
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-#variable_conflict use_variable
-DECLARE
-    profile text;
-BEGIN
-    PERFORM hexdb._map(coalesce(map, ''));
-    FOR profile IN
-        SELECT name WHERE name IS NOT NULL
-        UNION SELECT s.profile FROM hexdb.stale_profiles s WHERE s.map = map AND name IS NULL
-        ORDER BY 1
-    LOOP
-        PERFORM hexdb._recompute(map, profile);
-        RETURN NEXT profile;
-    END LOOP;
-END $$;
-
-COMMENT ON FUNCTION hexdb.refresh_profile IS
-'Compute a profile''s costs again from the tables; with no name, those of every profile that is '
-'out of date. Returns the names.';
-
--- For ingest: refresh the profiles that read a layer.
-CREATE OR REPLACE FUNCTION hexdb._refresh_profiles(map text, layer text) RETURNS SETOF text
-LANGUAGE sql SET search_path FROM CURRENT AS $$
-    SELECT hexdb.refresh_profile(reader.map, reader.name)
-    FROM (SELECT p.map, p.name FROM hexdb.profiles p
-          WHERE p.map = _refresh_profiles.map AND 'layers.' || layer = ANY (p.inputs)
-          ORDER BY p.name) reader
-$$;
-
 CREATE OR REPLACE FUNCTION hexdb.drop_profile(map text, name text) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
@@ -260,7 +196,8 @@ DECLARE
     relation text;
     count bigint;
 BEGIN
-    PERFORM hexdb._check_may_define(map, name), hexdb._profile(map, name);
+    PERFORM hexdb._check_may_define(map, name), hexdb._lock_map(map, 'define');
+    PERFORM hexdb._profile(map, name);
     PERFORM hexdb._check_not_base(map, name);
     FOREACH relation IN ARRAY '{marks, roads}'::text[] LOOP
         EXECUTE format('SELECT count(*) FROM hexdb.%I WHERE (map, profile) = ($1, $2)', relation)

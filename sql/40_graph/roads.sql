@@ -131,6 +131,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
     lines CONSTANT geometry[] := ARRAY(SELECT _whole_lines(NEW.geom));
 BEGIN
+    PERFORM _lock_map(NEW.map, 'mark');
     IF TG_OP = 'UPDATE' AND NEW.cost_per_m = OLD.cost_per_m AND NEW.speed_kmh IS NOT NULL THEN
         NEW.cost_per_m := NULL;
     ELSIF TG_OP = 'UPDATE' AND NEW.cost_per_m IS NOT NULL AND NEW.speed_kmh = OLD.speed_kmh THEN

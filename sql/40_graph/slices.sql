@@ -3,6 +3,7 @@
 CREATE OR REPLACE FUNCTION hexdb.drop_slice(map text, layer text, slice timestamptz) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
+    PERFORM hexdb._lock_map(map);
     IF array_position(hexdb._slices(hexdb._layer(map, layer)), slice) IS NULL THEN
         RAISE EXCEPTION 'The layer % has no slice at %.', quote_literal(layer), quote_nullable(slice)
         USING ERRCODE = 'undefined_object', HINT = 'See its slices with hexdb layers list.';

@@ -1,85 +1,155 @@
 -- Noticing when what a profile reads has changed, so that no search answers from old costs.
 --
--- Statement triggers add a row to stale_profiles in the writer's own transaction: whoever sees
--- the change sees the row. A refresh deletes only the rows that it can see, and so needs no lock
--- on the tables. The triggers run as the owner, so a writer needs no right to that table.
+-- Statement triggers add a row to stale_profiles, with the blocks whose costs may differ, in the
+-- writer's own transaction: whoever sees the change sees the row. A refresh deletes only the rows
+-- that it can see, and so needs no lock on the tables. The triggers run as the owner, so a writer
+-- needs no right to that table.
 
-CREATE OR REPLACE FUNCTION hexdb._mark_stale(map text, changed text[]) RETURNS void
+-- The profiles that read any of some inputs. No other is made until this transaction ends.
+CREATE OR REPLACE FUNCTION hexdb._readers(map text, inputs text[]) RETURNS text[]
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
 BEGIN
-    PERFORM FROM hexdb.profiles p WHERE (p.map, p.name) = (map, 'distance') FOR KEY SHARE;
-    INSERT INTO hexdb.stale_profiles (map, profile)
-    SELECT p.map, p.name FROM hexdb.profiles p JOIN hexdb.maps m ON m.name = p.map
-    WHERE p.map = map AND p.inputs && changed
-    ON CONFLICT DO NOTHING;
+    PERFORM hexdb._lock_map(map, 'edit');
+    RETURN ARRAY(SELECT p.name FROM hexdb.profiles p JOIN hexdb.maps m ON m.name = p.map
+                 WHERE p.map = map AND p.inputs && inputs);
 END $$;
 
--- A writer cannot mark a profile that it does not see yet. So a new profile waits for the map's
--- writers, by the row that they all lock above, and later ones wait for it. The idle update makes
--- a writer with an older snapshot fail to serialize.
-CREATE OR REPLACE FUNCTION hexdb._await_writers(map text) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-#variable_conflict use_variable
+CREATE OR REPLACE FUNCTION hexdb._mark_stale(
+    map text, profiles text[], blocks int8multirange DEFAULT '{(,)}'
+) RETURNS void
+LANGUAGE sql AS $$
+    INSERT INTO hexdb.stale_profiles AS s (map, profile, blocks)
+    SELECT $1, pg_catalog.unnest($2), $3
+    ON CONFLICT ON CONSTRAINT stale_profiles_pkey DO UPDATE SET blocks = s.blocks + $3
+    WHERE NOT s.blocks @> $3
+$$;
+
+-- The blocks with a step that names any of some parts, which are all of one block.
+CREATE OR REPLACE FUNCTION hexdb._blocks_around(map text, parts bigint[]) RETURNS int8multirange
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    owners CONSTANT bigint[] := ARRAY(SELECT DISTINCT part & ~7 FROM unnest(parts) part);
+    own record;
 BEGIN
-    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
-        RAISE 'A profile created under % could miss changes made since the transaction began.',
-            upper(current_setting('transaction_isolation')) USING
-            ERRCODE = 'object_not_in_prerequisite_state',
-            HINT = 'Create it after BEGIN ISOLATION LEVEL READ COMMITTED.';
+    SELECT s.build, s.size, s.ids[:] INTO own FROM hexdb.graph_blocks s
+    WHERE s.build = (SELECT m.build FROM hexdb.maps m WHERE m.name = map)
+      AND s.block = hexdb._block_of(parts[1]);
+    IF (own.size = hexdb._block_cells() OR owners <@ own.ids[:own.size]) IS NOT TRUE THEN
+        RETURN '{(,)}';  -- an edge has its ID from a cell beyond the map
     END IF;
-    PERFORM FROM hexdb.profiles p WHERE (p.map, p.name) = (map, 'distance') FOR UPDATE;
-    UPDATE hexdb.profiles p SET cost = p.cost WHERE (p.map, p.name) = (map, 'distance');
+    RETURN (
+        SELECT range_agg(int8range(near.block, near.block + 1))
+        FROM (SELECT DISTINCT hexdb._block_of(id) AS block
+              FROM unnest(own.ids[own.size:]) id) near
+        WHERE cardinality(owners) > 16  -- so many reach most of them, and are slow to compare
+           OR (SELECT s.ids && owners FROM hexdb.graph_blocks s
+               WHERE (s.build, s.block) = (own.build, near.block)));
 END $$;
+
+-- A query for the blocks around the parts that another query gives, on the map $1.
+CREATE OR REPLACE FUNCTION hexdb._blocks_around_sql(parts_sql text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.format(
+        'SELECT range_agg(hexdb._blocks_around($1, parts)) FROM ('
+        'SELECT array_agg(part) AS parts FROM (%s) p (part) GROUP BY hexdb._block_of(part)) b', $1)
+$$;
 
 -- Its arguments are 'cells' or 'edges' and, on a partition, the map's name.
 CREATE OR REPLACE FUNCTION hexdb._parts_changed() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     relation CONSTANT text := TG_ARGV[0];
+    map text;
+    changed text[];
+    readers text[];
+    blocks int8multirange;
 BEGIN
-    IF TG_OP = 'TRUNCATE' THEN
-        PERFORM hexdb._mark_stale(m.name, ARRAY[relation || '.id'])
-        FROM hexdb.maps m WHERE m.name = coalesce(TG_ARGV[1], m.name);
-    ELSIF TG_OP = 'UPDATE' THEN
-        EXECUTE format($query$
-            SELECT hexdb._mark_stale(map, changed)
-            FROM (SELECT map, array_remove(ARRAY[%s], NULL) AS changed
-                  FROM old_rows o FULL JOIN new_rows n USING (map, id) GROUP BY map) per_map
-            WHERE changed <> '{}'
+    FOR map, changed IN EXECUTE CASE TG_OP
+        WHEN 'INSERT' THEN 'SELECT DISTINCT map, $1 FROM new_rows ORDER BY 1'
+        WHEN 'DELETE' THEN 'SELECT DISTINCT map, $1 FROM old_rows ORDER BY 1'
+        WHEN 'TRUNCATE' THEN 'SELECT name, $1 FROM hexdb.maps WHERE name = coalesce($2, name) ORDER BY 1'
+        ELSE format($query$
+            SELECT map, array_remove(ARRAY[%s], NULL)
+            FROM old_rows o FULL JOIN new_rows n USING (map, id) GROUP BY 1 ORDER BY 1
         $query$, (
             -- By their bytes, since not every type that a user may add has an equality.
             SELECT string_agg(format(
                 'CASE WHEN bool_or(record_image_ne(ROW(o.%1$I), ROW(n.%1$I))) THEN %2$L END',
                 a.attname, relation || '.' || a.attname), ', ')
             FROM pg_attribute a
-            WHERE a.attrelid = TG_RELID AND a.attnum > 0 AND NOT a.attisdropped));
-    ELSE
-        EXECUTE format('SELECT hexdb._mark_stale(map, $1) FROM (SELECT DISTINCT map FROM %I) m',
-                       CASE TG_OP WHEN 'INSERT' THEN 'new_rows' ELSE 'old_rows' END)
-        USING ARRAY[relation || '.id'];
-    END IF;
+            WHERE a.attrelid = TG_RELID AND a.attnum > 0 AND NOT a.attisdropped))
+        END USING ARRAY[relation || '.id'], TG_ARGV[1]
+    LOOP
+        readers := hexdb._readers(map, changed);
+        CONTINUE WHEN readers = '{}';
+        IF relation || '.id' = ANY (changed) THEN
+            PERFORM hexdb._mark_stale(map, readers);
+        ELSE
+            EXECUTE hexdb._blocks_around_sql('SELECT id FROM new_rows WHERE map = $1')
+            INTO blocks USING map;
+            PERFORM hexdb._mark_stale(map, readers, blocks);
+        END IF;
+    END LOOP;
     RETURN NULL;
+END $$;
+
+-- Whether a layer has a later slice, which is then kept until this transaction ends.
+CREATE OR REPLACE FUNCTION hexdb._is_superseded(map text, layer text, slice timestamptz)
+RETURNS boolean
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+#variable_conflict use_variable
+BEGIN
+    PERFORM FROM hexdb.layers l
+    WHERE (l.map, l.name) = (map, layer) AND l.latest_time > coalesce(slice, '-infinity')
+    FOR SHARE SKIP LOCKED;
+    IF NOT FOUND THEN
+        PERFORM FROM hexdb.layer_values v
+        WHERE (v.map, v.layer) = (map, layer) AND v.time > coalesce(slice, '-infinity')
+        ORDER BY v.time LIMIT 1 FOR KEY SHARE SKIP LOCKED;
+    END IF;
+    RETURN FOUND;
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._layer_values_changed() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
+DECLARE
+    touched CONSTANT text := CASE TG_OP
+        WHEN 'INSERT' THEN 'new_rows'
+        WHEN 'DELETE' THEN 'old_rows'
+        ELSE '(TABLE old_rows UNION ALL TABLE new_rows) touched' END;
+    slice record;
+    readers text[];
+    blocks int8multirange;
 BEGIN
-    EXECUTE format($query$
-        SELECT hexdb._mark_stale(map, array_agg('layers.' || layer))
-        FROM (SELECT DISTINCT map, layer FROM (%s) touched) changed GROUP BY map
-    $query$, CASE TG_OP
-        WHEN 'INSERT' THEN 'TABLE new_rows'
-        WHEN 'DELETE' THEN 'TABLE old_rows'
-        WHEN 'UPDATE' THEN 'TABLE old_rows UNION ALL TABLE new_rows'
-        ELSE 'SELECT map, name AS layer FROM hexdb.layers' END);
+    IF TG_OP = 'TRUNCATE' THEN
+        PERFORM hexdb._mark_stale(l.map, hexdb._readers(l.map, ARRAY['layers.' || l.name]))
+        FROM hexdb.layers l ORDER BY l.map;
+        RETURN NULL;
+    END IF;
+    FOR slice IN EXECUTE format('SELECT DISTINCT map, layer, time FROM %s ORDER BY 1', touched) LOOP
+        readers := hexdb._readers(slice.map, ARRAY['layers.' || slice.layer]);
+        IF readers <> '{}' AND hexdb._is_superseded(slice.map, slice.layer, slice.time) THEN
+            -- Costs that still come from this slice could be kept, if the later one goes again.
+            readers := ARRAY(
+                SELECT p.name FROM hexdb.profiles p WHERE p.map = slice.map
+                  AND p.slices @> jsonb_build_object(slice.layer, extract(epoch FROM slice.time)));
+        END IF;
+        CONTINUE WHEN readers = '{}';
+        EXECUTE hexdb._blocks_around_sql(format(
+            'SELECT part FROM %s WHERE (map, layer, time) IS NOT DISTINCT FROM ($1, $2, $3)', touched))
+        INTO blocks USING slice.map, slice.layer, slice.time;
+        PERFORM hexdb._mark_stale(slice.map, readers, blocks);
+    END LOOP;
     RETURN NULL;
 END $$;
 
+-- No block is named: a refresh sees for itself that another slice is the latest.
 CREATE OR REPLACE FUNCTION hexdb._latest_slice_changed() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM hexdb._mark_stale(OLD.map, ARRAY['layers.' || OLD.name]);
+    PERFORM hexdb._mark_stale(OLD.map, hexdb._readers(OLD.map, ARRAY['layers.' || OLD.name]), '{}');
     RETURN NULL;
 END $$;
 
@@ -105,6 +175,14 @@ BEGIN
         EXECUTE format('CREATE TRIGGER %I AFTER %s ON %s %s FOR EACH STATEMENT EXECUTE FUNCTION %s',
                        'stale_on_' || event, event, relation, transitions, call);
     END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._watch_parts(stored hexdb.maps) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM hexdb._watch(hexdb._partition(parts, stored.partition),
+                         format('hexdb._parts_changed(%s, %L)', parts, stored.name))
+    FROM unnest('{cells,edges}'::text[]) parts;
 END $$;
 
 DO $$

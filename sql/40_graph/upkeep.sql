@@ -9,18 +9,15 @@ DECLARE
     stored hexdb.maps := hexdb._map(map);
     profile hexdb.profiles;
 BEGIN
-    PERFORM hexdb._watch(format('hexdb.%I', relation || '_' || stored.partition),
-                         format('hexdb._parts_changed(%s, %L)', relation, map))
-    FROM unnest('{cells,edges}'::text[]) relation;
+    PERFORM hexdb._watch_parts(stored);
 
     INSERT INTO hexdb.profiles
-        (map, name, cost, passable, unit, is_built_in, inputs, cost_sql, passable_sql)
-    SELECT map, b.name, b.cost, b.passable, b.unit, true,
+        (map, name, cost, passable, unit, is_built_in, slices, inputs, cost_sql, passable_sql)
+    SELECT map, b.name, b.cost, b.passable, b.unit, true, '{}',
            hexdb._inputs(map, hexdb._flatten_names(b.cost || ' ' || b.passable)),
            hexdb._flatten_names(b.cost), hexdb._flatten_names(b.passable)
     FROM jsonb_populate_recordset(NULL::hexdb.profiles, built_in) b
     ON CONFLICT DO NOTHING;
-    PERFORM FROM hexdb.profiles p WHERE p.map = map ORDER BY p.name FOR NO KEY UPDATE;
 
     -- The loader has computed the built-in costs, but not from any edits made by others.
     DELETE FROM hexdb.stale_profiles s WHERE s.map = map AND s.changed_by = pg_current_xact_id();

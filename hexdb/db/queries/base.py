@@ -40,6 +40,7 @@ class MapBase:
     def _writing(self) -> Iterator[Connection]:
         """A transaction that has its turn to change the map's layers, and may take long."""
         with self.link.long_transaction() as connection:
+            connection.exec_driver_sql("SELECT hexdb._lock_map(%s)", (self.name,))
             yield connection
 
     def _as_now(self) -> Self:
