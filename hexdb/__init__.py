@@ -21,6 +21,12 @@ if TYPE_CHECKING:
     from hexdb.db.queries.layers import Layer, LayerValues
     from hexdb.db.results import (
         Band,
+        Bands,
+        CellCosts,
+        Corridor,
+        CorridorCell,
+        CostSurface,
+        Journey,
         MapInfo,
         MarkRow,
         Member,
@@ -28,7 +34,10 @@ if TYPE_CHECKING:
         Profile,
         ProfileRow,
         Reached,
+        RoadRow,
         Route,
+        SurfaceCell,
+        TravelEntry,
         Trip,
     )
     from hexdb.grid import (
@@ -51,7 +60,8 @@ else:
         "hexdb.api": "Database Map connect",
         "hexdb.db.queries.layers": "Layer LayerValues",
         "hexdb.db.results": (
-            "Band MapInfo MarkRow Member PgrEdge Profile ProfileRow Reached Route Trip"
+            "Band Bands CellCosts Corridor CorridorCell CostSurface Journey MapInfo MarkRow Member "
+            "PgrEdge Profile ProfileRow Reached RoadRow Route SurfaceCell TravelEntry Trip"
         ),
         "hexdb.grid": "Board DiskCell Grid Neighbor PathStep hexagon parallelogram rectangle",
         "hexdb.ingest.options": "LayerOptions",
@@ -74,8 +84,13 @@ else:
 
 __all__ = [
     "Band",
+    "Bands",
     "Board",
+    "CellCosts",
     "ConflictError",
+    "Corridor",
+    "CorridorCell",
+    "CostSurface",
     "Database",
     "DatabaseError",
     "DiskCell",
@@ -85,6 +100,7 @@ __all__ = [
     "HexdbWarning",
     "IngestReport",
     "InputError",
+    "Journey",
     "Layer",
     "LayerOptions",
     "LayerValues",
@@ -101,7 +117,10 @@ __all__ = [
     "Profile",
     "ProfileRow",
     "Reached",
+    "RoadRow",
     "Route",
+    "SurfaceCell",
+    "TravelEntry",
     "Trip",
     "connect",
     "func",

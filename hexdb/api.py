@@ -18,7 +18,8 @@ from hexdb.db.queries.grid import GridQueries
 from hexdb.db.queries.layers import LayerQueries
 from hexdb.db.queries.marks import MarkQueries
 from hexdb.db.queries.profiles import ProfileQueries
-from hexdb.db.queries.routing import RoutingQueries
+from hexdb.db.queries.roads import RoadQueries
+from hexdb.db.queries.travel import TravelQueries
 from hexdb.db.results import MapInfo
 from hexdb.storage.summary import MAX_CELLS
 
@@ -60,7 +61,7 @@ class _ImportedMethod:
         return method if stored is None else MethodType(method, stored)
 
 
-class Map(GridQueries, LayerQueries, RoutingQueries, MarkQueries, ProfileQueries):
+class Map(GridQueries, LayerQueries, TravelQueries, MarkQueries, RoadQueries, ProfileQueries):
     """A stored map. Its methods are the SQL functions of the same names."""
 
     def info(self) -> MapInfo:
@@ -175,7 +176,7 @@ class Database:
         return Map(self.link, name)
 
     def drop(self, name: str, *, missing_ok: bool = False) -> None:
-        """Delete a map with its layers, marks and profiles. Like a load, this commits."""
+        """Delete a map with its layers, marks, roads and profiles. Like a load, this commits."""
         from hexdb.load import drop_map
 
         if missing_ok and name not in self.maps():

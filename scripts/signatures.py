@@ -170,6 +170,8 @@ def _fields(path: str, annotation: object, scope: dict[str, Any]) -> Iterator[st
             continue
         if hasattr(record, "_fields"):
             yield f"row {path}: {', '.join(record._fields)}"
+        elif inspect.isclass(record) and issubclass(record, list):
+            yield from _fields(path, record.__orig_bases__, scope)
         elif is_dataclass(record):
             for field in fields(record):
                 if field.name[0] != "_":

@@ -41,7 +41,7 @@ def test_results_import_from_hexdb():
         for word in re.findall(r"[A-Z]\w+", str(declared.return_annotation))
         if any(getattr(vars(m).get(word), "__module__", "") == m.__name__ for m in modules)
     }
-    assert {"Band", "ExportReport", "Neighbor"} <= results <= set(hexdb.__all__)
+    assert {"Bands", "ExportReport", "Neighbor"} <= results <= set(hexdb.__all__)
     assert all(getattr(hexdb, name) for name in hexdb.__all__)
 
 

@@ -20,9 +20,11 @@ from hexdb.cli import (
     native,
     plot,
     profiles,
+    roads,
     route,
     serve,
     server,
+    travel,
 )
 from hexdb.cli.console import say
 from hexdb.cli.places import NEGATIVE_NUMBERS
@@ -44,6 +46,14 @@ app.command()(maps.info)
 app.command()(maps.check)
 app.command()(maps.drop)
 app.command()(layers.ingest)
+for command in (
+    travel.travel,
+    travel.isochrones,
+    travel.cost_surface,
+    travel.corridor,
+    travel.travel_matrix,
+):
+    app.command(context_settings=NEGATIVE_NUMBERS)(command)
 app.command(context_settings=NEGATIVE_NUMBERS)(route.route)
 app.command(context_settings=NEGATIVE_NUMBERS)(route.reach)
 app.command()(plot.plot)
@@ -52,6 +62,7 @@ app.command()(serve.serve)
 app.add_typer(layers.app, name="layers")
 app.add_typer(profiles.app, name="profiles")
 app.add_typer(marks.app, name="marks")
+app.add_typer(roads.app, name="roads")
 app.command(context_settings=PASSING_ON | {"help_option_names": ["--help"]})(server.psql)
 app.add_typer(native.app, name="native")
 app.add_typer(server.app, name="server")

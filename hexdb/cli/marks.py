@@ -2,20 +2,13 @@
 
 import json
 from collections import Counter
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from hexdb.cli.console import open_database
+from hexdb.cli.console import counted, open_database, print_table
 from hexdb.cli.options import Database, MapName
-from hexdb.cli.places import NEGATIVE_NUMBERS, Srid, read_place, refuse_option
-from hexdb.errors import InputError
-
-if TYPE_CHECKING:
-    from shapely.geometry.base import BaseGeometry
-
-    from hexdb.api import Map
+from hexdb.cli.places import NEGATIVE_NUMBERS, Srid, read_where
 
 app = typer.Typer(help="Add, list and remove walls, doors and other marks.", no_args_is_help=True)
 
@@ -41,8 +34,8 @@ def wall(
 ) -> None:
     """Close the edges along a line, or around a polygon."""
     stored = open_database(database, writing=True).map(map_name)
-    shape = _read_shape(stored, where, srid)
-    _added(stored.add_wall(shape, profile=profile, scenario=scenario, label=label))
+    shape, crs = read_where(where, srid, as_line=True)
+    _added(stored.add_wall(shape, profile=profile, scenario=scenario, label=label, crs=crs))
 
 
 @app.command(context_settings=NEGATIVE_NUMBERS)
@@ -57,8 +50,8 @@ def door(
 ) -> None:
     """Open a way along a line, whatever the terrain: a canal, a bridge, a tunnel."""
     stored = open_database(database, writing=True).map(map_name)
-    shape = _read_shape(stored, where, srid)
-    _added(stored.add_door(shape, profile=profile, scenario=scenario, label=label))
+    shape, crs = read_where(where, srid, as_line=True)
+    _added(stored.add_door(shape, profile=profile, scenario=scenario, label=label, crs=crs))
 
 
 @app.command(context_settings=NEGATIVE_NUMBERS)
@@ -80,7 +73,8 @@ def block(
     if where == ["border"]:
         _added(stored.block_border(**scope))
     else:
-        _added(stored.block(_read_shape(stored, where, srid), **scope))
+        shape, crs = read_where(where, srid, as_line=True)
+        _added(stored.block(shape, crs=crs, **scope))
 
 
 @app.command()
@@ -123,13 +117,8 @@ def list_marks(
         (mark.kind, mark.profile or "(all)", mark.scenario or "(always)", mark.label or "")
         for mark in marks
     )
-    rows = [("marks", "kind", "profile", "scenario", "label")]
-    for group, count in groups.items():
-        kind, profile, scenario, label = map(_printable, group)
-        rows.append((f"{count:,}", kind, profile, scenario, label))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    rows = [(f"{count:,}", *group) for group, count in groups.items()]
+    print_table([("marks", "kind", "profile", "scenario", "label"), *rows])
 
 
 @app.command()
@@ -145,44 +134,10 @@ def remove(
 ) -> None:
     """Delete the marks that match all that is given."""
     filters = {"kind": kind, "profile": profile, "scenario": scenario, "label": label}
-    if not ids and not everything and all(value is None for value in filters.values()):
-        raise InputError(
-            "That would remove every mark of the map.",
-            "Give IDs, --kind, --profile, --scenario or --label; or --all.",
-        )
     stored = open_database(database, writing=True).map(map_name)
     count = stored.remove_marks(ids or None, parts=None, everything=everything, **filters)
-    typer.echo(f"Removed {_marks(count)}.")
-
-
-def _read_shape(stored: "Map", words: list[str], srid: int | None) -> "BaseGeometry":
-    import shapely
-
-    from hexdb.db.queries.arguments import as_geometry
-
-    for word in words:
-        refuse_option(word)
-    text = " ".join(words)
-    if text[:1].isalpha() and "(" in text and not Path(text[:255]).exists():
-        shape = as_geometry(text)
-    elif len(words) == 1 and ("," not in text or Path(text).exists()):
-        from hexdb.sources.features import read_features
-
-        features = read_features(text, f"EPSG:{srid}" if srid else None, map_crs=stored.grid.crs)
-        return shapely.GeometryCollection(list(features.in_crs(stored.grid.crs)))
-    else:
-        shape = as_geometry([read_place(word, srid).coords[0] for word in words])
-    return shapely.set_srid(shape, srid) if srid else shape
+    typer.echo(f"Removed {counted(count, 'mark')}.")
 
 
 def _added(ids: list[int]) -> None:
-    typer.echo(f"Added {_marks(len(ids))}.")
-
-
-def _marks(count: int) -> str:
-    return "1 mark" if count == 1 else f"{count:,} marks"
-
-
-def _printable(text: str) -> str:
-    """A label may hold line breaks, or a terminal's control codes."""
-    return text if text.isprintable() else repr(text)
+    typer.echo(f"Added {counted(len(ids), 'mark')}.")

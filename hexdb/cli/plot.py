@@ -1,15 +1,20 @@
 """`hexdb plot`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hexdb.cli.console import open_database, say
 from hexdb.cli.options import Database, MapName
-from hexdb.cli.places import read_place
+from hexdb.cli.places import read_place, read_where
 from hexdb.cli.route import Profile, Scenarios
 from hexdb.errors import InputError
+
+if TYPE_CHECKING:
+    from shapely import Point
+
+    from hexdb.db.results import Band
 
 
 def plot(
@@ -30,6 +35,16 @@ def plot(
         tuple[float, float] | None,
         typer.Option(metavar="LOW HIGH", help="The ends of the layer's scale."),
     ] = None,
+    journeys: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--travel", metavar="LON,LAT:LON,LAT", help="Draw a journey. May be repeated."
+        ),
+    ] = None,
+    places: Annotated[
+        str | None,
+        typer.Option("--isochrones", metavar="FILE|LON,LAT", help="Draw isochrones from these."),
+    ] = None,
     routes: Annotated[
         list[str] | None,
         typer.Option("--route", metavar="LON,LAT:LON,LAT", help="Draw a route. May be repeated."),
@@ -46,24 +61,29 @@ def plot(
     smooth: Annotated[bool, typer.Option("--smooth", help="Routes run at any angle.")] = False,
     scenarios: Scenarios = None,
     marks: Annotated[bool, typer.Option(help="Draw walls, doors and blocked cells.")] = True,
+    roads: Annotated[bool, typer.Option(help="Draw roads.")] = True,
     title: Annotated[str | None, typer.Option(help="A title above the map.")] = None,
     width_px: Annotated[int, typer.Option(help="The width of the map itself.")] = 1600,
     database: Database = None,
 ) -> None:
-    """Draw a map: shaded relief or a layer, with routes, reach bands and walls."""
+    """Draw a map: shaded relief or a layer, with journeys, isochrones, roads and walls."""
     from hexdb.view.plot import plot
 
-    if bool(sources) != bool(costs):
-        raise InputError("--reach and --limit go together.", "Try --reach 4,52 --limit 500000.")
+    if bool(sources) + bool(places) != bool(costs):
+        raise InputError(
+            "--limit goes with one of --isochrones and --reach.",
+            "Try --isochrones 4,52 --limit 500000.",
+        )
     middle = None if center is None else read_place(center, None).coords[0]
-    stops = [[read_place(place, None) for place in route.split(":")] for route in routes or []]
-    if any(len(places) < 2 for places in stops):
-        raise InputError("A route needs two places.", "Write --route 3.9,52.05:103.9,1.2.")
+    over_ground, on_lattice = _waypoints(journeys), _waypoints(routes)
 
     stored = open_database(database).map(map_name)
     found = [
         stored.route(first, last, via=via, profile=profile, smooth=smooth, scenarios=scenarios)
-        for first, *via, last in stops
+        for first, *via, last in on_lattice
+    ] + [
+        stored.travel(first, last, via=via, profile=profile, scenarios=scenarios)
+        for first, *via, last in over_ground
     ]
     cells = []
     for source in sources or []:
@@ -71,7 +91,12 @@ def plot(
         if cell is None:
             raise InputError(f"No cell that {profile} can use is near {source}.", "Move it.")
         cells.append(cell)
-    bands = stored.reach_bands(cells, costs, profile=profile, scenarios=scenarios) if costs else []
+    origins = read_where([places], None).given if places else None
+    bands: list[Band] = []
+    if costs and origins is not None:
+        bands = stored.isochrones(origins, costs, profile=profile, scenarios=scenarios)
+    elif costs:
+        bands = stored.reach_bands(cells, costs, profile=profile, scenarios=scenarios)
     plot(
         stored,
         out,
@@ -83,9 +108,18 @@ def plot(
         limits=limits,
         routes=found[0] if len(found) == 1 else found,
         bands=bands,
+        places=origins,
         marks=marks,
+        roads=roads,
         scenarios=scenarios,
         title=title,
         width_px=width_px,
     )
     say(f"Drew {out}")
+
+
+def _waypoints(ways: list[str] | None) -> list[list["Point"]]:
+    stops = [[read_place(place, None) for place in way.split(":")] for way in ways or []]
+    if any(len(places) < 2 for places in stops):
+        raise InputError("A route needs two places.", "Write them as 3.9,52.05:103.9,1.2.")
+    return stops

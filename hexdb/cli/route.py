@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hexdb.cli.console import open_database, say
+from hexdb.cli.console import open_database, print_features, printable, say
 from hexdb.cli.options import Database, MapName
 from hexdb.cli.places import Srid, read_place
 from hexdb.errors import InputError
+from hexdb.view import wording
 
 if TYPE_CHECKING:
-    from hexdb.db.results import Route
+    from hexdb.api import Map
+    from hexdb.db.results import Bands, Route
 
 NO_ROUTE = 3
 """The exit status when the question is sound, and the answer is that there is no way."""
@@ -22,7 +24,7 @@ Profile = Annotated[
 ]
 Scenarios = Annotated[
     list[str] | None,
-    typer.Option("--scenario", help="Also heed this scenario's marks. May be repeated."),
+    typer.Option("--scenario", help="Also heed this scenario's marks and roads. May be repeated."),
 ]
 MaxSnap = Annotated[
     float | None,
@@ -32,15 +34,36 @@ MaxSnap = Annotated[
         " By default, three spacings.",
     ),
 ]
+Start = Annotated[str, typer.Argument(metavar="FROM", help="LON,LAT; on a plane, X,Y.")]
+End = Annotated[str, typer.Argument(metavar="TO", help="The same.")]
+Via = Annotated[
+    list[str] | None, typer.Option(metavar="LON,LAT", help="Pass here. May be repeated.")
+]
+RouteJson = Annotated[
+    bool, typer.Option("--json", help="Print the whole row, with its line as GeoJSON.")
+]
+RouteFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Also write it to a .geojson or .gpx file.")
+]
+Limits = Annotated[
+    list[float], typer.Option("--limit", metavar="COST", help="Where a band ends. May be repeated.")
+]
+Reverse = Annotated[
+    bool, typer.Option("--reverse", help="Count the cost of getting to the places.")
+]
+BandsJson = Annotated[
+    bool, typer.Option("--json", help="Print the bands as a GeoJSON feature collection.")
+]
+BandsFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Also write them to a .geojson file.")
+]
 
 
 def route(
     map_name: MapName,
-    start: Annotated[str, typer.Argument(metavar="FROM", help="LON,LAT; on a plane, X,Y.")],
-    end: Annotated[str, typer.Argument(metavar="TO", help="The same.")],
-    via: Annotated[
-        list[str] | None, typer.Option(metavar="LON,LAT", help="Pass here. May be repeated.")
-    ] = None,
+    start: Start,
+    end: End,
+    via: Via = None,
     profile: Profile = "distance",
     smooth: Annotated[
         bool, typer.Option("--smooth", help="Run at any angle, not from center to center.")
@@ -48,15 +71,11 @@ def route(
     scenarios: Scenarios = None,
     max_snap_m: MaxSnap = None,
     srid: Srid = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the whole row, with its line as GeoJSON.")
-    ] = False,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write it to a .geojson or .gpx file.")
-    ] = None,
+    as_json: RouteJson = False,
+    out: RouteFile = None,
     database: Database = None,
 ) -> None:
-    """Find the cheapest way between two places. Exits with 3 if there is none."""
+    """Find the cheapest path of cells between two places. Exits with 3 if there is none."""
     first, *stops, last = (read_place(text, srid) for text in [start, *(via or []), end])
     stored = open_database(database).map(map_name)
     found = stored.route(
@@ -68,43 +87,23 @@ def route(
         max_snap_m=max_snap_m,
         scenarios=scenarios,
     )
-    if out and found.ok:
-        from hexdb.view.export import export_route
-
-        export_route(stored, found, out)
-    if as_json:
-        feature = found.__geo_interface__
-        typer.echo(json.dumps(feature["properties"] | {"geom": feature["geometry"]}))
-    else:
-        typer.echo(_summary(found, profile))
-    if found.status == "unreachable":
-        say(f"No way is open by {profile}. A door opens one: see 'hexdb marks door --help'.")
-    elif found.status == "off_map":
-        say(_off_map(profile))
-    if not found.ok:
-        raise typer.Exit(NO_ROUTE)
+    report_route(stored, found, profile, as_json, out)
 
 
 def reach(
     map_name: MapName,
     places: Annotated[list[str], typer.Argument(metavar="FROM...", help="LON,LAT; one or many.")],
-    limits: Annotated[
-        list[float],
-        typer.Option("--limit", metavar="COST", help="Where a band ends. May be repeated."),
-    ],
+    limits: Limits,
     profile: Profile = "distance",
-    reverse: Annotated[
-        bool, typer.Option("--reverse", help="Count the cost of getting to the places.")
-    ] = False,
+    reverse: Reverse = False,
     scenarios: Scenarios = None,
     max_snap_m: MaxSnap = None,
     srid: Srid = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the bands as a GeoJSON feature collection.")
-    ] = False,
+    as_json: BandsJson = False,
+    out: BandsFile = None,
     database: Database = None,
 ) -> None:
-    """Find the areas within given costs of the nearest of some places."""
+    """Find the cells within given costs of the nearest of some places."""
     points = {text: read_place(text, srid) for text in places}
     stored = open_database(database).map(map_name)
     sources = []
@@ -116,15 +115,42 @@ def reach(
     bands = stored.reach_bands(
         sources, limits, profile=profile, reverse=reverse, scenarios=scenarios
     )
+    report_bands(stored, bands, as_json, out)
+
+
+def report_route(
+    stored: "Map", found: "Route", profile: str, as_json: bool, out: Path | None
+) -> None:
+    if out and found.ok:
+        stored.export_route(found, out)
     if as_json:
-        features = [
-            {"type": "Feature", "geometry": row.pop("geom").__geo_interface__, "properties": row}
-            for row in (band._asdict() for band in bands)
-        ]
-        typer.echo(json.dumps({"type": "FeatureCollection", "features": features}))
+        feature = found.__geo_interface__
+        typer.echo(json.dumps(feature["properties"] | {"geom": feature["geometry"]}))
+    else:
+        typer.echo(_summary(found, stored.profile(profile).unit))
+    if found.status == "unreachable":
+        say(no_way(profile))
+    elif found.status == "off_map":
+        say(_off_map(profile))
+    if not found.ok:
+        raise typer.Exit(NO_ROUTE)
+
+
+def report_bands(stored: "Map", bands: "Bands", as_json: bool, out: Path | None) -> None:
+    if out:
+        stored.export_route(bands, out)
+    if as_json:
+        print_features(bands)
         return
+    unit = f" {bands.unit}" if bands.unit else ""
     for band in bands:
-        typer.echo(f"{band.min_cost:,.10g} to {band.max_cost:,.10g}: {band.cell_count:,} cells")
+        typer.echo(
+            f"{band.min_cost:,.10g} to {band.max_cost:,.10g}{unit}: {band.cell_count:,} cells"
+        )
+
+
+def no_way(profile: str) -> str:
+    return f"No way is open by {profile}. A door opens one: see 'hexdb marks door --help'."
 
 
 def _off_map(profile: str) -> str:
@@ -134,12 +160,14 @@ def _off_map(profile: str) -> str:
     )
 
 
-def _summary(found: "Route", profile: str) -> str:
+def _summary(found: "Route", unit: str | None) -> str:
     lines = {"status": str(found.status)}
     if found.cost is not None and found.length_m is not None:
         lines["length"] = _length(found.length_m)
-        lines["cost"] = _cost(found.cost, profile)
+        lines["cost"] = _cost(found.cost, unit)
         lines["cells"] = f"{len(found.cells):,}"
+    if labels := getattr(found, "roads", None):
+        lines["roads"] = ", ".join(map(printable, labels))
     if found.snap_m is not None:
         lines["snapped"] = _length(found.snap_m)
     return "\n".join(f"{name:8} {value}" for name, value in lines.items())
@@ -149,7 +177,6 @@ def _length(meters: float) -> str:
     return f"{meters / 1000:,.1f} km" if meters >= 10_000 else f"{meters:,.1f} m"
 
 
-def _cost(cost: float, profile: str) -> str:
-    if profile == "walk":
-        return f"{cost:,.0f} s ({cost / 3600:,.1f} hours)"
-    return f"{cost:,.0f}" if cost >= 1e5 else f"{cost:,.6g}"
+def _cost(cost: float, unit: str | None) -> str:
+    exact = (f"{cost:,.0f}" if cost >= 1e5 else f"{cost:,.6g}") + (f" {unit}" if unit else "")
+    return f"{exact} ({wording.cost(cost, unit)})" if unit in ("s", "min", "h") else exact

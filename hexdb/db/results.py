@@ -1,10 +1,14 @@
 """What queries return. The fields are the columns of the SQL functions."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields
 from datetime import datetime
+from math import inf
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from shapely.geometry.base import BaseGeometry
+
+from hexdb.grid.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -28,14 +32,78 @@ class Route:
     @property
     def __geo_interface__(self) -> dict[str, Any]:
         """A GeoJSON feature, in the map's coordinates."""
-        return {
-            "type": "Feature",
-            "geometry": None if self.geom is None else self.geom.__geo_interface__,
-            "properties": {
-                name: getattr(self, name)
-                for name in ("status", "cost", "length_m", "snap_m", "cells")
-            },
-        }
+        return _feature({field.name: getattr(self, field.name) for field in fields(self)})
+
+
+@dataclass(frozen=True)
+class Journey(Route):
+    """A way over the ground, between the very places given."""
+
+    unit: str | None = None
+    arrive_at: datetime | None = None
+    roads: list[str] = field(default_factory=list)
+    """The labels of the roads used."""
+
+
+class TravelEntry(NamedTuple):
+    """From one place to another, both numbered from 1. Only if ok has it a cost and a length."""
+
+    source_index: int
+    target_index: int
+    status: Literal["ok", "unreachable", "off_map"]
+    cost: float | None
+    length_m: float | None
+
+
+class SurfaceCell(NamedTuple):
+    cell: int
+    cost: float
+    source_index: int
+
+
+class CorridorCell(NamedTuple):
+    cell: int
+    cost: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CellCosts:
+    """Cells and their costs, as arrays in the order of ID. It iterates as rows.
+
+    `ingest`, `to_geodataframe`, `export` and `plot` take it as it is.
+    """
+
+    unit: str | None
+    cell: Ints
+    cost: Floats
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self):,} cells>"
+
+    def __len__(self) -> int:
+        return len(self.cell)
+
+    def arrays(self) -> dict[str, Ints | Floats]:
+        """The columns by name."""
+        return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CostSurface(CellCosts):
+    """The cost to each center from the nearest place, and that place's number, from 1."""
+
+    source_index: Ints
+
+    def __iter__(self) -> Iterator[SurfaceCell]:
+        return map(SurfaceCell, self.cell.tolist(), self.cost.tolist(), self.source_index.tolist())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corridor(CellCosts):
+    """The cost of the best way through each cell."""
+
+    def __iter__(self) -> Iterator[CorridorCell]:
+        return map(CorridorCell, self.cell.tolist(), self.cost.tolist())
 
 
 class Reached(NamedTuple):
@@ -48,12 +116,25 @@ class Reached(NamedTuple):
 
 
 class Band(NamedTuple):
-    """The cells reached for more than one cost and at most another, as one area."""
+    """What is reached for more than one cost and at most another, as one area."""
 
     min_cost: float
     max_cost: float
     cell_count: int
     geom: BaseGeometry
+
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """A GeoJSON feature, in the map's coordinates."""
+        return _feature(self._asdict())
+
+
+class Bands(list[Band]):
+    """Bands in rising order, and the unit of their costs."""
+
+    def __init__(self, bands: Iterable[Band] = (), unit: str | None = None) -> None:
+        super().__init__(bands)
+        self.unit = unit
 
 
 class Trip(NamedTuple):
@@ -88,6 +169,23 @@ class MarkRow(NamedTuple):
     profile: str | None
     scenario: str | None
     label: str | None
+
+
+class RoadRow(NamedTuple):
+    id: int
+    profile: str
+    speed_kmh: float | None
+    cost_per_m: float
+    one_way: bool
+    access: Literal["anywhere", "ends"]
+    scenario: str | None
+    label: str | None
+    geom: BaseGeometry
+
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """A GeoJSON feature, in the map's coordinates."""
+        return _feature(self._asdict())
 
 
 class MapInfo(TypedDict):
@@ -145,3 +243,18 @@ class ProfileRow(NamedTuple):
     is_built_in: bool
     is_stale: bool
     """Whether what it reads has changed, so that searches refuse it until it is refreshed."""
+
+
+def _feature(columns: dict[str, Any]) -> dict[str, Any]:
+    geom = columns.pop("geom")
+    return {
+        "type": "Feature",
+        "geometry": None if geom is None else geom.__geo_interface__,
+        "properties": {name: _in_json(value) for name, value in columns.items()},
+    }
+
+
+def _in_json(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return None if value == inf else value

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from hexdb.db.connection import Link
 from hexdb.db.queries.base import MapBase
+from hexdb.db.results import CellCosts
 from hexdb.errors import InputError
 from hexdb.ingest.options import Layers, Options, Source
 from hexdb.ingest.report import IngestReport
@@ -39,7 +40,7 @@ class _OpenSource(Protocol):
 def ingest(
     stored: MapBase,
     name: str,
-    source: Source,
+    source: "Source | CellCosts",
     *,
     values: ArrayLike | None = None,
     stat: str | None = None,
@@ -72,8 +73,12 @@ def ingest(
 
     The values take the place of any that the layer had at the same `time`, or of its timeless
     ones. `time="all"` or `time_field` stores a slice for each of the source's own times.
-    docs/layers.md explains the options.
+    Of a cost surface it stores the costs, or another `field`. docs/layers.md explains the options.
     """
+    if isinstance(source, CellCosts):
+        field = field or "cost"
+        value_unit = value_unit or (source.unit if field == "cost" else None)
+        source = source.arrays()
     return _run(stored, source, [Options.of(name, locals())], progress)[name]
 
 

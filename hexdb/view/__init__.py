@@ -3,5 +3,6 @@
 plot     pictures, through Matplotlib
 export   files for other programs
 web      the globe in the browser, and its API
+wording  lengths and costs as people read them
 values   many parts' values at once, for plot and web
 """

@@ -21,12 +21,17 @@ class Field(NamedTuple):
     classes: list[str] | None
     """The text that the values 1, 2, 3 … stand for."""
     is_categorical: bool
+    unit: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
 
 
 def fields(stored: MapBase) -> dict[str, Field]:
     query = (
-        "SELECT name, kind, classes, classes IS NOT NULL OR options ->> 'stat' = 'mode' IS TRUE"
-        " FROM hexdb.layers WHERE map = %s ORDER BY name"
+        "SELECT name, kind, classes, classes IS NOT NULL OR options ->> 'stat' = 'mode' IS TRUE,"
+        " value_unit FROM hexdb.layers WHERE map = %s ORDER BY name"
     )
     with stored.link.transaction() as connection:
         layers = [Field(*row) for row in connection.exec_driver_sql(query, (stored.name,))]

@@ -143,16 +143,6 @@ REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION hexdb._cut
 CREATE OR REPLACE TRIGGER cut_updated_roads AFTER UPDATE ON hexdb.roads
 REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION hexdb._cut_roads();
 
--- Deletes those of some roads that have no piece, and says how many they were.
-CREATE OR REPLACE FUNCTION hexdb._remove_stray_roads(ids bigint[]) RETURNS bigint
-LANGUAGE sql SET enable_seqscan = off SET jit = off AS $$
-    WITH stray AS (
-        DELETE FROM hexdb.roads r WHERE r.id = ANY (ids)
-            AND NOT EXISTS (SELECT FROM hexdb.road_pieces p WHERE p.road = r.id OFFSET 0)
-        RETURNING 1
-    ) SELECT count(*) FROM stray
-$$;
-
 -- The pieces in force that have an end in a block. As for marks, callers turn sequential scans off.
 CREATE OR REPLACE FUNCTION hexdb._road_pieces(g hexdb._graph, block bigint)
 RETURNS TABLE (

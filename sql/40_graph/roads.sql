@@ -95,17 +95,15 @@ END $$;
 CREATE OR REPLACE FUNCTION hexdb._road_line(grid hexdb.grid, line geometry) RETURNS geometry
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    source_srid CONSTANT integer := coalesce(nullif(ST_SRID(line), 0), grid.srid);
+    is_foreign CONSTANT boolean := ST_SRID(line) NOT IN (0, grid.srid);
     in_degrees boolean := grid.shape <> 'plane';
     -- Over this length, straight lines of two projections part by about 0.1% of a spacing.
     step float8 := sqrt(coalesce(grid.radius_m, _earth_radius_m()) * _spacing_m(grid)) / 10;
 BEGIN
-    IF source_srid = grid.srid THEN
-        PERFORM _check_coordinates(grid, ST_XMin(line), ST_YMin(line)),
-                _check_coordinates(grid, ST_XMax(line), ST_YMax(line));
-    ELSE
+    line := _check_geometry(grid, line);
+    IF is_foreign THEN
         in_degrees := EXISTS (
-            SELECT FROM spatial_ref_sys s WHERE s.srid = source_srid AND s.proj4text ~ '=longlat');
+            SELECT FROM spatial_ref_sys s WHERE s.srid = ST_SRID(line) AND s.proj4text ~ '=longlat');
     END IF;
     IF in_degrees THEN
         step := degrees(step / coalesce(grid.radius_m, _earth_radius_m()));
@@ -116,10 +114,8 @@ BEGIN
         RAISE 'A road is % units long.', ST_Length(line) USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Check its coordinates and its SRID, or clip it to the map.';
-    ELSIF source_srid = grid.srid
-        AND (NOT in_degrees OR greatest(-ST_XMin(line), ST_XMax(line)) <= 180)
-    THEN
-        RETURN ST_SetSRID(line, grid.srid);
+    ELSIF NOT (is_foreign OR in_degrees AND greatest(-ST_XMin(line), ST_XMax(line)) > 180) THEN
+        RETURN line;
     END IF;
     RETURN _draw(grid, ARRAY(
         SELECT p.geom FROM ST_DumpPoints(_in_grid_srid(grid, ST_Segmentize(line, step))) p));
@@ -166,39 +162,46 @@ END $$;
 CREATE OR REPLACE TRIGGER reprice_roads AFTER UPDATE ON hexdb.profiles
 FOR EACH ROW WHEN (OLD.unit IS DISTINCT FROM NEW.unit) EXECUTE FUNCTION hexdb._reprice_roads();
 
--- The arrays have an element for each geometry. Lines that have no piece on the map are left out.
-CREATE OR REPLACE FUNCTION hexdb._add_roads(
+-- The arrays have an element for each geometry. A direction is 1 along the line, -1 against it,
+-- or 0 for both.
+CREATE OR REPLACE FUNCTION hexdb._insert_roads(
     map text, geoms geometry[], profile text, speeds_kmh float8[], costs_per_m float8[],
-    one_ways boolean[], access text, scenario text, labels text[]
+    directions integer[], access text, scenario text, labels text[]
 ) RETURNS SETOF bigint
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
-DECLARE
-    ids bigint[];
-    strays bigint;
 BEGIN
-    WITH added AS (
-        INSERT INTO roads AS r
-            (map, profile, geom, speed_kmh, cost_per_m, one_way, access, scenario, label)
-        SELECT map, profile, _whole_lines(given.geom), given.speed_kmh, given.cost_per_m,
-               coalesce(given.one_way, false), coalesce(access, 'anywhere'), scenario, given.label
-        FROM unnest(geoms, speeds_kmh, costs_per_m, one_ways, labels)
-            AS given (geom, speed_kmh, cost_per_m, one_way, label)
-        RETURNING r.id
-    ) SELECT array_agg(id) INTO ids FROM added;
+    RETURN QUERY
+    INSERT INTO roads AS r
+        (map, profile, geom, speed_kmh, cost_per_m, one_way, access, scenario, label)
+    SELECT map, profile, CASE direction WHEN -1 THEN ST_Reverse(line) ELSE line END,
+           speed_kmh, cost_per_m, coalesce(direction <> 0, false), coalesce(access, 'anywhere'),
+           scenario, label
+    FROM (SELECT *, _whole_lines(geom) AS line
+          FROM unnest(geoms, speeds_kmh, costs_per_m, directions, labels)
+              AS given (geom, speed_kmh, cost_per_m, direction, label)) lines
+    RETURNING r.id;
+END $$;
 
-    strays := _remove_stray_roads(ids);
-    IF strays = cardinality(ids) THEN
+-- Deletes those of some new roads that have no piece on the map, and returns the others.
+CREATE OR REPLACE FUNCTION hexdb._keep_roads_on(map text, ids bigint[]) RETURNS SETOF bigint
+LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    strays CONSTANT bigint[] := ARRAY(
+        SELECT id FROM unnest(ids) id
+        WHERE NOT EXISTS (SELECT FROM road_pieces p WHERE p.road = id OFFSET 0));
+BEGIN
+    IF strays = ids THEN
         RAISE 'No road runs on the map %.', quote_literal(map) USING
             ERRCODE = 'invalid_parameter_value',
-            HINT = 'The lines lie off the map, or have no length. Check their SRID, and that '
-                   'longitude comes first.';
-    ELSIF strays > 0 THEN
+            HINT = 'The lines lie off the map, or have no length. Check their coordinate system, '
+                   'and that longitude comes first.';
+    ELSIF strays <> '{}' THEN
         RAISE WARNING 'Left out % of % roads, which lie off the map or have no length.',
-            strays, cardinality(ids);
-        ids := ARRAY(SELECT r.id FROM roads r WHERE r.id = ANY (ids) ORDER BY r.id);
+            cardinality(strays), cardinality(ids);
+        DELETE FROM roads r WHERE r.id = ANY (strays);
     END IF;
-    RETURN QUERY SELECT unnest(ids);
+    RETURN QUERY SELECT unnest(ids) EXCEPT SELECT unnest(strays) ORDER BY 1;
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb.add_road(
@@ -206,9 +209,9 @@ CREATE OR REPLACE FUNCTION hexdb.add_road(
     speed_kmh float8 DEFAULT NULL, cost_per_m float8 DEFAULT NULL, one_way boolean DEFAULT false,
     access text DEFAULT 'anywhere', scenario text DEFAULT NULL, label text DEFAULT NULL
 ) RETURNS SETOF bigint LANGUAGE sql AS $$
-    SELECT * FROM hexdb._add_roads(
-        map, ARRAY[geom], profile, ARRAY[speed_kmh], ARRAY[cost_per_m], ARRAY[one_way], access,
-        scenario, ARRAY[label])
+    SELECT * FROM hexdb._keep_roads_on(map, ARRAY(SELECT * FROM hexdb._insert_roads(
+        map, ARRAY[geom], profile, ARRAY[speed_kmh], ARRAY[cost_per_m], ARRAY[one_way::integer],
+        access, scenario, ARRAY[label])))
 $$;
 COMMENT ON FUNCTION hexdb.add_road IS
     'Lays a road along each line of a geometry, and returns their IDs in hexdb.roads. It costs its '

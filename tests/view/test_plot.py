@@ -90,8 +90,8 @@ def test_routes_bands_and_the_marks_that_count(earth, tx):
     bands = earth.reach_bands(earth.cell_at(80, -30), [1e6, 2e6], profile="ship")
     figure = earth.plot(routes=routes, bands=bands, **SMALL)
     assert legend(figure) == [
-        "Cost up to 1,000,000",
-        "Cost up to 2,000,000",
+        "Up to 1,000 km",
+        "Up to 2,000 km",
         f"Pacific: {routes['Pacific'].length_m / 1000:,.0f} km",
         "Channel: unreachable",
     ]

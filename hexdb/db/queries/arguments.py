@@ -51,6 +51,21 @@ def as_geometry(shape: Shape) -> BaseGeometry:
     return shapely.Point(points[0]) if len(points) == 1 else shapely.LineString(points)
 
 
+def as_geometry_array(geometries: Any, srid: int) -> str:
+    """A geometry[] literal, in which those with no SRID have this one."""
+    own = shapely.get_srid(geometries)
+    located = shapely.set_srid(geometries, np.where(own, own, srid))
+    return "{" + ":".join(shapely.to_wkb(located, hex=True, include_srid=True)) + "}"
+
+
+def as_limits(limits: float | Iterable[float]) -> list[float]:
+    is_many = isinstance(limits, Iterable) and not isinstance(limits, str)
+    numbers = _numbers(list(limits) if is_many else limits, finite=False)  # type: ignore[arg-type]
+    if numbers is None:
+        raise InputError(f"{limits!r:.80} are no limits.", "Give costs in the profile's unit.")
+    return numbers.ravel().tolist()
+
+
 def as_ids(ids: Ids) -> list[int]:
     """One ID or many, as a list."""
     listed = [*ids] if isinstance(ids, Iterable) and not isinstance(ids, np.ndarray) else ids
@@ -69,12 +84,12 @@ def as_names(names: Names) -> list[str] | None:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _numbers(values: object) -> NDArray[np.float64] | None:
+def _numbers(values: object, *, finite: bool = True) -> NDArray[np.float64] | None:
     try:
         numbers = np.array(values, dtype=float)
     except (TypeError, ValueError):
         return None
-    return numbers if np.isfinite(numbers).all() else None
+    return numbers if np.isfinite(numbers).all() or not finite else None
 
 
 def _from_text(text: str) -> BaseGeometry:

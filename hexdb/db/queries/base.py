@@ -73,16 +73,28 @@ class MapBase:
         *,
         is_long: bool = False,
     ) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
+        call, values = self._invocation(function, args, named)
+        return self._fetch(f"SELECT * FROM {call}", values, is_long=is_long)
+
+    def _invocation(
+        self, function: str, args: tuple[object, ...], named: dict[str, object]
+    ) -> tuple[str, tuple[Any, ...]]:
+        """A call's SQL, and the values of its placeholders."""
         prefixes = [""] * len(args) + [f'"{name}" => ' for name in named]
         slots, values = ["%s::text"], [self.name]
         for prefix, argument in zip(prefixes, (*args, *named.values()), strict=True):
             cast, value = self._adapt(argument)
             slots.append(f"{prefix}%s{cast}")
             values.append(value)
-        statement = f"SELECT * FROM hexdb.{function}({', '.join(slots)})"
+        return f"hexdb.{function}({', '.join(slots)})", tuple(values)
+
+    def _fetch(
+        self, statement: str, values: tuple[Any, ...], *, is_long: bool = False
+    ) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
+        """The names of a query's columns, and its rows, with geometry as Shapely's."""
         geometry_oid = self.link.postgis.geometry_oid
         with self.link.long_transaction() if is_long else self.link.transaction() as connection:
-            result = connection.exec_driver_sql(statement, tuple(values))
+            result = connection.exec_driver_sql(statement, values)
             types = [column[1] for column in result.cursor.description or ()]
             names, rows = tuple(result.keys()), [tuple(row) for row in result]
         if rows and geometry_oid in types:

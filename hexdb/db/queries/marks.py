@@ -4,54 +4,61 @@ from typing import Any
 
 from shapely.geometry.base import BaseGeometry
 
-from hexdb.db.queries.arguments import Ids, Names, Shape, as_geometry, as_ids, as_names
+from hexdb.db.queries.arguments import Ids, Names, Shape, as_ids
 from hexdb.db.queries.base import MapBase
+from hexdb.db.queries.selection import Selection
+from hexdb.db.queries.shapes import Source, is_geometric, read_shape
 from hexdb.db.results import MarkRow
-from hexdb.errors import InputError
 
 
 class MarkQueries(MapBase):
     """A new mark holds for one `profile` or all, in one `scenario` or always.
 
-    The methods that add marks return their IDs.
+    The methods that add marks return their IDs. `crs` is that of a shape or a source that
+    declares none; by default, the map's.
     """
 
     def add_wall(
         self,
-        geom: Shape,
+        geom: Shape | Source,
         *,
         profile: str | None = None,
         scenario: str | None = None,
         label: str | None = None,
+        crs: str | int | None = None,
     ) -> list[int]:
-        """Close the chain of edges along a line, or around a polygon."""
-        shape = as_geometry(geom)
+        """Close the way across a line or a polygon's outline, or those of a file or a frame."""
+        shape = read_shape(self, geom, crs)
         return self._column("add_wall", shape, profile=profile, scenario=scenario, label=label)
 
     def add_door(
         self,
-        geom: Shape,
+        geom: Shape | Source,
         *,
         profile: str | None = None,
         scenario: str | None = None,
         label: str | None = None,
+        crs: str | int | None = None,
     ) -> list[int]:
         """Open a way along a line, whatever the terrain: a canal, a bridge, a tunnel."""
-        shape = as_geometry(geom)
+        shape = read_shape(self, geom, crs)
         return self._column("add_door", shape, profile=profile, scenario=scenario, label=label)
 
     def block(
         self,
-        cells: Ids | BaseGeometry | str,
+        cells: Ids | BaseGeometry | Source,
         *,
         profile: str | None = None,
         scenario: str | None = None,
         label: str | None = None,
+        crs: str | int | None = None,
     ) -> list[int]:
-        """Close cells: those with these IDs, or those that a shape touches."""
-        where = as_geometry(cells) if isinstance(cells, BaseGeometry | str) else as_ids(cells)
-        function = "block_area" if isinstance(where, BaseGeometry) else "block"
-        return self._column(function, where, profile=profile, scenario=scenario, label=label)
+        """Close cells: those with these IDs, or those that a shape, a file or a frame touches."""
+        given: Any = cells
+        scope = {"profile": profile, "scenario": scenario, "label": label}
+        if is_geometric(given):
+            return self._column("block_area", read_shape(self, given, crs), **scope)
+        return self._column("block", as_ids(given), **scope)
 
     def block_border(
         self, *, profile: str | None = None, scenario: str | None = None, label: str | None = None
@@ -84,11 +91,8 @@ class MarkQueries(MapBase):
         label: Names = None,
     ) -> list[MarkRow]:
         """The marks that match every filter given, oldest first."""
-        condition, values = self._matching(ids, parts, kind, profile, scenario, label)
-        query = f"SELECT {', '.join(MarkRow._fields)} FROM hexdb.marks WHERE {condition}"
-        with self.link.transaction() as connection:
-            rows = connection.exec_driver_sql(f"{query} ORDER BY id", values)
-            return [MarkRow._make(row) for row in rows]
+        named = {"kind": kind, "profile": profile, "scenario": scenario, "label": label}
+        return Selection(self, "marks", {"id": ids, "part": parts}, named).rows(MarkRow)
 
     def remove_marks(
         self,
@@ -102,23 +106,5 @@ class MarkQueries(MapBase):
         everything: bool = False,
     ) -> int:
         """Delete the marks that match every filter given, and return how many they were."""
-        filters = ids, parts, kind, profile, scenario, label
-        if not everything and all(value is None for value in filters):
-            raise InputError(
-                "That would remove every mark of the map.",
-                "Give IDs, parts, a kind, a profile, a scenario or a label; or everything=True.",
-            )
-        condition, values = self._matching(*filters)
-        with self.link.transaction() as connection:
-            statement = f"DELETE FROM hexdb.marks WHERE {condition}"
-            return connection.exec_driver_sql(statement, values).rowcount
-
-    def _matching(
-        self, ids: Ids | None, parts: Ids | None, *names: Names
-    ) -> tuple[str, tuple[Any, ...]]:
-        columns = "id", "part", "kind", "profile", "scenario", "label"
-        numbers = [None if value is None else as_ids(value) for value in (ids, parts)]
-        wanted = dict(zip(columns, [*numbers, *map(as_names, names)], strict=True))
-        given = {column: values for column, values in wanted.items() if values is not None}
-        tests = ["map = %s", *(f"{column} = ANY (%s)" for column in given)]
-        return " AND ".join(tests), (self.name, *given.values())
+        named = {"kind": kind, "profile": profile, "scenario": scenario, "label": label}
+        return Selection(self, "marks", {"id": ids, "part": parts}, named).delete(everything)

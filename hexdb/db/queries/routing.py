@@ -6,11 +6,18 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
-import shapely
-
-from hexdb.db.queries.arguments import Ids, Names, Place, as_ids, as_names, as_point
+from hexdb.db.queries.arguments import (
+    Ids,
+    Names,
+    Place,
+    as_geometry_array,
+    as_ids,
+    as_limits,
+    as_names,
+    as_point,
+)
 from hexdb.db.queries.base import MapBase
-from hexdb.db.results import Band, Member, PgrEdge, Reached, Route, Trip
+from hexdb.db.results import Band, Bands, Member, PgrEdge, Reached, Route, Trip
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid.rows import PathStep
 
@@ -99,13 +106,12 @@ class RoutingQueries(MapBase):
         profile: str = "distance",
         reverse: bool = False,
         scenarios: Names = None,
-    ) -> list[Band]:
-        """Isochrones: the area reached between each cost limit and the one below it."""
-        costs = [float(limit) for limit in (limits if isinstance(limits, Iterable) else [limits])]
+    ) -> Bands:
+        """The cells reached between each cost limit and the one below it, as areas."""
         rows = self._search(
-            "reach_bands", profile, scenarios, as_ids(sources), costs, reverse=reverse
+            "reach_bands", profile, scenarios, as_ids(sources), as_limits(limits), reverse=reverse
         )
-        return list(map(Band._make, rows))
+        return Bands(map(Band._make, rows), self._unit(profile))
 
     def cost_matrix(
         self,
@@ -137,20 +143,27 @@ class RoutingQueries(MapBase):
     ) -> list[Any]:
         names = as_names(scenarios)
         rows = self._rows(function, *args, profile=profile, scenarios=names, **named)
-        if unseen := set(names or ()) - self._seen_scenarios:
-            self._seen_scenarios.update(unseen)
-            self._warn_of_empty(unseen)
+        self._warn_of_empty(names)
         return rows
+
+    def _unit(self, profile: str) -> str | None:
+        return self._rows("_profile", profile)[0].unit
 
     @cached_property
     def _seen_scenarios(self) -> set[str]:
         return set()
 
-    def _warn_of_empty(self, scenarios: set[str]) -> None:
+    def _warn_of_empty(self, names: list[str] | None) -> None:
         """A scenario may have no marks yet, but a misspelled one gives a plausible wrong answer."""
-        query = "SELECT DISTINCT scenario FROM hexdb.marks WHERE map = %s AND scenario IS NOT NULL"
+        if not (scenarios := set(names or ()) - self._seen_scenarios):
+            return
+        self._seen_scenarios.update(scenarios)
+        query = " UNION ".join(
+            f"SELECT scenario FROM hexdb.{table} WHERE map = %(map)s AND scenario IS NOT NULL"
+            for table in ("marks", "roads")
+        )
         with self.link.transaction() as connection:
-            known = sorted(connection.exec_driver_sql(query, (self.name,)).scalars())
+            known = sorted(connection.exec_driver_sql(query, {"map": self.name}).scalars())
         for name in scenarios.difference(known):
             close = get_close_matches(str(name), known, n=1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
@@ -158,10 +171,7 @@ class RoutingQueries(MapBase):
             warnings.warn(message + hint, HexdbWarning, stacklevel=4)
 
     def _waypoints(self, places: Iterable[Place]) -> str:
-        """A geometry[] literal. PostGIS parts the elements with colons."""
-        points = [as_point(place) for place in places]
-        located = [shapely.set_srid(p, shapely.get_srid(p) or self.srid) for p in points]
-        return "{" + ":".join(shapely.to_wkb(located, hex=True, include_srid=True)) + "}"
+        return as_geometry_array([as_point(place) for place in places], self.srid)
 
 
 def _route(row: Any) -> Route:

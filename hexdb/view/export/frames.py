@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Executable, text
 
 from hexdb.db.queries.arguments import Region
 from hexdb.db.queries.layers import LayerQueries, parse_kind
-from hexdb.db.results import Route
+from hexdb.db.results import CellCosts, Route
 from hexdb.errors import InputError, import_extra
 from hexdb.grid.ids import SLOT_KINDS, Kind, slot_of
 from hexdb.sources.times import Time
@@ -23,7 +23,7 @@ _ID_COLUMNS = ("cell", "edge", "corner", "part", "id")
 
 def to_geodataframe(
     stored: LayerQueries,
-    rows: Iterable[object] | Route | str | Executable | None = None,
+    rows: Iterable[object] | Route | CellCosts | str | Executable | None = None,
     *,
     kind: str | None = None,
     layers: str | Sequence[str] | None = None,
@@ -99,6 +99,8 @@ def _tabulate(rows: Any, connection: Connection, geometry_oid: int) -> Any:
         for name in frame:
             frame[name] = _decoded(frame[name], types.pop(0) == geometry_oid)
         return frame
+    if isinstance(rows, CellCosts):
+        return pandas.DataFrame(rows.arrays())
     if isinstance(rows, Route):
         rows = [rows]
     if hasattr(rows, "_asdict"):  # one row, or a row of arrays

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from hexdb.db.queries.arguments import Region
 from hexdb.db.queries.layers import LayerQueries, parse_kind
+from hexdb.db.results import CellCosts
 from hexdb.errors import InputError
 from hexdb.grid.ids import SLOTS, Kind
 from hexdb.sources.times import Time
@@ -42,13 +44,15 @@ def export(
     region: Region | None = None,
     format: str | None = None,
     geometry: bool = True,
+    rows: CellCosts | None = None,
 ) -> ExportReport:
     """Write a map to GeoParquet, GeoPackage, GeoJSON, CSV or UGRID netCDF, as the suffix says.
 
     `kind` is cell (the default), edge or corner; a GeoPackage also takes "all", and a netCDF file
     always holds all. `layers` are by default all, at their latest slice or the one at `time`;
     netCDF takes time="all". `region` is a box, a file or Shapely polygons that parts must touch.
-    A CSV file without `geometry` has only the parts' centers.
+    A CSV file without `geometry` has only the parts' centers. `rows`, a cost surface or a corridor,
+    chooses the cells and adds its columns.
     """
     format = choose_format(path, format, SUFFIXES)
     kinds = _kinds(kind, format)
@@ -56,14 +60,15 @@ def export(
         raise InputError("Only CSV can leave the geometry out.", "Export to a .csv file.")
     if isinstance(time, str) and time == "all" and format != "ugrid":
         raise InputError("Only netCDF holds all times.", "Export to a .nc file, or give one time.")
+    given = {} if rows is None else _columns_of(rows, kinds)
+    ids = given.pop("cell", None)
 
     with replacing(path) as draft, snapshot(stored) as (connection, stored):
         chosen = choose_layers(stored, layers, kinds, time)
         area = choose_region(stored, region)
+        of_kind = {kind: [layer for layer in chosen if layer.kind == kind] for kind in kinds}
         streams = [
-            Stream(
-                connection, stored, kind, [one for one in chosen if one.kind == kind], time, area
-            )
+            Stream(connection, stored, kind, of_kind[kind], time, area, ids, given)
             for kind in kinds
         ]
         match format:
@@ -84,6 +89,22 @@ def export(
             )
     counts = {stream.kind: stream.count for stream in streams}
     return ExportReport(str(path), format, counts, [layer.name for layer in chosen])
+
+
+def _columns_of(rows: CellCosts, kinds: list[Kind]) -> dict[str, Any]:
+    if not isinstance(rows, CellCosts):
+        raise InputError(
+            "rows= takes a cost surface or a corridor.",
+            "Write routes and isochrones with export_route, and other rows by to_geodataframe.",
+        )
+    if kinds != ["cell"]:
+        raise InputError(
+            "Costs belong to cells, and this file would hold other parts.",
+            "Leave out --kind (kind=); for netCDF, first ingest them as a layer.",
+        )
+    if not len(rows):
+        raise InputError("There are no cells to write.", "The search reached none.")
+    return rows.arrays()
 
 
 def _kinds(kind: str | None, format: str) -> list[Kind]:

@@ -1,12 +1,13 @@
 """A map's parts with their layers, fetched a batch at a time from one snapshot."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from hexdb.db.connection import Link
@@ -33,20 +34,35 @@ class Stream(Scan):
         time: Time | None = None,
         region: shapely.Geometry | None = None,
         ids: Ints | None = None,
+        given: Mapping[str, NDArray[Any]] | None = None,
     ) -> None:
+        """`given` are more columns, with a value for each of the `ids`, which are then in order."""
         postgis = stored.link.postgis.schema
         super().__init__(connection, stored.name, stored.srid, postgis, kind, region, ids)
         self.stored, self.layers, self.time = stored, layers, time
+        taken = [layer.name for layer in layers]
+        self._given = {unused(name, taken): values for name, values in (given or {}).items()}
 
     def columns(self) -> list[Column]:
         """The parts' own columns, then the layers. One of classes has its labels beside it."""
         columns = self.own_columns()
+        columns[1:1] = [
+            Column(name, "float64" if values.dtype.kind == "f" else "int64", "NULL")
+            for name, values in self._given.items()
+        ]
         for layer in self.layers:
             columns.append(values := self.layer_column(layer.name, self.slice_of(layer)))
             if layer.classes is not None:
                 name = unused(f"{layer.name}_label", [other.name for other in self.layers])
                 columns.append(self.label_column(name, values))
         return columns
+
+    def batches(self, columns: Sequence[Column]) -> Iterator[Batch]:
+        for batch in super().batches(columns):
+            if self._given and self.ids is not None:
+                rows = np.searchsorted(self.ids, batch["id"])
+                batch |= {name: values[rows].tolist() for name, values in self._given.items()}
+            yield batch
 
     def slice_of(self, layer: Layer) -> datetime | None:
         """A layer that has no slices in time is the same at every time."""

@@ -4,7 +4,7 @@ Each pixel looks up its cell, so the work follows the size of the picture, never
 
 cameras    from a map's coordinates to the page and back
 colors     shaded relief, and the scales of layers
-overlays   lines over the cells: outlines, walls, routes, the graticule
+overlays   lines over the cells: outlines, walls, roads, routes, the graticule
 figure     the whole picture
 """
 

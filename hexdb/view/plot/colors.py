@@ -69,9 +69,9 @@ def scale_of(
         places = np.arange(len(present)) if palette.N <= 20 else np.linspace(0, 1, len(present))
         names = dict(enumerate(field.classes or [], 1))
         labels = [names.get(value, f"{value:g}") for value in present.tolist()]
-        return Classes(present, palette(places), labels, field.name)
+        return Classes(present, palette(places), labels, field.label)
     low, high = limits or (present[[0, -1]] if present.size else (0, 1))
-    return Scale(colormaps[colormap or "viridis"], Normalize(low, high), field.name)
+    return Scale(colormaps[colormap or "viridis"], Normalize(low, high), field.label)
 
 
 def shade(colors: Floats, elevation: Floats, cell_px: float) -> None:

@@ -12,19 +12,22 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, Polygon
+from matplotlib.patches import Patch
 
 from hexdb.db.queries.arguments import Names, Region, as_names
+from hexdb.db.queries.base import MapBase
 from hexdb.db.queries.marks import MarkQueries
-from hexdb.db.results import Band, Route
+from hexdb.db.queries.roads import RoadQueries
+from hexdb.db.queries.shapes import Places, read_geometries
+from hexdb.db.results import Band, Bands, CellCosts, Route
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arguments import choice, whole_number
 from hexdb.grid.arrays import Floats, Ints, distinct
-from hexdb.view import values
+from hexdb.view import values, wording
 from hexdb.view.plot import cameras, colors
 from hexdb.view.plot.cameras import Camera, View
-from hexdb.view.plot.overlays import INK, Page
+from hexdb.view.plot.overlays import Page
 
 DPI = 160
 _OUTLINED_PX = 11
@@ -43,18 +46,20 @@ class _Picture(Figure):
 
 
 def plot(
-    stored: MarkQueries,
+    stored: MapBase,
     path: str | os.PathLike[str] | None = None,
     *,
     view: View | None = None,
     center: tuple[float, float] | None = None,
     region: Region | None = None,
-    layer: str | None = None,
+    layer: str | CellCosts | None = None,
     colormap: str | None = None,
     limits: tuple[float, float] | None = None,
     routes: Route | Sequence[Route] | Mapping[str, Route] = (),
     bands: Sequence[Band] = (),
+    places: Places | None = None,
     marks: bool = True,
+    roads: bool = True,
     scenarios: Names = None,
     title: str | None = None,
     width_px: int = 1600,
@@ -63,15 +68,16 @@ def plot(
     """Draw the map, save it if a `path` is given (PNG, PDF, SVG …), and return the figure.
 
     `view` is "world", "globe" (both about `center`) or "region"; by default the whole map shows.
-    Cells are colored by terrain, or by `layer` between `limits`. Over them go `bands` from
-    `reach_bands`, the walls, doors and blocked cells that count in `scenarios`, and `routes`,
-    named by their keys if they come as a dict. With `axes`, it draws into your own figure.
+    Cells are colored by terrain, or between `limits` by `layer`: a name, a cost surface or a
+    corridor. Over them go `bands` from `isochrones` or `reach_bands`, the roads and marks that
+    count in `scenarios`, `places`, and `routes` or journeys, named by their keys if they come as
+    a dict. With `axes`, it draws into your own figure.
     """
     if path is not None:
         _check_path(Path(path))
     if whole_number("width", width_px, least=100) > _MOST_PX:
         raise InputError(f"{width_px} pixels is too wide.", f"The most is {_MOST_PX}.")
-    field = None if layer is None else values.field(stored, layer)
+    field = values.field(stored, layer) if isinstance(layer, str) else layer
     camera = _camera(stored, view, center, region)
     columns = round(width_px / max(1, 1.25 * camera.aspect))
     if axes is None:
@@ -81,17 +87,24 @@ def plot(
     x, y = camera.pixels(columns)
     cells = stored.grid.cell_at(x, y)
     cell_px = stored.grid.spacing * columns / camera.width
-    shown, scale = _draw_cells(page, stored, cells, cell_px, field, colormap, limits, bands)
+    image, shown, scale = _paint_cells(stored, cells, cell_px, field, colormap, limits)
+    _tint_bands(page, image, x, y, bands)
+    page.image(image)
     if cell_px >= _OUTLINED_PX:
         page.outlines(shown)
-    if field is not None and field.kind != "cell":
+    if isinstance(field, values.Field) and field.kind != "cell":
         scale = _draw_parts(page, stored, shown, cell_px, field, colormap, limits)
     if not stored.grid.is_plane:
         page.graticule(x, y)
+    counted = {None, *(as_names(scenarios) or ())}
+    if roads:
+        all_roads = RoadQueries(stored.link, stored.name).roads()
+        page.roads([road for road in all_roads if road.scenario in counted])
     if marks:
-        counted = {None, *(as_names(scenarios) or ())}
-        found = stored.marks(kind=["wall", "door", "blocked"])
+        found = MarkQueries(stored.link, stored.name).marks(kind=["wall", "door", "blocked"])
         page.marks([mark for mark in found if mark.scenario in counted])
+    if places is not None:
+        page.places(read_geometries(stored, places))
     page.routes(_named(routes))
     _finish(page, scale, title)
 
@@ -115,7 +128,7 @@ def _check_path(path: Path) -> None:
 
 
 def _camera(
-    stored: MarkQueries, view: View | None, center: tuple[float, float] | None, region: Any
+    stored: MapBase, view: View | None, center: tuple[float, float] | None, region: Any
 ) -> Camera:
     grid = stored.grid
     if view is None:
@@ -141,7 +154,7 @@ def _camera(
     return cameras.globe(grid.radius_m, *center)
 
 
-def _regional_camera(stored: MarkQueries, region: Any) -> Camera:
+def _regional_camera(stored: MapBase, region: Any) -> Camera:
     grid = stored.grid
     if region is not None:
         from hexdb.terrain.regions import read_region
@@ -163,57 +176,53 @@ def _new_axes(columns: int, aspect: float) -> Axes:
     return figure.add_axes((0, 0, 1, 1))
 
 
-def _draw_cells(
-    page: Page,
-    stored: MarkQueries,
+def _paint_cells(
+    stored: MapBase,
     cells: Ints,
     cell_px: float,
-    field: values.Field | None,
+    layer: values.Field | CellCosts | None,
     colormap: str | None,
     limits: tuple[float, float] | None,
-    bands: Sequence[Band],
-) -> tuple[Ints, colors.Scale | colors.Classes | None]:
-    """Paint the pixels' cells. Returns the stored ones, and the scale of their colors."""
+) -> tuple[Floats, Ints, colors.Scale | colors.Classes | None]:
+    """The pixels' colors, the stored cells among them, and the scale of the colors."""
     cells, pixels = np.unique(cells, return_inverse=True)
-    layers = [field.name] if field and field.kind == "cell" else []
-    is_stored, found = values.read(stored, "cell", ["elevation_m", "land_fraction", *layers], cells)
+    names = [layer.name] if isinstance(layer, values.Field) and layer.kind == "cell" else []
+    is_stored, found = values.read(stored, "cell", ["elevation_m", "land_fraction", *names], cells)
     scale: colors.Scale | colors.Classes | None
-    if field and layers:
-        scale = colors.scale_of(field, found[2], colormap, limits)
-        painted = scale.paint(found[2])
+    # Only terrain is shaded: values must read true against their scale.
+    if isinstance(layer, values.Field) and names:
+        scale = colors.scale_of(layer, found[2], colormap, limits)
+        image = scale.paint(found[2])[pixels]
     else:
         painted, scale = colors.terrain(found[0], found[1])
-    if bands:
-        _tint_bands(page, painted, stored.grid.center(cells), bands)
-    painted[~is_stored] = 1, 1, 1, 0
-
-    image = painted[pixels]
-    if not layers:  # a layer's colors must read true against its scale
-        colors.shade(image, found[0][pixels], cell_px)
-    drawn = page.axes.imshow(
-        image, extent=page.camera.bounds, origin="lower", interpolation="antialiased"
-    )
-    if (rim := page.camera.rim()) is not None:
-        outline = Polygon(rim, fill=False, edgecolor=INK, linewidth=0.7, clip_on=False, zorder=3)
-        drawn.set_clip_path(page.axes.add_patch(outline))
-    return cells[is_stored], scale
+        colors.shade(image := painted[pixels], found[0][pixels], cell_px)
+    if isinstance(layer, CellCosts):
+        costs = np.append(layer.cost, np.nan)[np.searchsorted(layer.cell, cells)]
+        costs[~np.isin(cells, layer.cell)] = np.nan
+        field = values.Field("Cost", "cell", None, False, layer.unit)
+        scale = colors.scale_of(field, costs, colormap, limits)
+        np.copyto(image, scale.paint(costs)[pixels], where=~np.isnan(costs)[pixels, None])
+    image[~is_stored[pixels]] = 1, 1, 1, 0
+    return image, cells[is_stored], scale
 
 
-def _tint_bands(
-    page: Page, painted: Floats, centers: tuple[Floats, Floats], bands: Sequence[Band]
-) -> None:
-    for band, color in zip(
-        bands, colormaps["plasma_r"](np.linspace(0.05, 0.8, len(bands))), strict=True
-    ):
+def _tint_bands(page: Page, image: Floats, x: Floats, y: Floats, bands: Sequence[Band]) -> None:
+    """Where they are, by the pixels' coordinates. The relief shows through."""
+    unit = bands.unit if isinstance(bands, Bands) else None
+    labels = [wording.cost(band.max_cost, unit) for band in bands]
+    if len(set(labels)) < len(labels) or unit is None:
+        labels = [f"{band.max_cost:,.10g} {unit or ''}".strip() for band in bands]
+    palette = colormaps["plasma_r"](np.linspace(0.05, 0.8, len(bands)))
+    for band, color, label in zip(bands, palette, labels, strict=True):
         shapely.prepare(band.geom)
-        inside = shapely.intersects_xy(band.geom, *centers)
-        painted[inside] = 0.2 * painted[inside] + 0.8 * color
-        page.legend.append((Patch(color=color), f"Cost up to {band.max_cost:,.10g}"))
+        inside = shapely.intersects_xy(band.geom, x, y)
+        image[inside, :3] = 0.35 * image[inside, :3] + 0.65 * color[:3]
+        page.legend.append((Patch(color=color), f"{'Up' if unit else 'Cost up'} to {label}"))
 
 
 def _draw_parts(
     page: Page,
-    stored: MarkQueries,
+    stored: MapBase,
     cells: Ints,
     cell_px: float,
     field: values.Field,
@@ -257,9 +266,8 @@ def _finish(page: Page, scale: colors.Scale | colors.Classes | None, title: str 
         ]
     elif scale is not None:
         place = axes.inset_axes((1.025, 0.2, 0.018, 0.6))
-        bar = axes.figure.colorbar(
-            ScalarMappable(scale.norm, scale.colormap), place, label=scale.label
-        )
+        bar = axes.figure.colorbar(ScalarMappable(scale.norm, scale.colormap), place)
+        bar.set_label(scale.label, parse_math=False)
         bar.ax.tick_params(labelsize=8)
     if page.legend:
         handles, labels = zip(*page.legend, strict=True)
@@ -275,5 +283,5 @@ def _finish(page: Page, scale: colors.Scale | colors.Classes | None, title: str 
             frameon=False,
             fontsize=9,
         )
-        for text in legend.get_texts():
+        for text in legend.get_title(), *legend.get_texts():
             text.set_parse_math(False)

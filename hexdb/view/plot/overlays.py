@@ -10,16 +10,20 @@ from matplotlib import patheffects
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar  # type: ignore[import-untyped]
 
-from hexdb.db.results import MarkRow, Route
+from hexdb.db.results import Journey, MarkRow, RoadRow, Route
 from hexdb.grid import Grid
-from hexdb.grid.arrays import Floats, Ints, distinct
+from hexdb.grid.arrays import Floats, Geometries, Ints, distinct
+from hexdb.sources.shapes import simple_parts
 from hexdb.view.plot.cameras import Camera
+from hexdb.view.wording import cost, length
 
 INK = "#1d2630"
 ROUTE_COLORS = ["#d7263d", "#f49d1a", "#7b2fbe", "#1546e0", "#00875a", "#e75fb3"]
+_ROAD = "#6b2d12"
 _HALO = [patheffects.withStroke(linewidth=3.2, foreground="white", alpha=0.75)]
 _NO_LINES = np.empty(0, object)
 
@@ -30,6 +34,15 @@ class Page:
     def __init__(self, axes: Axes, camera: Camera, grid: Grid) -> None:
         self.axes, self.camera, self.grid = axes, camera, grid
         self.legend: list[tuple[Artist, str]] = []
+
+    def image(self, colors: Floats) -> None:
+        """A color for each of the camera's pixels."""
+        drawn = self.axes.imshow(
+            colors, extent=self.camera.bounds, origin="lower", interpolation="antialiased"
+        )
+        if (rim := self.camera.rim()) is not None:
+            edge = Polygon(rim, fill=False, edgecolor=INK, linewidth=0.7, clip_on=False, zorder=3)
+            drawn.set_clip_path(self.axes.add_patch(edge))
 
     def lines(self, geometries: Any, label: str | None = None, **style: Any) -> None:
         points = self.camera.lines(np.append(_NO_LINES, geometries))
@@ -78,12 +91,30 @@ class Page:
             zorder=7,
         )
 
+    def roads(self, roads: Sequence[RoadRow]) -> None:
+        """Dashed where one gets on and off only at the ends. Many roads get thinner lines."""
+        width = float(np.clip(12 / np.sqrt(len(roads) + 1), 0.25, 1.1))
+        for access, label, dashes in ("anywhere", "Road", "-"), ("ends", "Ferry or tunnel", "--"):
+            lines = [road.geom for road in roads if road.access == access]
+            self.lines(lines, label, color=_ROAD, linewidth=width, linestyle=dashes, zorder=3.5)
+
+    def places(self, geometries: Geometries) -> None:
+        """Points as dots, and other shapes by their lines."""
+        parts, _ = simple_parts(geometries)
+        dimensions = shapely.get_dimensions(parts)
+        lines = np.where(dimensions == 2, shapely.boundary(parts), parts)[dimensions > 0]
+        self.lines(lines, color=INK, linewidth=1, path_effects=_HALO, zorder=6)
+        points = shapely.get_coordinates(parts[dimensions == 0])
+        self.dots(*points.T, c="white", s=30, edgecolors=INK, zorder=6)
+
     def routes(self, routes: Mapping[str, Route]) -> None:
         for (name, route), color in zip(routes.items(), cycle(ROUTE_COLORS), strict=False):
             if route.geom is None:
                 self.legend.append((self.axes.plot([], [], " ")[0], f"{name}: {route.status}"))
                 continue
             label = f"{name}: {length(route.length_m or 0)}"
+            if isinstance(route, Journey) and route.unit != "m":
+                label += f", {cost(route.cost or 0, route.unit)}"
             self.lines(route.geom, label, color=color, linewidth=1.8, path_effects=_HALO, zorder=5)
             ends = shapely.get_coordinates(route.geom)[[0, -1]]
             self.dots(*ends.T, c="white", s=22, edgecolors=INK, zorder=6)
@@ -130,12 +161,6 @@ class Page:
         )
         bar.patch.set(alpha=0.8, linewidth=0)
         self.axes.add_artist(bar)
-
-
-def length(meters: float) -> str:
-    if meters < 1000:
-        return f"{meters:.3g} m"
-    return f"{meters / 1000:.3g} km" if meters < 1e5 else f"{meters / 1000:,.0f} km"
 
 
 def _ticks(

@@ -194,8 +194,8 @@ def test_a_speed_follows_the_unit_of_its_profile(board):
         ("POLYGON((0 0, 1 1, 1 0, 0 0))", {}, "not a POLYGON"),
         ("LINESTRING(1 1, 1 1)", {}, "have no length"),
         ("LINESTRING(0 0, 40 100)", {}, "Latitude 100"),
-        ("LINESTRING(0 0, NaN 1, 2 2)", {}, "NaN"),
-        ("SRID=3857;LINESTRING(0 0, 1e17 0)", {}, "units long"),
+        ("LINESTRING(0 0, NaN 1, 2 2)", {}, "not a finite number"),
+        ("SRID=3857;LINESTRING(0 0, 1e17 0)", {}, "is no place"),
     ],
 )
 def test_what_is_no_road_is_refused_with_a_remedy(globe, wkt, options, message):
