@@ -48,6 +48,7 @@ class IngestReport:
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {
             "time": self.time and self.time.isoformat(),
+            "outside": list(self.outside),
             "bad": [row._asdict() for row in self.bad],
             "times": [time.isoformat() for time in self.times],
             "dropped": [time.isoformat() for time in self.dropped],

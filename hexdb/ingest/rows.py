@@ -1,11 +1,17 @@
 """Tables, features and queries as layers: read once, a batch at a time, for all layers together."""
 
+import contextvars
+import os
+from array import array
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from hexdb.errors import InputError
 from hexdb.grid import Grid
+from hexdb.grid.arrays import Ints
 from hexdb.ingest.options import spelled
 from hexdb.ingest.target import Target
 from hexdb.progress import Progress
@@ -13,11 +19,13 @@ from hexdb.sources.coordinates import parse_crs
 from hexdb.sources.notices import one_warning_of_each_kind
 from hexdb.sources.tables.headings import Field, Request
 from hexdb.sources.tables.reading import is_iterator, read_tables
-from hexdb.sources.tables.rows import Rows
+from hexdb.sources.tables.rows import Batches, Rows
 from hexdb.sources.tables.table import Reread, Table
 from hexdb.sources.times import Interval, Period, as_datetime
 from hexdb.terrain.parts import MapParts, Pieces
 from hexdb.terrain.vectors.layer import FIELDLESS_STATS, STATS, VectorLayer, VectorLayers
+
+_MOST_LISTED = 1_000_000
 
 
 class RowSource:
@@ -53,18 +61,22 @@ class RowSource:
             if layer.outside:
                 numbers, layer.outside = np.concatenate(layer.outside), []
                 numbers.sort()
-                target.report.outside = numbers.tolist()
+                is_few = len(numbers) <= _MOST_LISTED
+                target.report.outside = numbers.tolist() if is_few else _compact(numbers)
 
     def _read(self, source: Any) -> tuple[Table, int]:
         """The last batch, and the number of rows."""
         count = 0
         tables = read_tables(source, self._request, self._targets[0].options.values)
-        for batch in self._rows.read(tables):
-            count += len(batch.table.numbers) + len(batch.table.bad)
-            if len(batch.table.numbers):
-                for role, target in enumerate(self._targets):
-                    self._check_stat(target, role, batch.table)
-            self._layers.add(batch)
+        batches = self._rows.read(tables)
+        # A user's iterator or connection may not suit another thread.
+        with closing(_ahead(batches) if isinstance(source, str | os.PathLike) else batches) as each:
+            for batch in each:
+                count += len(batch.table.numbers) + len(batch.table.bad)
+                if len(batch.table.numbers):
+                    for role, target in enumerate(self._targets):
+                        self._check_stat(target, role, batch.table)
+                self._layers.add(batch)
         return batch.table, count
 
     def _check_stat(self, target: Target, role: int, table: Table) -> None:
@@ -97,6 +109,26 @@ class RowSource:
         target.recorded = options.recorded(
             stat=layer.stat, field=layer.heading, crs=self._request.crs
         )
+
+
+def _ahead(batches: Batches) -> Batches:
+    """Read the next batch on a second core while this one is laid on the map."""
+    context = contextvars.copy_context()
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            coming = thread.submit(context.run, next, batches, None)
+            while batch := coming.result():
+                coming = thread.submit(context.run, next, batches, None)
+                yield batch
+        finally:
+            thread.submit(context.run, batches.close)
+
+
+def _compact(numbers: Ints) -> Any:
+    """It reads as a list does, in a fifth of the memory."""
+    compact = array("q")
+    compact.frombytes(numbers.data.cast("B"))
+    return compact
 
 
 def _request(targets: list[Target]) -> Request:

@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 from hexdb.grid.arrays import Bools, Ints, distinct
 from hexdb.grid.ids import BLOCK_SHIFT, Kind
 from hexdb.storage.copy import as_literal
+from hexdb.terrain.groups import ranks
 
 # A skip along the key, so that finding the blocks does not read their parts.
 _BLOCKS = """
@@ -40,11 +41,9 @@ class StoredParts:
 
     def has(self, kind: Kind, ids: Ints) -> Bools:
         """A block that many IDs lie in is read whole, and remembered in 4 kB."""
-        blocks, block, counts = np.unique(
-            ids >> BLOCK_SHIFT, return_inverse=True, return_counts=True
-        )
+        blocks, block = ranks(ids >> BLOCK_SHIFT)
         is_known = np.array([(kind, each) in self._bitmaps for each in blocks.tolist()], dtype=bool)
-        is_whole = is_known | (counts > _WORTH_A_BLOCK)
+        is_whole = is_known | (np.bincount(block) > _WORTH_A_BLOCK)
         found, in_whole = np.zeros(len(ids), dtype=bool), is_whole[block]
         if is_whole.any():
             bitmaps = np.array([self._bitmap(kind, each) for each in blocks[is_whole].tolist()])

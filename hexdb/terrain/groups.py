@@ -23,6 +23,17 @@ def positions(ordered: Ints, values: Ints) -> Ints:
     return np.where(ordered[found] == values, found, -1)
 
 
+def ranks(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """The distinct values in order, and each value's position among them."""
+    if values.dtype.kind != "i" or not len(values) or np.ptp(values) > 8 * len(values):
+        return np.unique(values, return_inverse=True)
+    lowest = values.min()  # integers that lie close together need no sorting
+    offsets = values - lowest
+    is_present = np.zeros(offsets.max() + 1, dtype=bool)
+    is_present[offsets] = True
+    return np.flatnonzero(is_present) + lowest, (np.cumsum(is_present) - 1)[offsets]
+
+
 def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """Every integer of several ranges: (which range it is in, the integer)."""
     owners, places = ragged_range(np.maximum(stops - starts, 0))

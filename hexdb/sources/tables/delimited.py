@@ -137,8 +137,7 @@ class _Body:
             len(text) < _WORTH_ARROW_CHARACTERS
             or layout.separator == " "
             or layout.usual_fields < self._least
-            or text.count('"') % 2
-            or ('"' in text and f'{layout.separator} "' in text)
+            or ('"' in text and (text.count('"') % 2 or f'{layout.separator} "' in text))
             or not find_spec("pyarrow")
         ):
             return []
@@ -147,8 +146,8 @@ class _Body:
 
         spare = range(len(layout.headings), layout.usual_fields)  # where all lines end in commas
         table, ragged = _parse(text, layout, {*self._picked.values(), *spare})
-        count = max(text.count("\n"), text.count("\r")) + (text[-1] not in "\r\n")
-        if table is None or len(table) + len(ragged) != count:
+        count = len(table or ()) + len(ragged)
+        if table is None or ('"' in text and count != _count_lines(text)):
             return []
         first = next(iter(self._picked.values()))
         blank_or_header = pyarrow.array(["", layout.headings[first]])
@@ -196,6 +195,11 @@ def _lines(text: str) -> list[str]:
     return io.StringIO(text, newline="").readlines()
 
 
+def _count_lines(text: str) -> int:
+    returns = text.count("\r") - text.count("\r\n") if "\r" in text else 0
+    return text.count("\n") + returns + (text[-1] not in "\r\n")
+
+
 def _parse(text: str, layout: _Layout, places: set[int]) -> tuple[Any, list[int]]:
     """An Arrow table of text, or None; and the rows, from 0, left out for their width."""
     import pyarrow
@@ -214,7 +218,7 @@ def _parse(text: str, layout: _Layout, places: set[int]) -> tuple[Any, list[int]
             pyarrow.BufferReader(data),
             arrow.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
             arrow.ParseOptions(
-                layout.separator, ignore_empty_lines=False, invalid_row_handler=skip
+                delimiter=layout.separator, ignore_empty_lines=False, invalid_row_handler=skip
             ),
             arrow.ConvertOptions(column_types=types, include_columns=list(types), check_utf8=False),
         )

@@ -1,6 +1,6 @@
 """A source's rows, a batch at a time, with their places, times and values read and checked."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,9 @@ class Batch(NamedTuple):
     values: list[Values]
 
 
+Batches = Generator[Batch, None, None]
+
+
 class Rows:
     """Reads the tables of one source. After a `Reread`, give it the same tables again."""
 
@@ -41,13 +44,17 @@ class Rows:
             ValueReader(role, field, request.decimal) for role, field in enumerate(request.fields)
         ]
 
-    def read(self, tables: Iterable[Table]) -> Iterator[Batch]:
+    def read(self, tables: Iterable[Table]) -> Batches:
         self._places.start()
         self.slicer.start()
         for field in self.fields:
             field.start()
-        for table in tables:  # a source with no rows gives one too
-            yield self._read(table)
+        try:
+            for table in tables:  # a source with no rows gives one too
+                yield self._read(table)
+        finally:
+            if isinstance(tables, Generator):  # so that it closes its file or its cursor
+                tables.close()
         self._places.finish(table)
         self.slicer.finish(table)
         for field in self.fields:

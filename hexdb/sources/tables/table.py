@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -106,7 +107,7 @@ class Sieve:
             return
         found = [None] * rows.sum() if shown is None else items(shown, rows)
         self.bad = self.bad + [
-            BadRow(number, reason.replace("{}", repr(item)[:60]))
+            BadRow(number, sys.intern(reason.replace("{}", repr(item)[:60])))
             for number, item in zip(self._numbers[rows].tolist(), found, strict=True)
         ]
         self.skip(rows)

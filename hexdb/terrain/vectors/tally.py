@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexdb.grid.arrays import Floats, Ints
-from hexdb.terrain.groups import best, changes, divide
+from hexdb.terrain.groups import best, changes, divide, ranks
 from hexdb.terrain.vectors.overlay import Meetings
 
 Columns = dict[str, NDArray[Any]]
@@ -85,18 +85,21 @@ class Tally:
         self._merged, self._waiting = {}, []
         rows = {name: np.concatenate([p.pop(name) for p in pieces]) for name in list(pieces[0])}
         keys = [rows[name] for name in _KEYS if name in rows and np.ptp(rows[name])]
-        order = np.lexsort(keys[::-1]) if keys else np.arange(_length(rows))
-        is_first = np.arange(len(order)) == 0
+        group, count = np.zeros(_length(rows), dtype=np.int64), 1
         for key in keys:
-            is_first |= changes(key[order])
-        starts = np.flatnonzero(is_first)
-        with np.errstate(over="ignore", invalid="ignore"):
-            self._merged = {
-                name: column[order[starts]]
-                if name in _KEYS
-                else _MERGES[name].reduceat(column[order], starts)
-                for name, column in rows.items()
-            }
+            distinct, codes = ranks(key)
+            if count > 1:
+                distinct, codes = ranks(group * len(distinct) + codes)
+            group, count = codes, len(distinct)
+        member = np.empty(count, dtype=np.int64)
+        member[group] = np.arange(len(group))
+        for name, column in rows.items():
+            merged = self._merged[name] = column[member]
+            if name in _MERGES:
+                if _MERGES[name] is np.add:
+                    merged[:] = 0
+                with np.errstate(over="ignore", invalid="ignore"):
+                    _MERGES[name].at(merged, group, column)
 
     def _values(self, rows: Columns, class_codes: Floats | None) -> tuple[Ints, Floats]:
         if "dimension" in rows:
