@@ -78,3 +78,14 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
     END, $1.srid)
     FROM jsonb_to_record($1.region) AS region (bounds float8[], anchor float8[], size float8[])
 $$;
+
+-- A valid copy of a user's geometry in a map's coordinates, or at least of all that is on the map.
+CREATE OR REPLACE FUNCTION hexdb._on_map(map text, geom geometry) RETURNS geometry
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+BEGIN
+    RETURN _clean_geometry(
+        grid, geom, CASE grid.shape WHEN 'plane' THEN _map_extent(_map(map)) END
+    );
+END $$;

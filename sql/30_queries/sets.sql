@@ -6,7 +6,7 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
-    shape CONSTANT geometry := _clean_geometry(grid, geom);
+    shape CONSTANT geometry := _on_map(map, geom);
     -- A collection's polygons may overlap, which ST_Covers cannot take.
     area CONSTANT geometry := CASE ST_GeometryType(shape)
         WHEN 'ST_GeometryCollection' THEN ST_UnaryUnion(ST_CollectionExtract(shape, 3))

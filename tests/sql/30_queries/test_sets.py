@@ -6,7 +6,7 @@ import pytest
 import shapely
 from shapely import LineString, Point, Polygon, box
 
-from hexdb import Grid, HexdbWarning, InputError
+from hexdb import Grid, HexdbWarning, InputError, hexagon
 from tests.sql.grids import BOARD, RECURSIVE, board, europe
 
 GRID = Grid(16)
@@ -66,6 +66,60 @@ def test_a_polygon_covers_what_it_does_in_its_own_srid(load, srid, shape):
     assert np.array_equal(load(GRID).cover(shapely.set_srid(shape, srid)), expected)
 
 
+def test_a_zigzag_gains_only_the_vertices_that_it_needs(load, sql):
+    teeth = [(n * 4e6 / 1500, 3e6 + n % 2 * 2e6) for n in range(1501)]
+    shape = shapely.set_srid(Polygon([*teeth, (4e6, 0), (0, 0)]), 3857)
+    to_srid = pyproj.Transformer.from_crs(4326, 3857, always_xy=True)
+    is_inside = shapely.intersects_xy(shape, *to_srid.transform(*GRID.center(GRID.cells())))
+    assert np.array_equal(load(GRID).cover(shape), GRID.cells()[is_inside])
+    count = "SELECT ST_NPoints(hexdb._on_map(%s, %s::geometry))"
+    [(vertices,)] = sql(count, load(GRID).name, shapely.to_wkb(shape, include_srid=True))
+    assert vertices < 10 * len(teeth)
+
+
+def plane(load, srid, lon, lat, side):
+    origin = pyproj.Transformer.from_crs(4326, srid, always_xy=True).transform(lon, lat)
+    return load(Grid(shape="plane", side=side, crs=srid, origin=origin), region=hexagon(5))
+
+
+@pytest.mark.parametrize(
+    ("srid", "lon", "lat", "side"),
+    [
+        (32760, 180, -16.5, 1e4),
+        (3031, 0, -90, 2e5),
+        (3413, 0, 90, 1e5),
+        (3035, 10, 52, 1e5),
+        (2263, -74, 40.7, 500),
+        (3857, 0, 0, 2e6),
+    ],
+)
+def test_a_plane_is_covered_by_geometry_of_any_size(load, srid, lon, lat, side):
+    stored = plane(load, srid, lon, lat, side)
+    cells = stored.grid.cells(region=hexagon(5))
+    world = shapely.set_srid(box(-180, -90, 180, 90), 4326)
+    for mode in MODES:
+        assert np.array_equal(stored.cover(world, mode=mode), cells)
+    x, y = pyproj.Transformer.from_crs(srid, 4326, always_xy=True).transform(
+        *stored.grid.center(cells)
+    )
+    west = shapely.set_srid(box(-179.99, -90, -0.01, 90), 4326)
+    is_clear = abs(y) < 90  # of the pole, which has every longitude
+    found = np.isin(cells, stored.cover(west))
+    assert np.array_equal(found[is_clear], ((x > -179.99) & (x < -0.01))[is_clear])
+
+
+def test_a_plane_is_covered_by_nothing_on_the_far_side(load):
+    europe = plane(load, 3035, 10, 52, 1e5)
+    assert not len(europe.cover(shapely.set_srid(box(-175, -57, -164, -46), 4326)))
+    fiji = plane(load, 32760, 180, -16.5, 1e4)
+    assert len(fiji.cover(shapely.set_srid(box(-2.004e7, -1e7, 2.004e7, 1e7), 3857))) == 91
+
+
+def test_a_geometry_that_a_world_map_tears_is_refused(load):
+    with pytest.raises(InputError, match="crosses the edge of the map's projection"):
+        plane(load, 3857, 0, 0, 2e6).cover(shapely.set_srid(box(170, 0, 190, 20), 4326))
+
+
 def test_a_projected_line_crosses_180_the_short_way(load):
     line = shapely.set_srid(LineString([(2e6, 1e5), (5e6, 1e5)]), 3832)
     (west, east), (lat, _) = pyproj.Transformer.from_crs(3832, 4326, always_xy=True).transform(
@@ -97,6 +151,8 @@ def test_a_collapsed_shape_still_touches_its_cells(load, wkt):
         (box(9e5, 6e6, 1e6, 6.1e6), "center", "SRID"),
         (box(0, 0, 1e6, 1), "center", "SRID"),
         (LineString([(0, 0), (np.inf, 1)]), "overlap", "not a finite number"),
+        ("MULTIPOINT(0 0, NaN 1, 2 2)", "overlap", "not a finite number"),
+        (shapely.set_srid(box(0, 0, 1e17, 1), 3857), "center", "no place in SRID 3857"),
     ],
 )
 def test_cover_refuses(load, geometry, mode, words):
