@@ -92,7 +92,7 @@ def read_board(text: str | None) -> Any:
     shape, colon, size = (text or "").partition(":")
     if not colon or shape not in ("hexagon", "rectangle", "parallelogram"):
         return text
-    if not re.fullmatch(r"\d+" if shape == "hexagon" else r"\d+x\d+", size):
+    if not re.fullmatch(r"\d{1,99}" if shape == "hexagon" else r"\d{1,99}x\d{1,99}", size):
         raise InputError(
             f"The region {text!r} has no clear size.",
             "Write it as hexagon:10, rectangle:20x12 or parallelogram:20x12.",

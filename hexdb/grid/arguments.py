@@ -141,7 +141,9 @@ def positive(name: str, value: Any) -> float:
 
 
 def _is_finite(value: Any) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
+    if isinstance(value, int):  # which may be too large for a float
+        return not isinstance(value, bool) and abs(value) < 2**1023
+    return isinstance(value, numbers.Real) and math.isfinite(value)
 
 
 def _floats(values: Any) -> Floats:
@@ -149,7 +151,7 @@ def _floats(values: Any) -> Floats:
         if np.ma.isMaskedArray(values):
             return np.ma.filled(values.astype(float), np.nan)
         return np.asarray(values, float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(f"{values!r:.60} is not a number.", "Give numbers, or arrays.") from None
 
 

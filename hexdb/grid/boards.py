@@ -5,8 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from hexdb.errors import InputError
 from hexdb.grid.arguments import whole_number
 from hexdb.grid.arrays import Bools, Ints
+from hexdb.grid.lattice import PLANE_REACH
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,13 @@ class Board:
     size: tuple[int, ...]
     anchor: tuple[int, int]
     """The axial coordinates of a hexagon's center, or of another shape's lower left cell."""
+
+    def __post_init__(self) -> None:
+        if max(*self.size, *map(abs, self.anchor)) > 2 * PLANE_REACH:
+            raise InputError(
+                f"That {self.shape} has too many cells, or lies too far out.",
+                f"A plane reaches {PLANE_REACH:,} cells from its origin.",
+            )
 
     @property
     def cell_count(self) -> int:

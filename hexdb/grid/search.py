@@ -2,7 +2,9 @@
 
 import heapq
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Bools, Floats, Ints
-from hexdb.grid.ids import GRAPH_BLOCK_SHIFT
+from hexdb.grid.ids import GRAPH_BLOCK_SHIFT, SLOT_BITS
 from hexdb.grid.lattice import Lattice
 from hexdb.grid.rows import PathStep
 from hexdb.grid.surfaces import Surface
@@ -19,14 +21,18 @@ Cost: TypeAlias = Callable[[Ints, Ints, Ints], ArrayLike]
 """The costs of steps, given their edges, the cells left and the cells entered."""
 
 _ROUNDING = 1e-9
+_BLOCK_CELLS = 1 << GRAPH_BLOCK_SHIFT - SLOT_BITS
+_CELLS_PER_BACKWARD_STEP = 16
 
 
-class _Move(NamedTuple):
-    cell: int
-    edge: int
-    cost: float
-    remaining: float
-    """A lower bound on the cost from `cell` to the goal."""
+class _Block(NamedTuple):
+    """Tables with a row for each cell of a block, and a column for each of its sides."""
+
+    neighbors: Ints
+    costs: Floats
+    """Infinite or NaN where the step is closed."""
+    remaining: Floats
+    """A lower bound on the cost from the neighbor to the goal."""
 
 
 class Search:
@@ -45,16 +51,25 @@ class Search:
         self._cost = cost
         self._min_rate = min_rate * (1 - _ROUNDING)
         self._allows = allows
-        self._moves: dict[int, list[_Move]] = {}
+        self._blocks: dict[int, _Block] = {}
 
     def path_from(self, start: int, max_cells: int) -> list[PathStep]:
         best = {start: 0.0}
-        came_by: dict[int, tuple[int, _Move]] = {}
+        previous: dict[int, int] = {}
         heap = [(0.0, 0.0, start)]
+        # On an endless plane, a goal that is walled in is found out only from its own side.
+        leading_to_goal = self._leading_to_goal()
+        is_reachable = False
+        turn = 0
         while heap:
+            turn += 1
             _, spent, cell = heapq.heappop(heap)
             if cell == self._goal:
-                return self._steps(came_by, best)
+                return self._path(previous, best)
+            if not is_reachable and turn % _CELLS_PER_BACKWARD_STEP == 0:
+                if (behind := next(leading_to_goal, None)) is None:
+                    break
+                is_reachable = behind in best
             if spent > best[cell]:
                 continue
             if len(best) > max_cells:
@@ -62,29 +77,52 @@ class Search:
                     f"No way was found among the nearest {max_cells:,} cells.",
                     "Bound the search with region=, guide it with min_rate=, or raise max_cells.",
                 )
-            if cell not in self._moves:
-                self._unpack(cell >> GRAPH_BLOCK_SHIFT)
-            for move in self._moves[cell]:
-                if (total := spent + move.cost) < best.get(move.cell, math.inf):
-                    best[move.cell], came_by[move.cell] = total, (cell, move)
-                    heapq.heappush(heap, (total + move.remaining, total, move.cell))
+            for neighbor, cost, remaining in self._steps_from(cell):
+                if (total := spent + cost) < best.get(neighbor, math.inf):
+                    best[neighbor], previous[neighbor] = total, cell
+                    heapq.heappush(heap, (total + remaining, total, neighbor))
         return []
 
-    def _steps(
-        self, came_by: dict[int, tuple[int, _Move]], best: dict[int, float]
-    ) -> list[PathStep]:
-        trail = [(self._goal, -1, 0.0)]
-        while trail[-1][0] in came_by:
-            cell, move = came_by[trail[-1][0]]
-            trail.append((cell, move.edge, move.cost))
-        return [PathStep(seq, *step, best[step[0]]) for seq, step in enumerate(trail[::-1], 1)]
+    def _leading_to_goal(self) -> Iterator[int]:
+        """The cells from which the goal can be reached, those with the fewest steps first."""
+        seen, queue = {0, self._goal}, deque([self._goal])
+        while queue:
+            yield (cell := queue.popleft())
+            for neighbor, _, _ in self._steps_from(cell):
+                if neighbor not in seen and self._step_cost(neighbor, cell) < math.inf:
+                    seen.add(neighbor)
+                    queue.append(neighbor)
 
-    def _unpack(self, block: int) -> None:
+    def _path(self, previous: dict[int, int], best: dict[int, float]) -> list[PathStep]:
+        cells = [self._goal]
+        while cells[-1] in previous:
+            cells.append(previous[cells[-1]])
+        cells.reverse()
+        lattice, ids = self._surface.lattice, np.array(cells)
+        edges = lattice.cell_edges(ids[:-1])[lattice.cell_cells(ids[:-1]) == ids[1:, None]]
+        costs = [self._step_cost(*step) for step in pairwise(cells)]
+        steps = zip(cells, [*edges.tolist(), -1], [*costs, 0.0], strict=True)
+        return [PathStep(seq, *step, best[step[0]]) for seq, step in enumerate(steps, 1)]
+
+    def _step_cost(self, cell: int, neighbor: int) -> float:
+        return next(cost for entered, cost, _ in self._steps_from(cell) if entered == neighbor)
+
+    def _steps_from(self, cell: int) -> Iterator[tuple[int, float, float]]:
+        if (number := cell >> GRAPH_BLOCK_SHIFT) not in self._blocks:
+            self._blocks[number] = self._price(number)
+        neighbors, costs, remaining = self._blocks[number]
+        row = (cell >> SLOT_BITS) % _BLOCK_CELLS
+        return zip(
+            neighbors[row].tolist(), costs[row].tolist(), remaining[row].tolist(), strict=True
+        )
+
+    def _price(self, number: int) -> _Block:
         surface, lattice = self._surface, self._surface.lattice
-        cells = lattice.cells_of_block(block, GRAPH_BLOCK_SHIFT)
+        cells = lattice.cells_of_block(number, GRAPH_BLOCK_SHIFT)
         neighbors = lattice.cell_cells(cells)
         is_step = self._allows(neighbors) & self._allows(cells)[:, None]
-        left, entered = cells[np.nonzero(is_step)[0]], neighbors[is_step]
+        index, side = np.nonzero(is_step)
+        left, entered = cells[index], neighbors[is_step]
         edges = lattice.cell_edges(cells)[is_step]
 
         centers = surface.centers(entered)
@@ -92,11 +130,12 @@ class Search:
         costs = distances if self._cost is None else self._costs(edges, left, entered, distances)
         to_goal = surface.distance_m(centers, surface.centers(np.array([self._goal])))
 
-        self._moves.update((cell, []) for cell in cells.tolist())
-        columns = (left, entered, edges, costs, self._min_rate * to_goal)
-        is_open = np.isfinite(costs)
-        for cell, *move in zip(*(column[is_open].tolist() for column in columns), strict=True):
-            self._moves[cell].append(_Move(*move))
+        shape = _BLOCK_CELLS, neighbors.shape[1]
+        block = _Block(np.zeros(shape, np.int64), np.full(shape, np.inf), np.zeros(shape))
+        at = (left >> SLOT_BITS) % _BLOCK_CELLS, side
+        block.neighbors[at], block.costs[at] = entered, costs
+        block.remaining[at] = self._min_rate * to_goal
+        return block
 
     def _costs(self, edges: Ints, left: Ints, entered: Ints, distances: Floats) -> Floats:
         assert self._cost is not None

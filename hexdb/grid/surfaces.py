@@ -19,6 +19,8 @@ from hexdb.grid.subdivision import Subdivision
 
 PROJECTIONS = ("equal_area", "gnomonic", "midpoint", "kinked")
 RECURSIVE = ("midpoint", "kinked")
+MAX_LONGITUDE = 36_000
+"""A hundred turns, for tracks whose longitudes run on."""
 
 _ROOT_3 = 3**0.5
 _BATCH = 8192
@@ -146,6 +148,11 @@ class Globe(Surface[SolidLattice]):
                 f"Longitude comes first: is the pair swapped? Try {lat:.10g}, {lon:.10g}."
                 if abs(lon) <= 90 and abs(lat) <= 360
                 else "Give degrees, longitude first.",
+            )
+        if (beyond := np.abs(x) > MAX_LONGITUDE).any():
+            raise InputError(
+                f"Longitude {x[beyond][0]:.10g} is outside −{MAX_LONGITUDE} to {MAX_LONGITUDE}.",
+                "Give degrees of longitude and latitude (EPSG:4326).",
             )
 
     def area_m2(self, cells: Ints) -> Floats:

@@ -53,6 +53,10 @@ $$;
 CREATE OR REPLACE FUNCTION hexdb._flush(value float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT value + 1e-30 - 1e-30 $$;
 
+-- A hundred turns, for tracks whose longitudes run on.
+CREATE OR REPLACE FUNCTION hexdb._max_longitude() RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 36000::float8 $$;
+
 CREATE OR REPLACE FUNCTION hexdb._check_coordinates(grid hexdb.grid, x float8, y float8)
 RETURNS void
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -67,6 +71,10 @@ BEGIN
                 WHEN abs(y) > 360 THEN 'If these are not degrees, pass a geometry with its SRID.'
                 ELSE 'Longitude comes first: is the pair swapped?'
             END;
+    ELSIF grid.shape <> 'plane' AND abs(x) > _max_longitude() THEN
+        RAISE 'Longitude % is outside -% to %.', x, _max_longitude(), _max_longitude() USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'If these are not degrees, pass a geometry with its SRID.';
     END IF;
 END $$;
 
@@ -78,7 +86,9 @@ DECLARE
     out float8;
     length float8;
 BEGIN
-    IF NOT (_is_finite(x) AND _is_finite(y)) OR abs(y) > 90 AND grid.shape <> 'plane' THEN
+    IF NOT (_is_finite(x) AND _is_finite(y))
+        OR (abs(y) > 90 OR abs(x) > _max_longitude()) AND grid.shape <> 'plane'
+    THEN
         PERFORM _check_coordinates(grid, x, y);
     ELSIF grid.shape = 'plane' THEN
         RETURN ROW(_flush(x), _flush(y), 0)::_vector;

@@ -123,3 +123,26 @@ def test_a_grid_loads_no_database_or_file_library():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert not {"sqlalchemy", "psycopg", "rasterio", "pyproj"} & set(loaded.stdout.split())
+
+
+def test_a_longitude_may_run_on_for_a_hundred_turns():
+    assert GRID.cell_at(-35_990, 5) == GRID.cell_at(10, 5)
+    for look_up in GRID.cell_at, GRID.edge_at, GRID.part_at:
+        with pytest.raises(InputError, match=r"Longitude 1e\+17 is outside"):
+            look_up([0, 1e17], 0)
+
+
+@pytest.mark.parametrize("huge", [10**8, 10**20, 10**400])
+def test_huge_numbers_are_refused(huge):
+    for call in (
+        lambda: hexagon(huge),
+        lambda: hexagon(1, center=(0, -huge)),
+        lambda: Grid(huge),
+        lambda: GRID.cell_at(huge, 0),
+        lambda: GRID.center(huge),
+        lambda: BOARD.cell_from_axial(huge, 0),
+        lambda: BOARD.disk(BOARD.cell_at(0, 0), huge),
+        lambda: GRID.shortest_path(CELL, huge),
+    ):
+        with pytest.raises(InputError):
+            call()

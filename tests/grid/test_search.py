@@ -57,10 +57,19 @@ def test_costs_that_would_mislead_the_search_are_refused():
         grid.shortest_path(a, b, cost=lambda *_: 1, min_rate=1)
 
 
-def test_a_walled_goal_on_the_endless_plane_ends_the_search():
+def test_a_walled_goal_on_the_endless_plane_has_no_way_to_it():
+    board = Grid(shape="plane", side=1)
+    a, b = board.cell_from_axial([0, 30], 0)
+    for wall in [b], board.ring(b, 8):
+        assert not board.shortest_path(
+            a, b, cost=lambda _, __, to, wall=wall: np.where(np.isin(to, wall), np.inf, 1)
+        )
+
+
+def test_an_endless_wall_ends_the_search():
     board = Grid(shape="plane", side=1)
     a, b = board.cell_from_axial([0, 5], 0)
     with pytest.raises(InputError, match="nearest 500 cells"):
         board.shortest_path(
-            a, b, cost=lambda _, __, to: np.where(to == b, np.inf, 1), max_cells=500
+            a, b, cost=lambda _, __, to: np.where(board.axial(to)[0] == 2, np.inf, 1), max_cells=500
         )

@@ -8,6 +8,9 @@
 #define MAX_FREQUENCY (1 << 23)
 #define PLANE_REACH 11000000
 
+/* In degrees, as hexdb._max_longitude gives it. */
+#define MAX_LONGITUDE 36000
+
 static bool
 is_positive(double value)
 {
@@ -44,7 +47,7 @@ grid_cell_at(const Grid *grid, double x, double y)
 
     if (grid->solid)
     {
-        if (!(isfinite(x) && fabs(y) <= 90))
+        if (!(fabs(x) <= MAX_LONGITUDE && fabs(y) <= 90))
             return NO_CELL;
         spot = locate_on_solid(grid, x, y);
     }

@@ -90,6 +90,15 @@ def test_outside_a_region_is_null(sql, load):
     assert each(sql, f"hexdb.cell_at('{stored.name}', x, y)", x=x, y=y) == expected
 
 
+@pytest.mark.parametrize("function", ["cell_at", "edge_at", "corner_at", "part_at"])
+def test_a_longitude_may_run_on_for_a_hundred_turns(sql, load, function):
+    for stored in europe(load), load(RECURSIVE[0]):
+        call = f"SELECT hexdb.{function}('{stored.name}', %s::float8, 47)"
+        assert sql(call, 8 - 35_640) == sql(call, 8) != [(None,)]
+        with pytest.raises(InvalidParameterValue, match=r"Longitude 1e\+17 is outside"):
+            sql(call, 1e17)
+
+
 def test_far_from_a_board(sql, load):
     x = [0.1, 100, 2e7, 1e300]
     found = each(sql, f"hexdb.cell_at('{board(load).name}', x, 0)", x=x)

@@ -24,7 +24,7 @@ from tests.sql.grids import (
     solids,
 )
 
-EXTREMES = [0, 5e-324, 1e-170, 1, -90, 180, 1e7, 1e17, -1e308, np.inf, np.nan]
+EXTREMES = [0, 5e-324, 1e-170, 1, -90, 180, 36_000, 36_001, 1e7, 1e17, -1e308, np.inf, np.nan]
 
 # The answer, or the error, as text: one query can then try many bad inputs.
 ATTEMPT = """
