@@ -1,5 +1,6 @@
 """hexdb's public SQL objects, as PostgreSQL's catalog describes them."""
 
+import json
 import re
 from dataclasses import dataclass
 
@@ -65,9 +66,14 @@ class Relation:
 
 def functions(url: str) -> list[Function]:
     return [
-        Function(name, _plain(arguments), _plain(result), *rest)
-        for name, arguments, result, *rest in query(url, FUNCTIONS)
+        Function(name, _plain(arguments), _plain(result), volatility, _description(comment))
+        for name, arguments, result, volatility, comment in query(url, FUNCTIONS)
     ]
+
+
+def _description(comment: str | None) -> str | None:
+    """A tile function's comment is TileJSON."""
+    return json.loads(comment)["description"] if comment and comment[0] == "{" else comment
 
 
 def relations(url: str) -> list[Relation]:

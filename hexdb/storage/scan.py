@@ -69,7 +69,7 @@ class Scan:
         """As RFC 7946 has it: degrees, and rings counterclockwise. A board keeps its own units."""
         gis, geometry = self._gis, self._geometry
         if self.srid not in (0, 4326):
-            geometry = f"{gis}.ST_Transform({geometry}, 4326)"
+            geometry = self._in_one_type("hexdb._to_degrees(p.geom)")
         sql = f"{gis}.ST_AsGeoJSON({gis}.ST_ForcePolygonCCW({geometry}), {_DECIMALS}, 0)"
         return Column("geometry", "string", sql)
 
@@ -110,5 +110,8 @@ class Scan:
 
     @property
     def _geometry(self) -> str:
+        return self._in_one_type("p.geom")
+
+    def _in_one_type(self, geometry: str) -> str:
         """Of one type throughout, as in the map's views."""
-        return "p.geom" if self.kind == "corner" else f"{self._gis}.ST_Multi(p.geom)"
+        return geometry if self.kind == "corner" else f"{self._gis}.ST_Multi({geometry})"

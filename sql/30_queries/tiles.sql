@@ -29,17 +29,14 @@ END
 $$;
 
 
--- Web Mercator ends short of the poles. A plane's part that lies across 180° is left out.
+-- Web Mercator ends short of the poles.
 CREATE OR REPLACE FUNCTION hexdb._in_mercator(geom geometry) RETURNS geometry
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     IF ST_SRID(geom) = 3857 THEN
         RETURN geom;
     ELSIF ST_SRID(geom) <> 4326 THEN
-        geom := ST_Transform(geom, 4326);
-        IF ST_XMax(geom) - ST_XMin(geom) > 180 THEN
-            RETURN NULL;
-        END IF;
+        geom := _to_degrees(geom);
     END IF;
     RETURN ST_Transform(ST_ClipByBox2D(geom, ST_MakeEnvelope(-181, -85.5, 181, 85.5)), 3857);
 END
@@ -146,5 +143,12 @@ RETURNS bytea LANGUAGE sql STABLE PARALLEL SAFE AS $$
         coalesce(query_params ->> 'kind', 'cell'),
         coalesce(query_params ->> 'layers', '*'))
 $$;
-COMMENT ON FUNCTION hexdb.tile(integer, integer, integer, json) IS
-'map_tile as Martin calls it, with map, kind and layers in the query string.';
+-- Martin reads this comment as the source's TileJSON.
+COMMENT ON FUNCTION hexdb.tile(integer, integer, integer, json) IS '{
+    "description": "map_tile as Martin calls it, with map, kind and layers in the query string.",
+    "vector_layers": [
+        {"id": "cells", "fields": {"id": "Number"}},
+        {"id": "edges", "fields": {"id": "Number"}},
+        {"id": "corners", "fields": {"id": "Number"}}
+    ]
+}';

@@ -168,6 +168,32 @@ def test_ugrid_is_a_closed_mesh_to_uxarray(globe, tmp_path):
     assert (np.linalg.det(points[faces[:, :3]]) > 0).all()  # counterclockwise from outside
 
 
+def test_ugrid_follows_its_conventions(globe, tmp_path):
+    from ugrid_checks.check import check_dataset
+
+    labels = ["+1", "Zürich", "a b", "a_b", "日本"]
+    globe.ingest("place", CELLS[:5], values=labels)
+    globe.export(tmp_path / "mesh.nc")
+    checker = check_dataset(tmp_path / "mesh.nc", print_summary=False)
+    assert checker.logger.report_statement_logrecords() == []
+    with xarray.open_dataset(tmp_path / "mesh.nc") as mesh:
+        assert mesh.place.flag_meanings == "+1 Zurich a_b a_b_ class_5"
+        assert json.loads(mesh.place.classes) == labels
+
+
+@pytest.mark.parametrize("kind", ["cell", "edge"])
+def test_geojson_of_a_plane_is_cut_at_180(load, tmp_path, kind):
+    grid = hexdb.Grid(shape="plane", side=11_000, crs=32760, origin=(820_000, 8_170_000))
+    load(grid, region=hexdb.hexagon(3)).export(tmp_path / "fiji.geojson", kind=kind)
+    frame = read(tmp_path / "fiji.geojson")
+    west, _, east, _ = frame.explode().bounds.to_numpy().T
+    assert (west.min(), east.max()) == (-180, 180)
+    assert (east - west).max() < 0.3
+    measure = shapely.area if kind == "cell" else shapely.length
+    expected = measure(grid.boundary(frame.id))
+    np.testing.assert_allclose(measure(frame.to_crs(32760).geometry), expected, rtol=1e-3)
+
+
 def test_ugrid_of_a_region_through_time(globe, tmp_path):
     for name in ("ice", "mesh", "time"):
         globe.ingest(name, CELLS, values=1, time="2024")

@@ -2,6 +2,8 @@
 
 import json
 import re
+import unicodedata
+from collections.abc import Sequence
 from copy import copy
 from datetime import datetime
 from pathlib import Path
@@ -58,6 +60,16 @@ def _ids(stream: Stream) -> Ints:
     return np.concatenate([np.empty(0, np.int64), *(batch["id"] for batch in batches)])
 
 
+def _cf_words(labels: Sequence[str]) -> list[str]:
+    """Distinct words of the characters that CF allows. The attribute `classes` has the labels."""
+    words: dict[str, None] = {}
+    for code, label in enumerate(labels, 1):
+        plain = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode()
+        word = re.sub(r"[^\w.+@-]", "_", plain)
+        words[unused(word if word.strip("_") else f"class_{code}", words)] = None
+    return list(words)
+
+
 class _Mesh:
     """Holds only the IDs in memory: a part's index is its ID's place among them."""
 
@@ -78,7 +90,8 @@ class _Mesh:
         for kind, location in _LOCATIONS.items():
             dataset.createDimension(f"n_{location}", len(ids[kind]))
             self._topology.setncattr(f"{location}_coordinates", self._coordinates(kind))
-            self._topology.setncattr(f"{location}_dimension", f"n_{location}")
+            if kind != "corner":  # UGRID has no node_dimension
+                self._topology.setncattr(f"{location}_dimension", f"n_{location}")
         if self._grid.crs:
             from pyproj import CRS
 
@@ -108,7 +121,7 @@ class _Mesh:
         variable.long_name = layer.name
         if layer.classes:
             variable.flag_values = np.arange(1.0, len(layer.classes) + 1)
-            variable.flag_meanings = " ".join(re.sub(r"\s", "_", text) for text in layer.classes)
+            variable.flag_meanings = " ".join(_cf_words(layer.classes))
             variable.classes = json.dumps(layer.classes, ensure_ascii=False)
         for step, time in enumerate(times or [stream.slice_of(layer)]):
             if time and not times:
@@ -194,7 +207,9 @@ class _Mesh:
         name = f"{_LOCATIONS[kind]}_{_LOCATIONS[other]}_connectivity"
         type = "i4" if len(self._ids[other]) < 2**31 else "i8"
         width = _RELATIONS[kind][other][1]
-        variable = self._variable(kind, name, type, (), width, fill_value=_ABSENT)
+        is_complete = (kind, other) == ("edge", "corner")
+        fill = False if is_complete else _ABSENT
+        variable = self._variable(kind, name, type, (), width, fill_value=fill)
         variable.setncatts({"cf_role": name, "start_index": np.dtype(type).type(0)})
         self._topology.setncattr(name, name)
         return variable

@@ -97,3 +97,8 @@ def test_named_arguments_and_refusals(sql, load):
     ]:
         with pytest.raises(psycopg.Error, match=cause):
             sql("SELECT hexdb.map_tile(%s, %s, %s, %s, %s, %s)", *arguments)
+
+
+def test_martin_finds_tilejson_in_the_comment(sql):
+    [(manifest,)] = sql("SELECT obj_description('hexdb.tile'::regproc, 'pg_proc')::json")
+    assert [layer["id"] for layer in manifest["vector_layers"]] == ["cells", "edges", "corners"]
