@@ -19,7 +19,7 @@ from hexdb.sources.coordinates import parse_crs
 from hexdb.sources.notices import one_warning_of_each_kind
 from hexdb.sources.tables.headings import Field, Request
 from hexdb.sources.tables.reading import is_iterator, read_tables
-from hexdb.sources.tables.rows import Batches, Rows
+from hexdb.sources.tables.rows import Batch, Batches, Rows
 from hexdb.sources.tables.table import Reread, Table
 from hexdb.sources.times import Interval, Period, as_datetime
 from hexdb.terrain.parts import MapParts, Pieces
@@ -114,11 +114,15 @@ class RowSource:
 def _ahead(batches: Batches) -> Batches:
     """Read the next batch on a second core while this one is laid on the map."""
     context = contextvars.copy_context()
+
+    def read() -> Batch | None:
+        return context.run(lambda: next(batches, None))
+
     with ThreadPoolExecutor(1) as thread:
         try:
-            coming = thread.submit(context.run, next, batches, None)
+            coming = thread.submit(read)
             while batch := coming.result():
-                coming = thread.submit(context.run, next, batches, None)
+                coming = thread.submit(read)
                 yield batch
         finally:
             thread.submit(context.run, batches.close)
