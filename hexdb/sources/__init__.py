@@ -4,6 +4,7 @@ files, open_files       the files that a user names, and those that stay open be
 rasters/                pixels of rasters and cubes, read a window at a time
 tables/                 rows from files, frames and queries, read a batch at a time
 features                geometry held whole, for regions, water, marks and roads
+masks, roads            a raster as features; features as roads
 coordinates, shapes     points and geometry carried between coordinate systems
 times, notices          moments and intervals; warnings
 """

@@ -31,7 +31,7 @@ class Frame(Protocol):
 Source: TypeAlias = (
     str | os.PathLike[str] | Frame | Mapping[str, Any] | Iterable[BaseGeometry] | Executable
 )
-"""A vector file, a table with coordinates, a frame, GeoJSON, a query, or many Shapely shapes."""
+"""A vector file, a table, a frame, GeoJSON, a query, Shapely shapes, or a mask."""
 
 Places: TypeAlias = Place | Iterable[Place] | Source
 """One place or a list of them; the members of any geometry; or the rows of a source."""
@@ -85,10 +85,17 @@ def read_geometries(stored: MapBase, given: Places) -> Geometries:
 def read_rows(
     stored: MapBase, given: Any, crs: str | int | None = None, **options: Any
 ) -> "Features":
+    """Rasters are masks. The options are those of `read_features`, which no raster has."""
     from hexdb.sources.features import read_features
     from hexdb.sources.tables.queries import is_query
+    from hexdb.sources.tables.reading import is_vector
 
     given = _listed(given)
+    is_named = isinstance(given, str | os.PathLike) and is_source(given) and not is_query(given)
+    if not options and (is_named or hasattr(given, "dims")) and not is_vector(given):
+        from hexdb.sources.masks import read_mask
+
+        return read_mask(given, crs, stored.grid.crs)
     if not is_source(given) and not _has_shapes(given):
         given = [as_geometry(given)]
     with stored.link.transaction() if is_query(given) else nullcontext() as connection:
@@ -114,7 +121,7 @@ def is_source(given: Any) -> bool:
     if isinstance(given, Sequence | np.ndarray):
         return any(isinstance(row, Mapping) or hasattr(row, "columns") for row in given[:1])
     return isinstance(given, os.PathLike | Mapping | Executable) or any(
-        hasattr(given, name) for name in ("__geo_interface__", "columns")
+        hasattr(given, name) for name in ("__geo_interface__", "columns", "dims")
     )
 
 

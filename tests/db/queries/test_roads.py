@@ -1,8 +1,10 @@
 """Roads, walls and doors from files and frames."""
 
 import geopandas
+import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 import shapely
 from shapely import LineString, Point
 
@@ -133,3 +135,15 @@ def test_marks_are_the_same_from_any_source(globe, tmp_path, method):
         assert parts(source) == expected
     meridian = "LINESTRING(1113194.9 0, 1113194.9 1118890)"
     assert parts(meridian, crs=3857) == parts("LINESTRING(10 0, 10 10)")
+
+
+def test_a_raster_is_a_mask(globe, tmp_path):
+    pixels = np.zeros((30, 1100), np.uint8)
+    pixels[5:25, 1000:1050], pixels[0] = 7, 255
+    layout = {"width": 1100, "height": 30, "count": 1, "dtype": "uint8", "nodata": 255}
+    place = {"crs": "EPSG:4326", "transform": rasterio.Affine(0.25, 0, -80, 0, -1, 30)}
+    with rasterio.open(path := tmp_path / "mask.tif", "w", **layout, **place) as file:
+        file.write(pixels, 1)
+    from_mask, from_box = globe.block(path), globe.block(shapely.box(170, 5, 182.5, 25))
+    parts = [{mark.part for mark in globe.marks(ids=ids)} for ids in (from_mask, from_box)]
+    assert parts[0] == parts[1]
