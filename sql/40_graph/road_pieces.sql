@@ -28,6 +28,7 @@ RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 -- The nodes of some roads of one map. Neighbors along a road have consecutive numbers.
+-- Unlike _trace, this needs no chain of edges, so it divides segments evenly, all in one query.
 CREATE OR REPLACE FUNCTION hexdb._road_nodes(map text, ids bigint[])
 RETURNS TABLE (
     road bigint, number bigint, is_vertex boolean, is_end boolean, cell bigint, point hexdb._vector

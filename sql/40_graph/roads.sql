@@ -96,15 +96,12 @@ CREATE OR REPLACE FUNCTION hexdb._road_line(grid hexdb.grid, line geometry) RETU
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     is_foreign CONSTANT boolean := ST_SRID(line) NOT IN (0, grid.srid);
-    in_degrees boolean := grid.shape <> 'plane';
+    in_degrees CONSTANT boolean :=
+        CASE WHEN is_foreign THEN _in_degrees(ST_SRID(line)) ELSE grid.shape <> 'plane' END;
     -- Over this length, straight lines of two projections part by about 0.1% of a spacing.
     step float8 := sqrt(coalesce(grid.radius_m, _earth_radius_m()) * _spacing_m(grid)) / 10;
 BEGIN
     line := _check_geometry(grid, line);
-    IF is_foreign THEN
-        in_degrees := EXISTS (
-            SELECT FROM spatial_ref_sys s WHERE s.srid = ST_SRID(line) AND s.proj4text ~ '=longlat');
-    END IF;
     IF in_degrees THEN
         step := degrees(step / coalesce(grid.radius_m, _earth_radius_m()));
         line := CASE WHEN ST_XMax(line) - ST_XMin(line) > 180 THEN _without_jumps(line) ELSE line END;

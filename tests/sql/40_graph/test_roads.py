@@ -195,6 +195,7 @@ def test_a_speed_follows_the_unit_of_its_profile(board):
         ("LINESTRING(1 1, 1 1)", {}, "have no length"),
         ("LINESTRING(0 0, 40 100)", {}, "Latitude 100"),
         ("LINESTRING(0 0, NaN 1, 2 2)", {}, "not a finite number"),
+        ("LINESTRING(1e17 0, 1e17 1)", {}, "1e.17"),
         ("SRID=3857;LINESTRING(0 0, 1e17 0)", {}, "is no place"),
     ],
 )
