@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from unittest import mock
+from urllib.parse import quote
 
 import psycopg
 from sqlalchemy import NullPool, create_engine, make_url
@@ -38,6 +39,12 @@ def program(name):
 def changed(url, **parts):
     """The URL with another database, username or port."""
     return make_url(url).set(**parts).render_as_string(hide_password=False)
+
+
+def with_settings(url, **settings):
+    """The URL for sessions that start with other settings, as after ALTER DATABASE."""
+    options = " ".join(f"-c {name}={value}" for name, value in settings.items())
+    return f"{url}{'&' if '?' in url else '?'}options={quote(options)}"
 
 
 def as_superuser(url):

@@ -44,8 +44,9 @@ def _refuse_transaction_pooler(link: Link) -> None:
         if value(first, query) == first.info.backend_pid:
             return  # any pooler or proxy announces a process ID of its own making
         with closing(link.connect(autocommit=True)) as second:
-            turns = [(value(first, query), value(second, query)) for _ in range(3)]
-    if len(set(turns)) > 1 or turns[0][0] == turns[0][1]:
+            ours = {value(first, query) for _ in range(3)}
+            other = value(second, query)
+    if len(ours) > 1 or other in ours:
         raise DatabaseError(
             f"{link.label} is a transaction pooler, through which no map can be loaded or dropped.",
             "Connect to the server itself, or to a pooler in session mode.",

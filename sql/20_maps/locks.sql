@@ -8,7 +8,8 @@
 --   define    profiles, loads and drops            alone    alone
 --
 -- An edit is noticed by a trigger, when it already holds rows that the turn's holder may need. So
--- it takes the turn only if that is free. `edits` keeps it from missing a profile being made.
+-- it takes the turn only if that is free, and so do the marks and refreshes that follow it. `edits`
+-- keeps it from missing a profile that is being made.
 
 -- Call this first in whatever changes a map. The locks last until the transaction ends.
 CREATE OR REPLACE FUNCTION hexdb._lock_map(map text, purpose text DEFAULT 'change') RETURNS void
@@ -26,8 +27,10 @@ BEGIN
     -- Wait for either lock without the other, since its holder may go on to ask for that.
     LOOP
         BEGIN
-            IF NOT hexdb._try_lock(map, 'turn', shares_turn) AND NOT (shares_turn AND (
-                purpose = 'edit' OR pg_backend_pid() IN (SELECT pid FROM hexdb._holders(map, 'edits'))))
+            IF hexdb._try_lock(map, 'turn', shares_turn) THEN
+                NULL;
+            ELSIF NOT shares_turn OR purpose <> 'edit'
+                AND pg_backend_pid() NOT IN (SELECT pid FROM hexdb._holders(map, 'edits'))
             THEN
                 PERFORM hexdb._await_lock(map, 'turn', shares_turn);
             END IF;
@@ -38,7 +41,7 @@ BEGIN
         END;
         BEGIN
             PERFORM hexdb._await_lock(map, other, shares_other);
-            EXIT WHEN hexdb._try_lock(map, 'turn', shares_turn) OR purpose = 'edit';
+            EXIT WHEN hexdb._try_lock(map, 'turn', shares_turn);
             RAISE SQLSTATE 'HX001';
         EXCEPTION WHEN SQLSTATE 'HX001' THEN
             NULL;

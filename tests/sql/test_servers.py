@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
+import psycopg
 import pytest
 from sqlalchemy import make_url
 
@@ -105,8 +107,9 @@ def test_parallel_workers_give_the_same_answers(sample_url, sample_answers):
 
 
 @pytest.fixture
-def pooled_url(sample_url):
-    """PgBouncer in transaction mode, which wipes a session after each transaction."""
+def pooled_url(sample_url, request):
+    """PgBouncer. By default it is in transaction mode, and wipes a session after each."""
+    settings = getattr(request, "param", "pool_mode = transaction\nserver_reset_query_always = 1")
     if not PGBOUNCER:
         pytest.skip("PgBouncer is not installed")
     server, account = urls.parse(sample_url), Account.for_server()
@@ -116,7 +119,7 @@ def pooled_url(sample_url):
         (folder / "pgbouncer.ini").write_text(
             f"[databases]\npooled = {login}\n"
             f"[pgbouncer]\nunix_socket_dir = {sockets}\nauth_type = any\n"
-            "pool_mode = transaction\nserver_reset_query_always = 1\n"
+            f"{settings}\n"
         )
         command = [PGBOUNCER, "--quiet", folder / "pgbouncer.ini"]
         with subprocess.Popen(command, user=account.uid, cwd=folder) as pooler:
@@ -133,3 +136,30 @@ def test_queries_work_through_pgbouncer(pooled_url, sample_answers):
         world = db.map("world")
         for _ in range(8):  # psycopg would prepare a statement after five
             assert world.cell_at(8.5, 47.4) == sample.CELL
+
+
+@pytest.mark.parametrize(
+    "pooled_url",
+    [f"pool_mode = transaction\nserver_round_robin = {rotates}" for rotates in (0, 1)],
+    indirect=True,
+)
+def test_a_load_refuses_a_transaction_pooler_and_leaves_nothing_in_it(pooled_url):
+    with psycopg.connect(pooled_url) as first, psycopg.connect(pooled_url) as second:
+        for connection in first, second:
+            connection.execute("SELECT 1")  # the pool grows to two
+    with hexdb.connect(pooled_url) as db:
+        for change in partial(db.load, "later", sample.GRID), partial(db.drop, "board"):
+            with pytest.raises(hexdb.DatabaseError, match=r"transaction pooler.*session mode"):
+                change()
+    left = """
+        SELECT name FROM pg_settings WHERE source = 'session' AND name !~ 'application|encoding'
+        UNION SELECT mode FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()
+    """
+    assert [query(pooled_url, left) for _ in range(2)] == [[], []]
+
+
+@pytest.mark.parametrize("pooled_url", ["pool_mode = session"], indirect=True)
+def test_a_load_works_through_a_session_pooler(pooled_url):
+    with hexdb.connect(pooled_url) as db:
+        assert db.load("later", hexdb.Grid(frequency=1), progress=False).check() == []
+        db.drop("later")
