@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import growth, layers, loading, lookup, routing
+from benchmarks import growth, layers, loading, lookup, refresh, routing
 from benchmarks.harness import Bench
 
 TOPICS = {
@@ -11,6 +11,7 @@ TOPICS = {
     "routing": routing,
     "growth": growth,
     "layers": layers,
+    "refresh": refresh,
 }
 
 

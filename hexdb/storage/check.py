@@ -31,17 +31,21 @@ RULES = {
         SELECT DISTINCT part FROM hexdb.marks WHERE map = %(map)s AND NOT ({_IS_STORED})""",
 }
 
+# From the catalog's rows, which keep to the snapshot, as to_regclass does not.
 _MISSING_OBJECTS = """
-SELECT format('The view hexdb_maps.%%s_%%ss is missing.', %(map)s::text, kind)
-FROM unnest('{cell, edge, corner}'::text[]) kind WHERE hexdb._view(%(map)s, kind) IS NULL
+SELECT format('The view hexdb_maps.%%s is missing.', view_name)
+FROM unnest('{cells, edges, corners}'::text[]) parts, concat(%(map)s::text, '_', parts) view_name
+WHERE NOT EXISTS (
+    SELECT FROM pg_class WHERE relnamespace = 'hexdb_maps'::regnamespace AND relname = view_name)
 UNION ALL
-SELECT format('The index %%s is missing or invalid.', index_name)
+SELECT format('The index hexdb.%%s is missing or invalid.', index_name)
 FROM hexdb.maps, format('srid_%%s', srid) typed,
     unnest('{cells, cells, edges, corners}'::text[], ARRAY['geom', typed, typed, typed])
         AS i (parts, role),
-    format('hexdb.%%s_%%s_%%s', parts, partition, role) index_name
-WHERE name = %(map)s
-  AND NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass(index_name) AND indisvalid)
+    format('%%s_%%s_%%s', parts, partition, role) index_name
+WHERE name = %(map)s AND NOT EXISTS (
+    SELECT FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+    WHERE relnamespace = 'hexdb'::regnamespace AND relname = index_name AND indisvalid)
 """
 
 
