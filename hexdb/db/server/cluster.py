@@ -147,7 +147,8 @@ class Cluster:
                 stdout=log,
                 stderr=log,
                 cwd="/",
-                env={"PGDATA": self._path_for_server(lock), "PATH": os.defpath, "LC_ALL": "C"},
+                env={"PGDATA": self._path_for_server(lock), "PATH": os.defpath, "LC_ALL": "C"}
+                | programs.environment,
                 pass_fds=[lock],
                 start_new_session=True,
                 user=account.uid if account.is_borrowed else None,

@@ -27,6 +27,12 @@ class Programs:
     folder: Path
     major: int
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """Unless it is told its own folder, conda-forge's PROJ fails on datums such as NAD83."""
+        data = self.folder.parent / "share/proj"
+        return {"PROJ_DATA": str(data)} if data.is_dir() else {}
+
     def psql(self, url: str) -> list[str]:
         """The command for a psql that runs a script and stops at the first error."""
         return [str(self.folder / "psql"), "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--dbname", url]

@@ -99,6 +99,13 @@ def test_a_longitude_may_run_on_for_a_hundred_turns(sql, load, function):
             sql(call, 1e17)
 
 
+@pytest.mark.parametrize("srid", [4269, 4267, 5070])
+def test_datums_whose_shift_grids_the_server_lacks(sql, srid):
+    x, y = pyproj.Transformer.from_crs(4326, srid, always_xy=True).transform(-120, 42)
+    found = sql("SELECT hexdb.cell_at(hexdb.make_grid(100), ST_Point(%s, %s, %s))", x, y, srid)
+    assert found == [(Grid(100).cell_at(-120, 42),)]
+
+
 def test_far_from_a_board(sql, load):
     x = [0.1, 100, 2e7, 1e300]
     found = each(sql, f"hexdb.cell_at('{board(load).name}', x, 0)", x=x)
