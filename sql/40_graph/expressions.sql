@@ -4,26 +4,71 @@
 -- the expression as a generated column's, and what is kept and run is PostgreSQL's own rendering
 -- of what it checked, with every name qualified.
 
-CREATE OR REPLACE FUNCTION hexdb._flatten_names(expression text) RETURNS text
-LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-    SELECT string_agg(
-        coalesce(token[5], CASE WHEN token[4] IS NOT NULL THEN '"step.bearing"' END,
-                 quote_ident(lower(token[1]) || '.' || coalesce(lower(token[2]), token[3]))),
-        '' ORDER BY n)
-    FROM regexp_matches(
-        expression,
-        '(edge|from_cell|to_cell)\s*\.\s*(?:(\w+)|"([^"]+)")'  -- a column
-        '|(step\s*\.\s*bearing\M(?!\s*\())'                    -- the bearing, and no function
-        '|(''[^'']*''|--[^\n]*|\w+|.)',                        -- or text to leave as it is
-        'gi') WITH ORDINALITY AS tokens (token, n)
-$$;
+-- The length of the block comment that a text starts with. Such comments nest.
+CREATE OR REPLACE FUNCTION hexdb._comment_length(code text) RETURNS integer
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    depth integer := 0;
+    at integer := -1;
+BEGIN
+    LOOP
+        at := regexp_instr(code, '/\*|\*/', at + 2);
+        IF at = 0 THEN
+            RETURN length(code);
+        END IF;
+        depth := depth + CASE substr(code, at, 1) WHEN '/' THEN 1 ELSE -1 END;
+        EXIT WHEN depth = 0;
+    END LOOP;
+    RETURN at + 1;
+END $$;
 
--- The columns that compiled expressions name.
+-- Each alias.column as one quoted name, except in strings and comments.
+CREATE OR REPLACE FUNCTION hexdb._flatten_names(expression text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    pattern CONSTANT text := $pattern$(?ix)(
+        (?: \m(edge|from_cell|to_cell) | "(edge|from_cell|to_cell)" ) \s*\.\s* (?: (\w+) | "([^"]+)" )
+        | \m(step) \s*\.\s* bearing\M (?!\s*\()         # and not a function in a schema named step
+        | '[^']*' | \me'(?:[^'\\]|\\.|'')*' | "[^"]*" | --[^\n\r]*
+        | /\* | (?<![\w$]) \$\w*\$                      # these only open what is to be skipped
+    )$pattern$;
+    rest text := expression;
+    flat text := '';
+    at integer;
+    token text[];
+    size integer;
+BEGIN
+    LOOP
+        at := regexp_instr(rest, pattern);
+        EXIT WHEN at = 0;
+        flat := flat || left(rest, at - 1);
+        rest := substr(rest, at);
+        token := regexp_match(rest, pattern);
+        size := CASE left(rest, 1)
+            WHEN '/' THEN _comment_length(rest)
+            WHEN '$' THEN strpos(substr(rest, length(token[1]) + 1), token[1])
+                + 2 * length(token[1]) - 1
+            ELSE length(token[1])
+        END;
+        flat := flat || coalesce(
+            quote_ident(coalesce(lower(token[2]), token[3]) || '.'
+                        || coalesce(lower(token[4]), token[5])),
+            CASE WHEN token[6] IS NOT NULL THEN '"step.bearing"' END,
+            left(rest, size)
+        );
+        rest := substr(rest, size + 1);
+    END LOOP;
+    RETURN flat || rest;
+END $$;
+
+-- The columns that compiled expressions name, outside their strings.
 CREATE OR REPLACE FUNCTION hexdb._named_columns(compiled text)
 RETURNS TABLE (alias text, name text)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT DISTINCT parts[1], parts[2]
-    FROM pg_catalog.regexp_matches(compiled, '"(edge|from_cell|to_cell|step)\.([^"]+)"', 'g') parts
+    FROM pg_catalog.regexp_matches(
+        compiled, '"(edge|from_cell|to_cell|step)\.([^"]+)"|"[^"]*"|''[^'']*''', 'g') parts
+    WHERE parts[1] IS NOT NULL
 $$;
 
 -- The columns that they may name.
