@@ -14,7 +14,7 @@ test: .venv/.dev  ## every test, on the embedded server
 test-managed: .venv/.dev  ## the SQL tests on an installed PostgreSQL, as a plain owner
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --managed=$(POSTGRES) tests/sql
 
-test-wheel: .venv/.dev  ## the demo from an installed wheel, away from the checkout
+test-wheel: .venv/.dev  ## the demo from an installed wheel, with the lowest versions allowed
 	scripts/try_wheel.sh $(BIN)/python
 
 sanitize: .venv/.dev  ## the C kernels' tests under the sanitizers
