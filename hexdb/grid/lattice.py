@@ -79,7 +79,7 @@ class Lattice(ABC):
 
     @abstractmethod
     def _rhombus(self, x: Floats) -> Floats:
-        """The lattice coordinate at which the rhombus holding this one starts."""
+        """The i or j of the rhombus that holds an x or y."""
 
     def cells_of_block(self, block: int, shift: int) -> Ints:
         """The cells whose `id >> shift` is `block`."""

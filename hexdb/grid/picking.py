@@ -75,7 +75,7 @@ def _pick(lattice: Lattice, at: Position) -> _Pick:
     edge = np.where(nearest, sides, _NO_ID).min(axis=1)
     corner = lattice.encode(rhombus.moved(_CENTROIDS[half]))
 
-    # On a link or a lattice point, the triangles beyond are as near as this one.
+    # On a side or a vertex of the triangle, the triangles beyond are as near as this one.
     on_link, on_center = third <= lattice.tie_width, second <= lattice.tie_width
     corner[on_link] = _lowest(lattice.edge_corners(edge[on_link]))
     edge[on_center] = _lowest(lattice.cell_edges(cell[on_center]))

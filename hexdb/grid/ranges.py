@@ -215,7 +215,7 @@ def _ring_runs(lattice: Lattice, face: Ints, center: Ints, radius: Ints) -> _Run
     hexagons = _hexagons(np.arange(len(face)), face // 2, center, radius)
     if not isinstance(lattice, SolidLattice):
         return hexagons
-    # Short of its face's vertices a ring is a plain hexagon, which crosses seams but once.
+    # Until it reaches a vertex of the solid, a ring is a plain hexagon, at most one seam away.
     vertices = lattice.frequency * lattice.solid.face_corners[face]
     bent = _norm(vertices - center[:, None]).min(axis=1) <= radius
     if not bent.any():

@@ -38,7 +38,7 @@ class Segments(NamedTuple):
 
 
 def trace(surface: Surface[Lattice], edges: Ints, *, as_pipes: bool = False) -> Segments:
-    """Each edge's side from its first corner to its second, or its link from center to center.
+    """Each edge's side from its first corner to its second, or its pipe from center to center.
 
     A side's points depend on that side alone, so the two cells that share it leave no gap.
     """

@@ -144,7 +144,7 @@ def _corner(triangles: Triangles) -> Floats:
     for _ in range(60):
         weights = wanted * (1 + dot(start, end) + dot(corner[:, None], start + end))
         better = _unit(np.einsum("nk,nkj->nj", weights, middles))
-        # Each triangle stops by itself, so that its corner does not depend on its company.
+        # Each triangle stops by itself, so its corner does not depend on the others in the batch.
         moving = np.abs(better - corner).max(axis=1) > 1e-15
         if not moving.any():
             break

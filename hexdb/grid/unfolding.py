@@ -18,7 +18,7 @@ LONGEST_STRIP = 6
 """No shortest path on any of the solids crosses more faces."""
 
 DETOUR_FACES = {3: 2, 4: 1, 5: 1}
-"""By an odd cell's sides: how many more faces than it must a shortest path may cross."""
+"""By an odd cell's sides: how many faces a shortest path may cross beyond the fewest possible."""
 
 
 class Image(NamedTuple):
@@ -42,7 +42,7 @@ class Unfolding:
     turn: Ints
     shift: Ints
     images_of: Ints
-    """By first and last face, the latter's images. Short lists repeat to fill the table."""
+    """For each first and last face, the images of the last. Short lists repeat to fill the table."""
 
     def carry(self, start: Ints, image: Ints, points: Ints, frequency: int) -> Ints:
         """Points (x, y) in the frame of a first face, in the frame of one of its images."""

@@ -11,7 +11,7 @@ END $$;
 CREATE OR REPLACE FUNCTION hexdb._check_vertex_count(vertices float8) RETURNS void
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    most CONSTANT integer := 20000000;
+    most CONSTANT integer := 10000000;
 BEGIN
     IF vertices > most THEN
         RAISE 'The geometry takes % vertices, and the limit is %.',

@@ -140,7 +140,8 @@ BEGIN
         + (_spread((y / 6) # _negative_digits()) << 4);
 END $$;
 
--- The odd cell whose ID holds this diamond. The last two have no rhombus.
+-- The odd cell whose ID has this diamond's number. Two vertices lie in no diamond, and take the two
+-- numbers after the last.
 CREATE OR REPLACE FUNCTION hexdb._odd_cell(grid hexdb.grid, diamond integer) RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -203,7 +204,7 @@ BEGIN
     RETURN _join(bits, diamond, i, j) | slot;
 END $$;
 
--- The lattice coordinate at which the rhombus holding so many sixths starts.
+-- The i or j of the rhombus that holds an x or y, which is in sixths of a step.
 CREATE OR REPLACE FUNCTION hexdb._rhombus_start(grid hexdb.grid, sixths float8) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT least(

@@ -38,7 +38,7 @@ BEGIN
     RETURN ARRAY[lseg(a, b)];
 END $$;
 
--- The coordinates at so many shortest steps from a position.
+-- The coordinates of the point `steps` times (_step_x, _step_y) from a position.
 CREATE OR REPLACE FUNCTION hexdb._coordinates_along(
     grid hexdb.grid, origin hexdb._position, direction integer, steps float8
 ) RETURNS point
@@ -86,7 +86,7 @@ LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS 
 DECLARE
     direction CONSTANT integer := _heading(grid, edge) + CASE WHEN is_pipe THEN 0 ELSE 3 END;
     steps CONSTANT integer := CASE WHEN is_pipe THEN 3 ELSE 1 END;
-    -- By way of their IDs, so that paths that meet there agree to the last bit.
+    -- Compute the ends from their IDs, so that paths that share an end agree to the last bit.
     ends CONSTANT bigint[] := _around(grid, edge, steps, direction + 6, direction);
     a CONSTANT point := _to_coordinates(grid, _part_point(grid, ends[1]));
     b CONSTANT point := _to_coordinates(grid, _part_point(grid, ends[2]));
@@ -97,7 +97,7 @@ BEGIN
     RETURN _refine(grid, _decode(grid, edge), direction, -steps, steps, a, b);
 END $$;
 
--- Unlike the operator ~=, this has no tolerance.
+-- Whether two points are exactly equal. The operator ~= has a tolerance.
 CREATE OR REPLACE FUNCTION hexdb._is_same_point(a point, b point) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT a[0] = b[0] AND a[1] = b[1] $$;
 

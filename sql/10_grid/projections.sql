@@ -65,7 +65,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT least(greatest(a, b), greatest(least(a, b), c))
 $$;
 
--- Three values, put where the largest, the next and the least of three weights stand.
+-- high, middle and low, arranged so that they rank as a, b and c do.
 CREATE OR REPLACE FUNCTION hexdb._in_order_of(
     a float8, b float8, c float8, high float8, middle float8, low float8
 ) RETURNS float8[] LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$

@@ -94,7 +94,7 @@ BEGIN
     RETURN _encode(grid, start / 2, 6 * x, 6 * y);
 END $$;
 
--- So many parts of an offset, to the nearest whole number. Halves go up.
+-- total * done / whole, to the nearest whole number. Halves go up.
 -- Division truncates toward zero, so the quotient is first raised by abs(total).
 CREATE OR REPLACE FUNCTION hexdb._share(total integer, done integer, whole integer) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
@@ -143,7 +143,7 @@ RETURNS numeric LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     )
 $$;
 
--- The places t at which first + slope * t is from 0 to size. The slope is -1, 0 or 1.
+-- The range of t for which first + slope * t is from 0 to size. The slope is -1, 0 or 1.
 CREATE OR REPLACE FUNCTION hexdb._stretch(first integer, slope integer, size integer)
 RETURNS int4range LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT CASE
@@ -154,8 +154,8 @@ RETURNS int4range LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     END
 $$;
 
--- The places at which a straight run is in a box. Faces and hexagons are boxes in x, y and x - y;
--- the run's first cell is given by these three, measured from the box's least.
+-- The range of steps for which a straight run of cells is inside a face or a hexagon. Either is
+-- where x, y and x - y each span `size`. The arguments give the first cell, from those spans' starts.
 CREATE OR REPLACE FUNCTION hexdb._stretch_within(
     x integer, y integer, difference integer, direction integer, size integer
 ) RETURNS int4range LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
@@ -217,8 +217,8 @@ BEGIN
     END LOOP;
 END $$;
 
--- The rings from one radius to another, by steps and ID. Estimates of these series mean nothing,
--- and would have each small disk planned anew and compiled.
+-- The rings from one radius to another, by steps and ID. The planner overestimates these series, so
+-- without the settings it would plan and JIT-compile each small disk anew.
 CREATE OR REPLACE FUNCTION hexdb._rings(
     grid hexdb.grid, cell bigint, least_k integer, most_k integer
 ) RETURNS SETOF hexdb.disk_cell
@@ -228,7 +228,7 @@ DECLARE
     origin CONSTANT _position := _decode(grid, cell);
     x CONSTANT integer := origin.x / 6;
     y CONSTANT integer := origin.y / 6;
-    -- Short of its face's vertices a ring is a plain hexagon, which crosses seams but once.
+    -- Until it reaches a vertex of the solid, a ring is a plain hexagon, at most one seam away.
     first_bent CONSTANT integer := greatest(
         1, least(greatest(x, y), grid.frequency - least(x, y), grid.frequency - abs(x - y))
     );

@@ -1,6 +1,6 @@
 -- How cells, edges and corners touch on the whole grid.
 
--- The parts at so many shortest steps from a part, in each of the given directions.
+-- The parts that lie `steps` times (_step_x, _step_y) from a part, in each of the directions.
 CREATE OR REPLACE FUNCTION hexdb._around(
     grid hexdb.grid, id bigint, steps integer, VARIADIC directions integer[]
 ) RETURNS bigint[]
@@ -69,7 +69,7 @@ BEGIN
 END $$;
 
 -- The neighbors of a cell well inside a solid's diamond, by counting up and down in the
--- interleaved bits of its ID. NULL for any other number, so an answer also vouches for the ID.
+-- interleaved bits of its ID. NULL for any other number, so an answer proves the ID valid.
 CREATE OR REPLACE FUNCTION hexdb._inner_neighbors(grid hexdb.grid, cell bigint) RETURNS bigint[]
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -95,7 +95,8 @@ BEGIN
     END;
 END $$;
 
--- Such a cell's edges lie in its own rhombus and in those of its last three neighbors.
+-- The edges of a cell that _inner_neighbors answers for: three of its own, and one of each of its
+-- last three neighbors.
 CREATE OR REPLACE FUNCTION hexdb._inner_edges(cell bigint, around bigint[]) RETURNS bigint[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT ARRAY[cell | 1, cell | 2, cell | 3, around[4] | 1, around[5] | 2, around[6] | 3]

@@ -8,7 +8,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT least(ids[1], ids[2], ids[3], ids[4], ids[5], ids[6])
 $$;
 
--- A cell's nearest edge and corner to a point in it, and the part there at a given room.
+-- A cell's nearest edge and corner to a point in it, and what part_at gives there for `room`.
 CREATE OR REPLACE FUNCTION hexdb._pick(
     grid hexdb.grid, cell bigint, spot hexdb._spot, room float8,
     OUT edge bigint, OUT corner bigint, OUT part bigint
@@ -50,7 +50,7 @@ BEGIN
             grid, spot.diamond, 6 * i + (sum_x - xs[vertex]) / 2, 6 * j + (sum_y - ys[vertex]) / 2
         ));
     END LOOP;
-    -- On a link or a lattice point, the triangles beyond are as near as this one.
+    -- On a side or a vertex of the triangle, the triangles beyond are as near as this one.
     IF second <= tie THEN
         edge := _lowest(_cell_edges(grid, cell));
         corner := _lowest(_cell_corners(grid, cell));
