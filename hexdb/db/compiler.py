@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Self
 
 from hexdb.db.install import ROOT
-from hexdb.db.server.system import last_words
+from hexdb.db.server.system import output_tail
 from hexdb.errors import DatabaseError
 
 NAME = "hexdb_native"
@@ -147,7 +147,7 @@ def _compile(target: Installation, flags: Sequence[str]) -> bytes:
         if result.returncode != 0:
             errors = (line for line in result.stderr.splitlines() if "error:" in line)
             raise DatabaseError(
-                f"{NAME} did not compile ({next(errors, last_words(result.stderr))}).",
+                f"{NAME} did not compile ({next(errors, output_tail(result.stderr))}).",
                 "Set $CC to a working gcc or clang, then run 'hexdb native install'.",
             )
         return output.read_bytes()

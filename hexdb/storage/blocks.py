@@ -21,7 +21,7 @@ def write_block(session: Session, build: Build, grid: Grid, mesh: Mesh, terrain:
     tables = {build.table(f"{kind}s"): _rows(kind, build, mesh, own) for kind in COLUMNS}
     with session.transaction():
         is_first_try = session.execute(
-            f"INSERT INTO {build.ledger} VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
+            f"INSERT INTO {build.written_blocks} VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
             (mesh.block, len(mesh.cells), int(np.isfinite(own.elevation_m).sum())),
         ).rowcount
         if is_first_try:

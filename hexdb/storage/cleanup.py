@@ -62,7 +62,7 @@ def sweep(session: Session) -> None:
 def discard(session: Session, build: int) -> None:
     """Remove whatever a build wrote that no map uses. The session must hold its lock."""
     with session.transaction():
-        # Each task writes to the ledger first, so dropping it shuts out any that still run.
+        # Each task writes to this table first, so dropping it shuts out any that still run.
         session.execute(f"DROP TABLE IF EXISTS hexdb.blocks_{build}")
         for table in _orphans(session):
             if table.number == build and not table.parent:

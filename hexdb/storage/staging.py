@@ -13,14 +13,15 @@ from hexdb.progress import Progress, counting
 from hexdb.storage.cleanup import discard
 from hexdb.storage.columns import COLUMNS, terrain_columns
 from hexdb.storage.locks import try_lock
-from hexdb.storage.session import PARTS, Session, column, configure, value
+from hexdb.storage.session import PARTS, Session, column, configure, log, value
 
 Method = Literal["attach", "update", "refill"]
 """How a build becomes the map: its tables are attached as new partitions, or its terrain updates
 the stored rows, or its rows take the place of those in the stored partitions."""
 
-_IS_PUBLISHED = """
-SELECT EXISTS (SELECT FROM pg_publication_tables WHERE schemaname = 'hexdb' AND tablename = 'maps')
+_PUBLICATIONS = """
+SELECT pubname, pubviaroot FROM pg_publication JOIN pg_publication_tables USING (pubname)
+WHERE schemaname = 'hexdb' AND tablename = 'maps'
 """
 
 
@@ -35,15 +36,15 @@ class Build:
         return f"hexdb.{parts}_{self.number}"
 
     @property
-    def ledger(self) -> str:
-        """A row for each block that is written."""
+    def written_blocks(self) -> str:
+        """A table with a row for each."""
         return self.table("blocks")
 
     def count(self, session: Session) -> tuple[int, int, int]:
         """The blocks written so far, their cells, and how many of those have a height."""
         return session.execute(
             "SELECT count(*), sum(cells) AS cells, sum(cells_with_elevation) AS with_elevation"
-            f" FROM {self.ledger}"
+            f" FROM {self.written_blocks}"
         ).fetchall()[0]
 
 
@@ -65,7 +66,7 @@ def building(session: Session, name: str, srid: int, method: Method) -> Iterator
 def _create_tables(session: Session, build: Build) -> None:
     options = "WITH (autovacuum_enabled = false)"
     session.execute(
-        f"CREATE UNLOGGED TABLE {build.ledger}"
+        f"CREATE UNLOGGED TABLE {build.written_blocks}"
         f" (block bigint PRIMARY KEY, cells integer, cells_with_elevation integer) {options}"
     )
     for kind in COLUMNS:
@@ -89,7 +90,14 @@ def _create_tables(session: Session, build: Build) -> None:
 
 def is_published(session: Session) -> bool:
     """Subscribers know nothing of tables built out of sight: they need rows in the map's own."""
-    return value(session, _IS_PUBLISHED)
+    publications = session.execute(_PUBLICATIONS).fetchall()
+    for name, is_via_root in publications:
+        if not is_via_root:
+            log.warning(
+                "After this load, subscribers to '%s' need REFRESH PUBLICATION.",
+                name,
+            )
+    return bool(publications)
 
 
 def index(

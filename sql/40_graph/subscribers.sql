@@ -30,6 +30,7 @@ END $$;
 CREATE OR REPLACE FUNCTION hexdb._follow_published_layer() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
+    PERFORM hexdb._lock_map(coalesce(NEW.map, OLD.map));  -- a first copy may bring the map meanwhile
     PERFORM hexdb._create_views(m.name) FROM hexdb.maps m WHERE m.name IN (OLD.map, NEW.map);
     RETURN NULL;
 END $$;

@@ -17,7 +17,7 @@ from pathlib import Path
 from hexdb.db.server.home import Home
 from hexdb.db.server.programs import Programs
 from hexdb.db.server.sockets import DATABASE, LOOPBACK, SUPERUSER, Socket
-from hexdb.db.server.system import empty_folder, last_words, locked, may_be_postgres
+from hexdb.db.server.system import empty_folder, locked, may_be_postgres, output_tail
 from hexdb.errors import DatabaseError
 
 PATIENCE_S = 300
@@ -161,7 +161,7 @@ class Cluster:
 
     def _failure(self, program: str, output: str) -> DatabaseError:
         return DatabaseError(
-            f"The embedded server's {program} failed ({last_words(output)}).",
+            f"The embedded server's {program} failed ({output_tail(output)}).",
             f"The whole log is in {self.home.log}.",
         )
 

@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from hexdb.db.server.system import USE_A_URL, empty_folder, last_words, locked, make_folder
+from hexdb.db.server.system import USE_A_URL, empty_folder, locked, make_folder, output_tail
 from hexdb.errors import DatabaseError
 
 logger = logging.getLogger("hexdb")
@@ -143,7 +143,7 @@ def _download(prefix: Path, cache: Path, major: int, lock: int) -> None:
     )
     if result.returncode != 0:
         raise DatabaseError(
-            f"Could not fetch PostgreSQL {major} from conda-forge ({last_words(result.stderr)}).",
+            f"Could not fetch PostgreSQL {major} from conda-forge ({output_tail(result.stderr)}).",
             "Check the network and try again, set $HEXDB_POSTGRES to the bin folder of an "
             f"installed PostgreSQL with PostGIS, or {USE_A_URL}.",
         )

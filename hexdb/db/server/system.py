@@ -108,6 +108,6 @@ def may_be_postgres(pid: int) -> bool:
         return False
 
 
-def last_words(output: str) -> str:
+def output_tail(output: str) -> str:
     """The end of a failed program's output, on one line."""
     return " ".join(" ".join(output.strip().splitlines()[-8:]).split())

@@ -10,7 +10,7 @@ from subprocess import DEVNULL, PIPE, Popen
 from hexdb.db.server.cluster import Cluster
 from hexdb.db.server.programs import Programs
 from hexdb.db.server.sockets import SUPERUSER, Socket
-from hexdb.db.server.system import last_words
+from hexdb.db.server.system import output_tail
 from hexdb.errors import DatabaseError
 
 LEFT_OUT = (
@@ -50,7 +50,7 @@ def _dump_and_restore(programs: Programs, source: Socket, target: Socket) -> str
         except BrokenPipeError:
             pass  # psql has stopped, and has said why
         errors.seek(0)
-        return last_words(errors.read().decode(errors="replace"))
+        return output_tail(errors.read().decode(errors="replace"))
 
 
 def _to_restore(dump: Iterable[bytes]) -> Iterator[bytes]:
