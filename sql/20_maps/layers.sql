@@ -134,7 +134,10 @@ COMMENT ON FUNCTION hexdb.layer_values(text, text, timestamptz) IS
 CREATE OR REPLACE FUNCTION hexdb._check_layer_parts() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
-    stray record;
+    map text;
+    layer text;
+    kind text;
+    part bigint;
 BEGIN
     EXECUTE format($query$
         SELECT * FROM (
@@ -146,12 +149,12 @@ BEGIN
             GROUP BY n.map, n.layer, l.kind, n.part >> 20) checked  -- arrays of a modest size
         WHERE part IS NOT NULL LIMIT 1
     $query$, CASE TG_OP WHEN 'UPDATE' THEN 'EXCEPT SELECT map, layer, part FROM old_rows' END)
-    INTO stray;
-    IF stray.part IS NOT NULL THEN
+    INTO map, layer, kind, part;
+    IF part IS NOT NULL THEN
         RAISE EXCEPTION 'The map % has no % with the ID %, so its layer % can have no value there.',
-            quote_literal(stray.map), stray.kind, stray.part, quote_literal(stray.layer)
+            quote_literal(map), kind, part, quote_literal(layer)
         USING ERRCODE = 'invalid_parameter_value', HINT = format(
-            'Insert only IDs from hexdb.%ss WHERE map = %L.', stray.kind, stray.map);
+            'Insert only IDs from hexdb.%ss WHERE map = %L.', kind, map);
     END IF;
     RETURN NULL;
 END

@@ -114,12 +114,15 @@ END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._layer_values_changed() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
+#variable_conflict use_variable
 DECLARE
     touched CONSTANT text := CASE TG_OP
         WHEN 'INSERT' THEN 'new_rows'
         WHEN 'DELETE' THEN 'old_rows'
         ELSE '(TABLE old_rows UNION ALL TABLE new_rows) touched' END;
-    slice record;
+    map text;
+    layer text;
+    slice timestamptz;
     readers text[];
     blocks int8multirange;
 BEGIN
@@ -128,19 +131,21 @@ BEGIN
         FROM hexdb.layers l ORDER BY l.map;
         RETURN NULL;
     END IF;
-    FOR slice IN EXECUTE format('SELECT DISTINCT map, layer, time FROM %s ORDER BY 1', touched) LOOP
-        readers := hexdb._readers(slice.map, ARRAY['layers.' || slice.layer]);
-        IF readers <> '{}' AND hexdb._is_superseded(slice.map, slice.layer, slice.time) THEN
+    FOR map, layer, slice IN
+        EXECUTE format('SELECT DISTINCT map, layer, time FROM %s ORDER BY 1', touched)
+    LOOP
+        readers := hexdb._readers(map, ARRAY['layers.' || layer]);
+        IF readers <> '{}' AND hexdb._is_superseded(map, layer, slice) THEN
             -- Costs that still come from this slice could be kept, if the later one goes again.
             readers := ARRAY(
-                SELECT p.name FROM hexdb.profiles p WHERE p.map = slice.map
-                  AND p.slices @> jsonb_build_object(slice.layer, extract(epoch FROM slice.time)));
+                SELECT p.name FROM hexdb.profiles p WHERE p.map = map
+                  AND p.slices @> jsonb_build_object(layer, extract(epoch FROM slice)));
         END IF;
         CONTINUE WHEN readers = '{}';
         EXECUTE hexdb._blocks_around_sql(format(
             'SELECT part FROM %s WHERE (map, layer, time) IS NOT DISTINCT FROM ($1, $2, $3)', touched))
-        INTO blocks USING slice.map, slice.layer, slice.time;
-        PERFORM hexdb._mark_stale(slice.map, readers, blocks);
+        INTO blocks USING map, layer, slice;
+        PERFORM hexdb._mark_stale(map, readers, blocks);
     END LOOP;
     RETURN NULL;
 END $$;

@@ -9,6 +9,7 @@ import threading
 import warnings
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import psycopg
 
@@ -67,12 +68,18 @@ TRANSACTIONS = [
     ["profile", "door", "road", "layer"],
 ]
 
-# One statement, and so one snapshot: the map is whole, and a step costs what its profile says.
-IS_WHOLE = """
-SELECT (SELECT count(*) FROM hexdb.cells WHERE map = '{map}') = coalesce(max(cell_count), 0)
-   AND (SELECT count(*) FROM hexdb.edges WHERE map = '{map}') = coalesce(3 * max(cell_count) - 6, 0)
-FROM hexdb.maps WHERE name = '{map}'
+# Each is one statement, and so has one snapshot.
+COUNTS = """
+SELECT (SELECT cell_count FROM hexdb.maps WHERE name = '{map}'),
+    (SELECT count(*) FROM hexdb.cells WHERE map = '{map}'),
+    (SELECT count(*) FROM hexdb.edges WHERE map = '{map}')
 """
+WHOLE = {(grid.cell_count, grid.cell_count, grid.edge_count) for grid in GRIDS} | {
+    # A snapshot from the end of a first load shows attached tables, though not yet their map.
+    (None, cells, edges)
+    for grid in GRIDS
+    for cells, edges in product((0, grid.cell_count), (0, grid.edge_count))
+}
 IS_PRICED = """
 SELECT bool_and(cost = coalesce(b.value, 1) AND reverse_cost = coalesce(a.value, 1))
 FROM hexdb.pgr_edges('{map}', 'muddy')
@@ -122,7 +129,8 @@ class Client:
     def read(self, name):
         with self._begin(self.random.choice(LEVELS)) as connection:
             self._pause(connection)
-            assert connection.execute(IS_WHOLE.format(map=name)).fetchone() == (True,)
+            counts = connection.execute(COUNTS.format(map=name)).fetchone()
+            assert counts in WHOLE, counts
             connection.execute(f"SELECT count(*) FROM hexdb_maps.{name}_cells")
             self._pause(connection)
             assert connection.execute(IS_PRICED.format(map=name)).fetchone() == (True,)

@@ -15,7 +15,12 @@ A, B = GRID.cell_from_axial(5, 5), GRID.cell_from_axial(6, 5)
 
 def refreshed(session):
     names = [name for (name,) in session.call("refresh_profile")]
-    assert session.call("_check_graph") == []
+    wrong = """
+        SELECT hexdb._check_costs(p, m.build)
+        FROM hexdb.profiles p JOIN hexdb.maps m ON m.name = map
+        WHERE map = %s AND NOT is_built_in
+    """
+    assert session.rows(wrong, session.name) == []
     return names
 
 
