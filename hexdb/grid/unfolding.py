@@ -42,7 +42,7 @@ class Unfolding:
     turn: Ints
     shift: Ints
     images_of: Ints
-    """For each first and last face, the images of the last. Short lists repeat to fill the table."""
+    """By first and last face, the images of the last. Short lists repeat to fill the table."""
 
     def carry(self, start: Ints, image: Ints, points: Ints, frequency: int) -> Ints:
         """Points (x, y) in the frame of a first face, in the frame of one of its images."""
