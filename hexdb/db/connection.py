@@ -179,8 +179,16 @@ def _atomically(connection: Connection, *, nested: bool) -> Iterator[None]:
     if isinstance(driver, psycopg.Connection) and driver.autocommit:
         with driver.transaction():
             yield
-    elif getattr(driver, "autocommit", False):
-        yield
+    elif getattr(driver, "autocommit", False):  # psycopg2's
+        if driver.info.transaction_status != psycopg.pq.TransactionStatus.IDLE:
+            yield  # in a transaction that the caller began by hand
+            return
+        driver.autocommit = False
+        try:
+            with driver:
+                yield
+        finally:
+            driver.autocommit = True
     else:
         with connection.begin_nested() if nested else connection.begin():
             yield

@@ -141,8 +141,9 @@ def _run(
         opened.count_rows()
         for target in targets:
             target.finish()
+        refreshed = {name for target in targets for name in target.writer.refresh_profiles()}
         for target in targets:
-            target.report.refreshed = target.writer.refresh_profiles()
+            target.report.refreshed = sorted(refreshed and refreshed & target.writer.readers())
         targets[0].writer.update_views()
     reports = {target.options.name: target.report for target in targets}
     return {options.name: reports[options.name] for options in layers}

@@ -82,7 +82,8 @@ class Source:
         """The file on disk. One on the web is downloaded, once for each job and worker."""
         if self.is_local:
             return Path(self.location)
-        name = "download" + "".join(Path(urlsplit(self.location).path).suffixes[-2:])
+        # An SRTM tile's name says where it lies.
+        name = re.sub(r"[^\w.-]|^\.*$", "_", urlsplit(self.location).path.rpartition("/")[2][-99:])
         try:
             return kept_copy(Key(self.location, self.job, name), lambda: _fetch(self.location))
         except (OSError, ValueError, HTTPException) as error:
@@ -206,7 +207,7 @@ def _unzip(source: Source) -> list[Source]:
     if not (source.has_path and source.has_suffix(".zip")) or source.is_zarr:
         return [source]
     try:
-        members = list(filter(_is_raster, source.members()))
+        members = list(filter(is_raster_name, source.members()))
     except (zipfile.BadZipFile, OSError) as error:
         raise source.unreadable(error, DAMAGED) from None
     if not members:
@@ -217,7 +218,7 @@ def _unzip(source: Source) -> list[Source]:
     return [replace(source, member=member) for member in members]
 
 
-def _is_raster(name: str) -> bool:
+def is_raster_name(name: str) -> bool:
     """Going by its name. Hidden files are those that macOS leaves beside the real ones."""
     base = Path(name).name.lower()
     return not base.startswith(".") and base.removesuffix(".gz").endswith(RASTER_SUFFIXES)
@@ -229,7 +230,7 @@ def _expand(text: str) -> list[str]:
     path = Path(text).expanduser()
     is_one_raster = path.suffix == ".zarr" or _is_zarr_folder(path) or (path / "hdr.adf").exists()
     if path.is_dir() and not is_one_raster:
-        names = [str(file) for file in path.rglob("*") if _is_raster(file.name)]
+        names = [str(file) for file in path.rglob("*") if is_raster_name(file.name)]
         if not names:
             raise InputError(
                 f"The folder {text} holds no raster of a known type.",

@@ -58,8 +58,9 @@ def kept_copy(key: Key, open_it: Callable[[], Any]) -> Path:
     """A temporary file, of the key's name, with the bytes of a stream."""
     copies = _state().copies
     if key not in copies:
+        looked_at = copies.pop(key._replace(job=""), None)  # to tell which reader it needs
         _close_earlier(copies, key)
-        copies[key] = _Copy(key.name, open_it)
+        copies[key] = looked_at or _Copy(key.name, open_it)
     return copies[key].path
 
 

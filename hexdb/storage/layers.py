@@ -137,6 +137,11 @@ class LayerWriter:
     def refresh_profiles(self) -> list[str]:
         return list(self._run("SELECT hexdb._refresh_profiles(%(map)s, %(layer)s)").scalars())
 
+    def readers(self) -> set[str]:
+        """The profiles that read the layer."""
+        query = "SELECT name FROM hexdb.profiles WHERE map = %(map)s AND %(input)s = ANY (inputs)"
+        return set(self._run(query, input=f"layers.{self._layer}").scalars())
+
     def update_views(self) -> None:
         """Do this last: a new column holds up readers."""
         self._run("SELECT hexdb._create_views(%(map)s)")

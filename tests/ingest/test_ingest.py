@@ -13,10 +13,8 @@ import pytest
 import rasterio
 import shapely
 from scipy.io import netcdf_file
-from typer.testing import CliRunner
 
 import hexdb
-from hexdb.cli import app
 from hexdb.errors import ConflictError, HexdbWarning, InputError, NotFoundError
 
 GRID = hexdb.Grid(frequency=8)
@@ -30,13 +28,6 @@ def shown(tx, stored, layer, kind="cell"):
         f'SELECT id, "{layer}" FROM hexdb_maps.{stored.name}_{kind}s WHERE "{layer}" IS NOT NULL'
     )
     return dict(tx.exec_driver_sql(query).all())
-
-
-@pytest.fixture(scope="module")
-def alps(db):
-    """A map of this module's own, for what has to be committed."""
-    yield db.load("layers_alps", hexdb.Grid(frequency=200), region="6,45,11,48")
-    db.drop("layers_alps")
 
 
 @pytest.fixture
@@ -271,11 +262,7 @@ def test_two_layers_of_one_profile_at_once(alps):
         assert alps.shortest_path(*step, profile="both")[-1].agg_cost == 11 * digit
 
 
-def test_command_line(url, alps, tmp_path):
-    def run(*arguments):
-        words = list(map(str, arguments))
-        return CliRunner().invoke(app, words, env={"HEXDB_URL": url}, catch_exceptions=False).stdout
-
+def test_command_line(run, alps, tmp_path):
     path = tmp_path / "huts.csv"
     path.write_text("Huts\nlat;lon;Beds\n46,5;8,1;40\n46,5;8,1;2\n27,9;86,9;5\n46,6;x;9\n")
     arguments = "ingest", alps.name, "beds", path, "--stat", "sum", "--time", "2024-07-01"

@@ -136,7 +136,8 @@ def _open_anew(source: Source) -> Any:
         if not source.has_suffix(".zip"):
             return xarray.open_dataset(source.location, engine="zarr", **options)
         store = zarr.storage.ZipStore(source.path, mode="r")
-        dataset = xarray.open_dataset(store, engine="zarr", group=source.zarr_root(), **options)
+        options |= {"group": source.zarr_root(), "consolidated": False}
+        dataset = xarray.open_dataset(store, engine="zarr", **options)
         dataset.set_close(store.close)
         return dataset
 

@@ -98,10 +98,8 @@ class Request:
                 picked[index] = place
         if self.seeks_dates:
             others = [place for place in others if place not in picked.values()]
-            dated = [place for place in others if is_plainly_time(headings[place])]
-            dated.sort(key=lambda place: fold(headings[place]) in ("time", "day", "year"))
-            if dated := dated or [place for place in others if _words(headings[place]) & _TIMES]:
-                picked["time"] = dated[0]
+            if dated := [place for place in others if _likeness_to_dates(headings[place])]:
+                picked["time"] = max(dated, key=lambda place: _likeness_to_dates(headings[place]))
         return picked
 
 
@@ -160,6 +158,12 @@ def _only(
 def is_plainly_time(heading: str) -> bool:
     """Such as date, and unlike date_founded."""
     return fold(heading) in (*_TIMES, "year", "month", "validtime")
+
+
+def _likeness_to_dates(heading: str) -> int:
+    """Under time or day there may be a duration, an hour or a weekday."""
+    words = _words(heading) & _TIMES
+    return 2 * bool(words - {"time", "day"}) + is_plainly_time(heading) + bool(words)
 
 
 def is_longitude(heading: str) -> bool:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from hexdb.errors import InputError, MissingExtraError
-from hexdb.sources.files import RASTER_SUFFIXES, Source, is_cube
+from hexdb.sources.files import RASTER_SUFFIXES, Source, is_cube, is_raster_name
 from hexdb.sources.open_files import close_files
 from hexdb.sources.tables import frames
 from hexdb.sources.tables.delimited import read_delimited
@@ -32,6 +32,7 @@ _JSON = (".geojson", ".json", ".geojsonl", ".geojsons", ".ndjson", ".jsonl", ".g
 _PARQUET = (".parquet", ".geoparquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _GDAL = (".shp", ".shp.zip", ".fgb", ".gml", ".kml", ".kmz", ".gpx", ".gdb")
+_IN_ARCHIVES = (".csv", ".tsv", ".geojson", ".gpkg", ".gdbtable", *_GDAL)
 _LARGE_JSON_BYTES = 32 << 20
 
 
@@ -49,8 +50,13 @@ def is_vector(given: Any) -> bool:
     # Only rasters come several at once.
     if named.has_suffix(".txt") and (is_file or "*" in named.location):
         return is_file and not _is_ascii_grid(Source.find(given))
-    if named.has_suffix(*_DELIMITED, *_JSON, *_PARQUET, *_WORKBOOKS, *_GDAL, ".csv.zip"):
+    if named.has_suffix(*_DELIMITED, *_JSON, *_PARQUET, *_WORKBOOKS, *_GDAL):
         return True
+    if named.has_suffix(".zip") and (is_file or named.has_path):
+        with suppress(zipfile.BadZipFile):
+            names = [name.lower() for name in Source.find(given).members()]
+            if not any(map(is_raster_name, names)):
+                return any(name.endswith(_IN_ARCHIVES) for name in names)
     if named.has_suffix(*RASTER_SUFFIXES, ".zarr.zip") or not is_file:
         return named.has_suffix(".gpkg")
     if find_spec("pyogrio") is None:
@@ -148,12 +154,12 @@ def _read_file(source: Source, request: Request) -> Iterator[Table]:
 
 
 def _unzipped(source: Source) -> Source:
-    """The CSV file in an archive that holds nothing else."""
+    """The text in an archive that holds no other table."""
     if source.has_path and source.has_suffix(".zip"):
         with suppress(zipfile.BadZipFile):
-            members = source.members()
-            if len(members) == 1 and members[0].lower().endswith((".csv", ".tsv")):
-                return replace(source, member=members[0])
+            tables = [name for name in source.members() if name.lower().endswith(_IN_ARCHIVES)]
+            if len(tables) == 1 and tables[0].lower().endswith((".csv", ".tsv", ".geojson")):
+                return replace(source, member=tables[0])
     return source
 
 
@@ -176,7 +182,7 @@ def _choose_reader(source: Source, request: Request) -> Iterable[Table]:
 
 def _read_json(source: Source, request: Request) -> Iterable[Table]:
     """GDAL streams a large file if it is well formed; hexdb's own reader forgives slips."""
-    if (source.size or 0) > _LARGE_JSON_BYTES and not request.encoding:
+    if (source.size or 0) > _LARGE_JSON_BYTES and not (request.encoding or source.member):
         with suppress(InputError, MissingExtraError):
             tables = read_with_gdal(source, request)
             return chain([next(tables)], tables)

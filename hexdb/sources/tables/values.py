@@ -41,7 +41,7 @@ class ValueReader:
         self._number_count = self._word_count = 0
         self._padded_code: str | None = None
         self._codes: dict[str, int] = {}
-        self._has_skipped_namibia = False
+        self._has_skipped_namibia = self._has_skipped_words = False
 
     def read(self, table: Table, sieve: Sieve, coordinate_mark: str | None) -> Floats:
         """A number or a class's code for each row; NaN if it is blank. With no column, 1."""
@@ -54,11 +54,14 @@ class ValueReader:
             numbers, unreadable = to_numbers(column, mark)
             if not (is_text(column) and self._are_classes(table, numbers, unreadable)):
                 self._number_count += int(np.isfinite(numbers).sum())
+                if not self._number_count and is_text(column):  # among classes, these are no blanks
+                    labels = {label_of(item).lower() for item in factorize(column)[0]}
+                    self._has_skipped_words |= bool(labels & {"na", "none"})
                 self._padded_code = self._padded_code or _find_padded_code(column)
                 sieve.reject(unreadable, f"its {heading}, {{}}, is not a finite number", column)
                 return numbers
             self.holds_text = True
-            if self._number_count or self._word_count:
+            if self._number_count or self._word_count or self._has_skipped_words:
                 raise Reread(f"If the column {heading!r} holds classes, give {_AS_TEXT}.")
         return self._read_classes(column, sieve.is_good)
 

@@ -34,8 +34,14 @@ def read_with_gdal(source: Source, request: Request) -> Iterator[Table]:
         raise source.unreadable(error, DAMAGED) from None  # the cause may hold a password
 
 
+def _path(source: Source) -> str:
+    """GDAL reads an archive on the web only if the server gives ranges of bytes."""
+    is_archive = source.has_path and source.has_suffix(".zip", ".kmz")
+    return str(source.path) if is_archive else source.location
+
+
 def _choose_tables(pyogrio: Any, source: Source, request: Request) -> list[str]:
-    listed = pyogrio.list_layers(source.location)
+    listed = pyogrio.list_layers(_path(source))
     names = [str(name) for name, _ in listed]
     if not names:
         raise InputError(f"{source.name} holds no table.", DAMAGED)
@@ -45,7 +51,7 @@ def _choose_tables(pyogrio: Any, source: Source, request: Request) -> list[str]:
         if source.has_suffix(".gpx"):
             likely = [name for name in likely if name not in _GPX_VERTICES]
         first = {"max_features": 1, "columns": [], "return_fids": True}
-        likely = [n for n in likely if len(pyogrio.raw.read(source.location, n, **first)[1])] or [
+        likely = [n for n in likely if len(pyogrio.raw.read(_path(source), n, **first)[1])] or [
             likely[0]
         ]
         if source.has_suffix(".kml", ".kmz"):  # its tables are the folders of one document
@@ -54,7 +60,7 @@ def _choose_tables(pyogrio: Any, source: Source, request: Request) -> list[str]:
 
 
 def _read_table(pyogrio: Any, source: Source, name: str, request: Request) -> Iterator[Table]:
-    path, encoding, guessed = source.location, request.encoding, None
+    path, encoding, guessed = _path(source), request.encoding, None
     info = pyogrio.read_info(path, name, encoding, force_feature_count=True)
     if info["driver"] == _SHAPEFILE and info["encoding"] != "UTF-8" and not encoding:
         encoding = encoding_of(_undeclared_text(pyogrio, path, name))

@@ -1,5 +1,7 @@
 """Workbooks of Excel and LibreOffice. A sheet's header is found as a CSV file's is."""
 
+import re
+import zipfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +12,11 @@ from hexdb.sources.files import Source
 from hexdb.sources.tables import header
 from hexdb.sources.tables.headings import Request, choose_tables
 from hexdb.sources.tables.table import Table
+
+# Under t="str", an empty result is an empty text.
+_NO_RESULT = re.compile(
+    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f\b[^>]*>[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
 
 
 def read_workbook(source: Source, request: Request) -> Iterator[Table]:
@@ -68,6 +75,17 @@ def _read_sheet(
                 f"{headings[left]!r}, which could be the value of each or of all.",
                 "Unmerge it, and fill in each row.",
             )
+    blanks = {
+        f"{_letters(place)}{number}"
+        for place in picked.values()
+        for number, row in kept.items()
+        if row[place] == ""
+    }
+    if blanks and (cell := min(blanks.intersection(_uncalculated(source)), default=None)):
+        raise InputError(
+            f"In {source.name}, the formula in {cell} has never been calculated.",
+            "Open the workbook in a spreadsheet program, and save it.",
+        )
     return Table(
         name=source.name,
         record={**source.describe(), "table": sheet.name},
@@ -80,6 +98,19 @@ def _read_sheet(
         },
         is_file=True,
     )
+
+
+def _letters(place: int) -> str:
+    return (_letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
+
+
+def _uncalculated(source: Source) -> Iterator[str]:
+    """Programs write formulas with no result, which the library reads as blanks."""
+    if zipfile.is_zipfile(source.path):
+        with zipfile.ZipFile(source.path) as archive:
+            for name in archive.namelist():
+                if name.startswith("xl/worksheets/"):
+                    yield from map(bytes.decode, _NO_RESULT.findall(archive.read(name)))
 
 
 def _is_data(row: list[Any], headings: list[str]) -> bool:

@@ -30,6 +30,7 @@ CLEAN = """lon,lat,name,depth
 -70.65,-33.45,Santiago,-20
 139.75,35.68,Tokyo,0.25
 """
+COUNT = (Field(wanted="presence"),)
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 FRAME = geopandas.GeoDataFrame(
     {"name": NAMES, "depth": VALUES}, geometry=shapely.points(LONS, LATS), crs=4326
@@ -398,3 +399,32 @@ def test_a_bad_row_of_a_workbook_has_the_number_in_its_margin(tmp_path, suffix):
     frame = pandas.DataFrame({"lon": LONS, "lat": [47.37, -33.45, 400], "depth": VALUES})
     pyogrio.write_dataframe(frame, path := tmp_path / f"a.{suffix}")
     assert [row.number for row in read(path).bad] == [4]
+
+
+def test_all_folders_of_a_kml_file_and_the_filled_table_of_a_gpx_file(tmp_path, save):
+    pins = [
+        f"<Placemark><Point><coordinates>{n},1</coordinates></Point></Placemark>" for n in range(5)
+    ]
+    folders = "".join(f"<Folder><name>{n}</name>{''.join(pins[n::2])}</Folder>" for n in (0, 1))
+    kml = f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{folders}</Document></kml>'
+    assert len(vector_layer(save(kml, "a.kml"), GRID, stat="count", fields=COUNT).values) == 5
+    gpx = '<gpx version="1.1"><wpt lat="1" lon="2"/><wpt lat="3" lon="4"/>{}</gpx>'
+    assert len(vector_layer(save(gpx.format(""), "a.gpx"), GRID, fields=COUNT).values) == 2
+    track = '<trk><trkseg><trkpt lat="1" lon="2"/><trkpt lat="3" lon="4"/></trkseg></trk>'
+    with pytest.raises(InputError, match=r"several tables.*waypoints, tracks"):
+        vector_layer(save(gpx.format(track), "a.gpx"), GRID, fields=COUNT)
+
+
+@pytest.mark.parametrize("heading", ["MMSI", "IMO number", "station_id", "deviceId", "icao24"])
+def test_an_identifier_is_not_taken_for_the_values(save, heading):
+    with pytest.warns(HexdbWarning, match="Counting the rows"):
+        layer = vector_layer(save(f"{heading},LAT,LON\n999000001,1,1\n999000002,1,1\n"), GRID)
+    assert (layer.stat, [*layer.values.values()]) == ("count", [2])
+
+
+def test_codes_with_leading_zeros(save):
+    path = save(column_of("01001", "06037", "36061"))
+    with pytest.warns(HexdbWarning, match=r"'01001'.*--as-text"):
+        assert sorted(read(path).values.values()) == [1001, 6037, 36061]
+    layer = vector_layer(path, GRID, fields=(Field("depth", as_text=True),))
+    assert layer.classes == ["01001", "06037", "36061"]

@@ -1,6 +1,7 @@
 """The views in hexdb_maps, and layers made in SQL alone."""
 
 import pytest
+from sqlalchemy.exc import DataError
 
 import hexdb
 from hexdb.errors import ConflictError, InputError, NotFoundError
@@ -52,6 +53,20 @@ def test_a_view_costs_only_what_is_asked_of_it(run, globe):
     plan = str(run("EXPLAIN SELECT id FROM {view} WHERE geom && ST_MakeEnvelope(0, 0, 1, 1, 4326)"))
     assert "Index Cond: ((st_setsrid(st_multi(geom)" in plan
     assert "layer_values" not in plan
+
+
+@pytest.mark.parametrize("part", [-5, 0, 7, 999999999, 2**63 - 8, CELL + 1, 8 * GRID.cell_count**2])
+def test_values_on_parts_that_the_map_lacks_are_refused(tx, run, globe, part):
+    globe.create_layer("z", value_unit="m")
+    insert = "INSERT INTO hexdb.layer_values (map, layer, part, value) VALUES "
+    run(f"{insert} ('{{map}}', 'z', {CELL}, 1)")
+    for statement in (
+        f"{insert} ('{{map}}', 'z', {GRID.cell_at(90, 0)}, 1), ('{{map}}', 'z', {part}, 1)",
+        f"UPDATE hexdb.layer_values SET part = {part} WHERE map = '{{map}}'",
+    ):
+        with pytest.raises(DataError, match=f"has no cell with the ID {part},"), tx.begin_nested():
+            run(statement)
+    assert (globe.layer_values("z").parts.tolist(), globe.layer("z").value_unit) == ([CELL], "m")
 
 
 def test_values_inserted_by_hand(run, globe):
