@@ -14,7 +14,7 @@ METHODS = {
     f"{owner.__name__}.{name}": method
     for owner in (hexdb.Database, hexdb.Map)
     for name, method in getmembers(owner, isfunction)
-    if not name.startswith("_") and name != "ingest"
+    if not name.startswith("_")
 }
 
 

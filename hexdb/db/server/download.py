@@ -4,6 +4,7 @@ This runs as a process of its own, so that its umask, event loop and threads are
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -42,3 +43,4 @@ if __name__ == "__main__":
         asyncio.run(install(Path(prefix), Path(cache), specs))
     except Exception as error:  # rattler's errors have no base of their own
         sys.exit(str(error))
+    os._exit(0)  # rattler's threads can crash the interpreter while it shuts down
