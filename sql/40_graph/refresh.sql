@@ -4,7 +4,6 @@ CREATE OR REPLACE FUNCTION hexdb.refresh_profile(map text, name text DEFAULT NUL
 RETURNS SETOF text
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM hexdb._lock_map(map, 'refresh');
     PERFORM hexdb._map(coalesce(map, ''));
     IF name IS NULL THEN
         RETURN QUERY SELECT * FROM hexdb._refresh_profiles(map, NULL);
@@ -25,6 +24,10 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     name text;
 BEGIN
+    IF NOT EXISTS (SELECT FROM hexdb.stale_profiles s WHERE s.map = map) THEN
+        RETURN;  -- and so waits for nobody
+    END IF;
+    PERFORM hexdb._lock_map(map, 'refresh');
     FOR name IN
         SELECT DISTINCT p.name
         FROM hexdb.profiles p JOIN hexdb.stale_profiles s ON (s.map, s.profile) = (p.map, p.name)

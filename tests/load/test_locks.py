@@ -77,7 +77,7 @@ def test_a_job_waits_for_open_transactions_which_may_go_on(db, world, connect, s
 
 def test_markers_and_editors_do_not_wait_for_each_other(world, connect):
     other_mark = MARK.replace(str(CELL), str(GRID.cell_at(90, 0)))
-    for statement in MARK, other_mark, EDIT, "UPDATE hexdb.cells SET elevation_m = 0":
+    for statement in MARK, f"{other_mark}; {REFRESH}", EDIT, "UPDATE hexdb.cells SET elevation_m = 0":
         assert connect(autocommit=False).execute(statement).rowcount
 
 
@@ -154,7 +154,7 @@ def test_a_writer_gives_up_on_a_busy_map(world, connect):
     other = connect()
     other.execute("SET lock_timeout = 100")
     with pytest.raises(LockNotAvailable, match="open transaction keeps the map 'world' busy"):
-        other.execute(REFRESH)
+        other.execute("SELECT hexdb.refresh_profile('world', 'walk')")
 
 
 def test_init_waits_for_a_writer_and_holds_up_no_other(db, world, hasty, connect, start):

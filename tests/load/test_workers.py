@@ -133,7 +133,7 @@ def test_dask_with_a_worker_killed_midway_equals_a_local_load(
         return hills(lon, lat)
 
     def set_the_trap(stage, done, total):
-        if (stage, done) == ("write", 2):
+        if (stage, done) == ("write", 0):
             trap.touch()
 
     ((started,),) = sql("SELECT now()")
