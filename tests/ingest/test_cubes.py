@@ -223,7 +223,7 @@ LAYOUTS = dict(layouts())
 def test_pixels_are_found_where_they_lie(globe, tmp_path, dataset):
     cells = GRID.cell_at([20, 40, 30, 20, 40], [20, 20, 30, 40, 40])
     for source in (
-        saved(dataset, tmp_path / "a.nc"),
+        saved(dataset, tmp_path / "a.grd"),
         dataset.v.assign_coords(dataset.drop_vars("v")),
     ):
         globe.ingest("v", source)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas
+import pyarrow
 import pytest
 import shapely
 from sqlalchemy import select
@@ -151,6 +152,22 @@ def test_dates_that_could_be_read_two_ways_are_refused(globe):
     with pytest.warns(HexdbWarning, match="row 3: its day, 'soon', is not a time"):
         report = globe.ingest("n", rows, time_field="day", time_format="%m/%d/%Y")
     assert [time.month for time in report.times] == [1, 3]
+
+
+@pytest.mark.parametrize("table", [dict, pyarrow.table])
+def test_a_given_form_of_dates(globe, table):
+    def times(texts, **options):
+        rows = table({"cell": [A] * len(texts), "t": texts})
+        return globe.ingest("n", rows, time_field="t", replace=True, **options).times
+
+    with pytest.raises(InputError, match=r"45352 is a count of days.*'excel'"):
+        times(["45352"])
+    assert times(["45352", "45353.25"], time_format="excel", every="day") == march(1, 2)
+    assert times(["01.03.24", "02.03.24"], time_format="%d.%m.%y") == march(1, 2)
+    with pytest.warns(HexdbWarning, match="left out 2 bad"):
+        assert times(["30.02.24", "", "02.03.24"], time_format="%d.%m.%y") == march(2)
+    with pytest.warns(HexdbWarning, match="left out 2 bad"):
+        assert times(["2024-02-30", "", "2024-03-02"]) == march(2)
 
 
 def test_too_many_times_are_refused(globe):

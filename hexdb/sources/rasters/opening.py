@@ -1,6 +1,8 @@
 """Opening rasters: the reader for each, and the bands that a user's choice comes to."""
 
+import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from importlib.util import find_spec
 from typing import Any, Literal
@@ -21,6 +23,7 @@ Slices = dict[datetime | None, list[Tile]]
 """For each time, the tiles that together show it."""
 
 _NETCDF = (".nc", ".nc4", ".nc3", ".cdf", ".netcdf", ".nc.gz")
+_HDF5 = (".h5", ".hdf", ".hdf5", ".he5", ".bag", ".kea")
 _INSTALL = "Install hexdb with its 'cubes' extra: pip install 'hexdb[cubes]'"
 
 
@@ -65,7 +68,7 @@ def _open_bands(item: Any, crs: str | None, variable: str | int | None) -> tuple
     try:
         return open_with_gdal(item, crs, variable)
     except InputError as error:
-        if (item.is_zarr or item.has_suffix(*_NETCDF)) and not _suits_xarray(item):
+        if (item.is_zarr or _is_netcdf(item)) and not _suits_xarray(item):
             raise InputError(
                 error.message, f"{error.hint} Or let xarray read it. {_INSTALL}"
             ) from None
@@ -75,8 +78,16 @@ def _open_bands(item: Any, crs: str | None, variable: str | int | None) -> tuple
 def _suits_xarray(source: Source) -> bool:
     if source.is_zarr:
         return all(map(find_spec, ("xarray", "cftime", "zarr")))
-    is_netcdf = source.has_path and source.has_suffix(*_NETCDF)
-    return is_netcdf and all(map(find_spec, ("xarray", "cftime", "netCDF4")))
+    return _is_netcdf(source) and all(map(find_spec, ("xarray", "cftime", "netCDF4")))
+
+
+def _is_netcdf(source: Source) -> bool:
+    """GMT's .grd is netCDF, and so are many files with no suffix. Other HDF5 is left to GDAL."""
+    if source.has_suffix(*_NETCDF) or not source.is_local:
+        return source.has_path and source.has_suffix(*_NETCDF)
+    with suppress(OSError, EOFError, zlib.error), source.open() as file:
+        return file.read(4).startswith((b"CDF", b"\x89HDF")) and not source.has_suffix(*_HDF5)
+    return False
 
 
 def _choose(

@@ -10,11 +10,15 @@ import numpy as np
 from dateutil import parser
 
 from hexdb.errors import InputError
-from hexdb.sources.tables.columns import Column, factorize, is_arrow
+from hexdb.grid.arrays import Floats
+from hexdb.sources.tables.columns import Column, factorize, is_arrow, sample
+from hexdb.sources.tables.numerals import to_numbers
 from hexdb.sources.tables.table import Reread
 from hexdb.sources.times import Times, parse_time
 
 _UNIX = re.compile(r"\d{9,10}(\.\d*)?|\d{12,13}")  # seconds or milliseconds since 1970
+_DAY_COUNT = re.compile(r"[1-6]\d{4}(\.\d*)?")
+_EXCEL_DAY_0 = np.datetime64("1899-12-30", "us")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?\d\d(?:\d\d)?\b")
 _OPTION = "--time-format (time_format= in Python)"
 
@@ -26,17 +30,16 @@ class DateReader:
         self._format = format
         self._day_first: bool | None = None
         self._doubtful: str | None = None
+        self._day_count: str | None = None
 
     def read(self, column: Column) -> Times:
         """NaT for what is no time."""
-        if is_arrow(column) and not self._format:
-            import pyarrow
-
-            for zone in None, "UTC":
-                with suppress(pyarrow.ArrowInvalid):
-                    return column.cast(pyarrow.timestamp("us", zone)).to_numpy(False)
-        elif not is_arrow(column) and column.dtype.kind == "M":
+        if not is_arrow(column) and column.dtype.kind == "M":
             return column.astype("datetime64[us]")
+        if self._format == "excel":
+            return _counted(to_numbers(column, ".")[0], _EXCEL_DAY_0, 86_400)
+        if (times := self._all_at_once(column)) is not None:
+            return times
         distinct, codes = factorize(column)
         if self._day_first is None and not self._format:
             self._learn_order(distinct)
@@ -44,7 +47,34 @@ class DateReader:
         naive = [time and time.replace(tzinfo=None) for time in found]
         return np.array(naive, dtype="datetime64[us]")[codes]
 
+    def _all_at_once(self, column: Column) -> Times | None:
+        """For a column in one form throughout: ISO 8601, the given format, or a count."""
+        if is_arrow(column):
+            import pyarrow
+            from pyarrow import compute
+
+            column = compute.if_else(compute.equal(column, ""), None, column)
+            for zone in None, "UTC":
+                with suppress(pyarrow.ArrowInvalid):
+                    if not self._format:
+                        return column.cast(pyarrow.timestamp("us", zone)).to_numpy(False)
+                    times = compute.strptime(column, self._format, "s")
+                    # Arrow would read February 30 as March 1.
+                    if compute.strftime(times, self._format).equals(column):
+                        return times.to_numpy(False).astype("datetime64[us]")
+        if not self._format and all(_UNIX.fullmatch(str(item)) for item in sample(column, 10)):
+            counts, _ = to_numbers(column, ".")
+            seconds = np.where(counts >= 1e11, counts / 1000, counts)
+            if ((seconds >= 1e8) & (seconds < 1e10)).all():
+                return _counted(seconds, np.datetime64(0, "us"), 1)
+        return None
+
     def finish(self, source: str) -> None:
+        if self._day_count:
+            raise InputError(
+                f"In {source}, the date {self._day_count} is a count of days from an unknown one.",
+                f"If it is a spreadsheet's, give {_OPTION} 'excel'.",
+            )
         if self._doubtful and self._day_first is None:
             raise InputError(
                 f"In {source}, the date {self._doubtful!r} could have its day or its month first.",
@@ -70,6 +100,9 @@ class DateReader:
         with suppress(ValueError, OverflowError, OSError):
             if self._format and not isinstance(item, date):
                 return parse_time(datetime.strptime(text, self._format))
+            if _DAY_COUNT.fullmatch(text):
+                self._day_count = self._day_count or text
+                return None
             if _UNIX.fullmatch(text):
                 seconds = float(text) / (1000 if float(text) >= 1e11 else 1)
                 return datetime.fromtimestamp(seconds, UTC)
@@ -77,6 +110,12 @@ class DateReader:
                 return parse_time(text)
             return _spelled_out(text, bool(self._day_first))
         return None
+
+
+def _counted(counts: Floats, start: np.datetime64, unit_s: int) -> Times:
+    """To the millisecond, as a fraction of a day is not exact."""
+    milliseconds = np.where(np.abs(counts) < 1e11 / unit_s, counts, np.nan) * unit_s * 1000
+    return start + milliseconds.round().astype("timedelta64[ms]")
 
 
 @lru_cache(maxsize=1 << 16)
