@@ -15,14 +15,13 @@ from hexdb.progress import Progress, counting
 from hexdb.sources.coordinates import parse_crs
 from hexdb.sources.notices import warn
 from hexdb.sources.open_files import close_files
+from hexdb.sources.rasters.chunks import MOST_STEPS, MOST_VALUES
 from hexdb.sources.rasters.opening import open_slices
-from hexdb.sources.rasters.tiles import Tile
 from hexdb.sources.rasters.units import in_unit
 from hexdb.terrain.parts import MapParts, Piece, Pieces
 from hexdb.terrain.rasters.layer import Patch, RasterLayer
 
 _FOR_TABLES = ("time_field", "x_field", "y_field", "lat_first", "decimal", "encoding", "as_text")
-_STEPS_AT_ONCE = 24
 _WORTH_WORKERS_BLOCKS = 200
 _WORTH_WORKERS_PIXELS = 200_000_000
 
@@ -56,7 +55,7 @@ class RasterSource:
     def __init__(self, source: Any, targets: list[Target], grid: Grid, parts: MapParts) -> None:
         self._grid, self._parts, self._steps = grid, parts, list[_Step]()
         self._workers = Workers(targets[0].options.workers, targets[0].options.scheduler)
-        self._tiles: list[Tile] = []
+        self._pixels, self._is_in_memory = 0, False
         for index, target in enumerate(targets):
             self._open(source, index, target, is_alone=len(targets) == 1)
 
@@ -85,7 +84,8 @@ class RasterSource:
             target.files[time] = [tile.describe() for tile in some]
         report.value_unit = report.value_unit or target.value_unit
         target.recorded = options.recorded(stat=report.stat, crs=crs, variable=variable)
-        self._tiles += tiles
+        self._pixels += sum(tile.width * tile.height for tile in tiles)
+        self._is_in_memory |= tiles[0].is_in_memory
         if (
             options.stat is None
             and tiles[0].is_8_bit
@@ -109,15 +109,16 @@ class RasterSource:
         """Rasters have none."""
 
     def _work(self) -> Iterator[tuple[list[int], Kind, int]]:
+        """Steps that go together share the search for each block's pixels."""
+        together = min(max(MOST_VALUES * len(self._steps) // self._pixels, 1), MOST_STEPS)
         for kind in dict.fromkeys(step.kind for step in self._steps):
             own = [index for index, step in enumerate(self._steps) if step.kind == kind]
-            for start in range(0, len(own), _STEPS_AT_ONCE):
+            for start in range(0, len(own), together):
                 for block in self._parts.blocks(kind):
-                    yield own[start : start + _STEPS_AT_ONCE], kind, block
+                    yield own[start : start + together], kind, block
 
     def _is_small(self) -> bool:
         """Workers take seconds to start, and each would need a copy of a cube in memory."""
         blocks = sum(len(self._parts.blocks(step.kind)) for step in self._steps)
-        pixels = sum(tile.width * tile.height for tile in self._tiles)
-        is_large = blocks > _WORTH_WORKERS_BLOCKS or pixels > _WORTH_WORKERS_PIXELS
-        return not is_large or any(tile.is_in_memory for tile in self._tiles)
+        is_large = blocks > _WORTH_WORKERS_BLOCKS or self._pixels > _WORTH_WORKERS_PIXELS
+        return not is_large or self._is_in_memory

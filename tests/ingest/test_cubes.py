@@ -278,6 +278,19 @@ def test_zarr_as_a_folder_an_archive_or_a_url(globe, tmp_path, serve, version):
         globe.ingest("v", f"{serve}/gone.zarr")
 
 
+def test_chunks_of_any_shape_give_the_same_layer(globe, tmp_path, monkeypatch):
+    monkeypatch.setattr("hexdb.sources.rasters.cubes._LEAST_SIDE", 5)
+    monkeypatch.setattr("hexdb.sources.rasters.chunks.MOST_VALUES", 300)
+    noise = cube(np.random.default_rng(0).random((3, 2, 18, 36)), time=DAYS, depth=[0, 5])
+    noise, options = noise.transpose("lon", "time", "lat", "depth"), {"select": {"depth": 5}}
+    globe.ingest("plain", noise, time="all", **options)
+    path = saved(noise, tmp_path / "a.nc", encoding={"v": {"chunksizes": (7, 2, 4, 2)}})
+    for source in path, noise.chunk(lon=20, lat=10):
+        globe.ingest("v", source, time="all", **options)
+        for day in DAYS:
+            assert by_id(globe, "v", time=day) == by_id(globe, "plain", time=day)
+
+
 def test_cubes_in_memory(globe):
     series = cube(None, time=DAYS)
     for source in series, series.v, series.chunk(time=1), series.convert_calendar("noleap"):

@@ -3,6 +3,7 @@
 opening, bands       the reader for each, and which of its bands are meant
 gdal, gdal_axes      what GDAL reads
 cubes, cube_axes     what xarray reads: netCDF, Zarr and its own objects
+chunks               what was decoded, kept for the next window
 resampling           curvilinear and uneven grids as even ones
 attributes, damage   flags that are no data, and missing pixels that libraries pass over
 tiles                one band of one raster

@@ -1,10 +1,12 @@
 """netCDF, Zarr and xarray's own objects, read through xarray."""
 
 import math
+import uuid
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,12 +20,14 @@ from hexdb.sources.open_files import Key, close_files, kept_open
 from hexdb.sources.rasters import cube_axes, gdal
 from hexdb.sources.rasters.attributes import flags_of_a_quantity, numbers_in
 from hexdb.sources.rasters.bands import Bands
+from hexdb.sources.rasters.chunks import MOST_STEPS, MOST_VALUES, kept_chunk
 from hexdb.sources.rasters.damage import check_netcdf
 from hexdb.sources.rasters.placing import choose_crs
 from hexdb.sources.rasters.resampling import MOST_PIXELS, Lookup, Resampled
 from hexdb.sources.rasters.tiles import Tile, Window
 
 _UNDECODED: dict[str, Any] = {"decode_times": False, "decode_timedelta": False}
+_LEAST_SIDE = 256
 _PACKING = ("scale_factor", "add_offset", "_Unsigned")
 _DEFAULT_FILLS = {"int16": -32767, "uint16": 65535, "int32": -2147483647}  # netCDF's
 
@@ -39,27 +43,60 @@ class CubePixels:
     dims: tuple[Any, Any]
     flips: tuple[bool, bool]
     valid: tuple[float, float]
+    chunk: tuple[int, ...]
     band: dict[Any, int]
 
     def read(self, window: Window, *, keeps_zero: bool = False) -> Floats:
         left, top, right, bottom = window
         with _errors_of(self.source):
             variable = _open(self.source).variables[self.name] if self.held is None else self.held
-            indexers: dict[Any, Any] = dict(self.band)
+            wanted = {dim: slice(index, index + 1) for dim, index in self.band.items()}
             for dim, flip, start, stop in zip(
                 self.dims, self.flips, (top, left), (bottom, right), strict=True
             ):
                 size = variable.sizes[dim]
-                indexers[dim] = slice(size - stop, size - start) if flip else slice(start, stop)
-            part = variable[indexers]
+                wanted[dim] = slice(size - stop, size - start) if flip else slice(start, stop)
             with np.errstate(invalid="ignore"):  # some files fill with signaling NaNs
-                values = np.array(part.values, dtype=np.float64)
-        values = values if part.dims == self.dims else values.T
+                values = self._gather(variable, [wanted[dim] for dim in variable.dims])
+        rows, columns = map(variable.dims.index, self.dims)
+        values = np.moveaxis(values, (rows, columns), (0, 1)).reshape(bottom - top, right - left)
         values = np.ascontiguousarray(np.flip(values, tuple(np.flatnonzero(self.flips))))
-        if keeps_zero and part.encoding.get("_FillValue") == 0:
+        if keeps_zero and variable.encoding.get("_FillValue") == 0:
             values[np.isnan(values)] = 0
         values[(values < self.valid[0]) | (values > self.valid[1])] = np.nan
         return values
+
+    def _gather(self, variable: Any, wanted: list[slice]) -> Floats:
+        if not self.chunk:
+            return np.array(variable[tuple(wanted)].values, dtype=np.float64)
+        values = np.empty([span.stop - span.start for span in wanted])
+        for pieces in product(*map(_cut, wanted, self.chunk)):
+            whole, inside, target = zip(*pieces, strict=True)
+            key = self.source, self.name, *(span.start for span in whole)
+            values[target] = kept_chunk(key, lambda: variable[whole].values)[inside]  # noqa: B023
+        return values
+
+
+def _cut(span: slice, size: int) -> Iterator[tuple[slice, slice, slice]]:
+    """Each chunk that a span meets; and their overlap, within the chunk and within the span."""
+    for start in range(span.start // size * size, span.stop, size):
+        first, last = max(start, span.start), min(start + size, span.stop)
+        inside = slice(first - start, last - start)
+        yield slice(start, start + size), inside, slice(first - span.start, last - span.start)
+
+
+def _chunk_shape(variable: Any, dims: tuple[Any, Any]) -> tuple[int, ...]:
+    """What to decode at once: whole chunks of the store, over a few steps. Empty if it has none."""
+    stored = {dim: sizes[0] for dim, sizes in variable.chunksizes.items()}
+    stored = stored or variable.encoding.get("preferred_chunks", {})
+    if not all(isinstance(stored.get(dim), int) for dim in dims):
+        return ()
+    times = math.ceil(_LEAST_SIDE / math.sqrt(math.prod(stored[dim] for dim in dims)))
+    shape = {dim: stored[dim] * times for dim in dims}
+    room = MOST_VALUES // math.prod(min(shape[dim], variable.sizes[dim]) for dim in dims)
+    if steps := [dim for dim, size in variable.sizes.items() if size > 1 and dim not in dims]:
+        shape[steps[0]] = max(min(stored.get(steps[0], 1), MOST_STEPS, room), 1)
+    return tuple(shape.get(dim, 1) for dim in variable.dims)
 
 
 def open_cube(
@@ -102,7 +139,7 @@ def _errors_of(source: Source) -> Iterator[None]:
 
 
 def _wrap(cube: Any) -> tuple[Source, Any]:
-    source = Source(f"The {type(cube).__name__}")
+    source = Source(f"The {type(cube).__name__}", job=uuid.uuid4().hex)
     if isinstance(cube, xarray.DataArray):
         cube = cube.to_dataset(name="values" if cube.name is None else cube.name)
     with _errors_of(source):
@@ -181,7 +218,8 @@ def _open_bands(
         raise InputError(f"{source.name} holds no values of {name}.", DAMAGED)
     voids, valid = _no_data(variable, is_netcdf=is_file and not source.is_zarr)
     first, flips, lookup = _place(source, name, placing, crs, is_file)
-    pixels = CubePixels(source, None if is_file else variable, name, placing.dims, flips, valid, {})
+    held, chunk = None if is_file else variable, _chunk_shape(variable, placing.dims)
+    pixels = CubePixels(source, held, name, placing.dims, flips, valid, chunk, {})
     encoding, attributes = variable.encoding, variable.attrs
     first = replace(
         first,
@@ -190,6 +228,7 @@ def _open_bands(
         nodata=encoding.get("_FillValue", encoding.get("missing_value")),
         is_8_bit=_stored_type(variable).itemsize == 1 and encoding.get("scale_factor", 1) == 1,
         voids=voids,
+        is_striped=variable.dims[-1] == placing.dims[1] and (not chunk or chunk[-1] >= first.width),
     )
 
     def open_band(band: int) -> Tile:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from hexdb.sources.files import DAMAGED, Source
 from hexdb.sources.open_files import Key, close_files, kept_open
 from hexdb.sources.rasters.attributes import flags_of_a_quantity, numbers_in
 from hexdb.sources.rasters.bands import Bands
+from hexdb.sources.rasters.chunks import kept_chunk
 from hexdb.sources.rasters.damage import check_whole
 from hexdb.sources.rasters.gdal_axes import band_axes, true_transform
 from hexdb.sources.rasters.placing import CRS_OPTION, choose_crs
@@ -28,6 +30,7 @@ from hexdb.sources.rasters.units import CELSIUS, KELVIN
 
 _GDAL_DEFAULTS = {
     "GDAL_CACHEMAX": 32 << 20,  # GDAL's own is a twentieth of the machine, for each process
+    "GRIB_CACHEMAX": 0,  # hexdb keeps the bands that it has decoded
     "GDAL_ONE_BIG_READ": "NO",  # that shortcut reads the missing tail of a raw file as zeros
     "CPL_VSIL_CURL_NON_CACHED": "/vsi",  # forget what a URL held once it is closed
     "CPL_VSIL_GZIP_WRITE_PROPERTIES": "NO",  # leave no file beside the user's
@@ -45,17 +48,23 @@ class GdalPixels:
     dataset: str | None
     """What GDAL opens: one variable in the file, or with None the file itself."""
     band: int
+    whole: Window | None = None
+    """All of the band, if no less can be decoded, as in GRIB."""
 
     def read(self, window: Window, *, keeps_zero: bool = False) -> Floats:
+        if self.whole is None:
+            return self._decode(window, keeps_zero)
         left, top, right, bottom = window
-        ranges = (top, bottom), (left, right)
+        band = kept_chunk((self, keeps_zero), partial(self._decode, self.whole, keeps_zero))
+        return band[top:bottom, left:right].copy()
+
+    def _decode(self, window: Window, keeps_zero: bool) -> Floats:
+        left, top, right, bottom = window
+        ranges, index = ((top, bottom), (left, right)), self.band - 1
         with reading(self.source, self.dataset) as dataset:
             with np.errstate(invalid="ignore"):  # some files fill with signaling NaNs
                 values = dataset.read(self.band, window=ranges).astype(np.float64)
-            flags, nodata = (
-                dataset.mask_flag_enums[self.band - 1],
-                dataset.nodatavals[self.band - 1],
-            )
+            flags, nodata = dataset.mask_flag_enums[index], dataset.nodatavals[index]
             is_ignored = keeps_zero and nodata == 0 and MaskFlags.nodata in flags
             if MaskFlags.all_valid not in flags and not is_ignored:
                 values[dataset.read_masks(self.band, window=ranges) == 0] = np.nan
@@ -72,9 +81,10 @@ def open_with_gdal(
         check_whole(source, dataset, numbers[0])
         placed = _place(source, name, dataset, crs)
         axes = band_axes(dataset, numbers)
+        whole = (0, 0, dataset.width, dataset.height) if dataset.driver == "GRIB" else None
 
     def open_band(band: int) -> Tile:
-        return _open_band(placed, GdalPixels(source, name, numbers[band]))
+        return _open_band(placed, GdalPixels(source, name, numbers[band], whole))
 
     return Bands(source.name, len(numbers), open_band, **axes), 0 if is_numbered else None
 
