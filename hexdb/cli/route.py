@@ -179,4 +179,4 @@ def _length(meters: float) -> str:
 
 def _cost(cost: float, unit: str | None) -> str:
     exact = (f"{cost:,.0f}" if cost >= 1e5 else f"{cost:,.6g}") + (f" {unit}" if unit else "")
-    return f"{exact} ({wording.cost(cost, unit)})" if unit in ("s", "min", "h") else exact
+    return f"{exact} ({wording.duration(cost)})" if unit == "s" and cost >= 60 else exact

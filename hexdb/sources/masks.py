@@ -17,7 +17,9 @@ from hexdb.sources.rasters.tiles import Tile
 from hexdb.sources.shapes import carry
 
 _WINDOW = 1024
-_MOST_PATCHES = 50_000
+_MOST_VALUES = 1000
+_MOST_PATCHES = 20_000
+_REMEDY = "Give a mask, which is 0 or nodata except at the places."
 
 
 @closing_files()
@@ -26,12 +28,11 @@ def read_mask(given: Any, crs: Any, map_crs: str | None) -> Features:
     tiles = open_tiles(given, parse_crs(crs), None)
     name = tiles[0].source.name
     found = list(islice(_patches(tiles, map_crs), _MOST_PATCHES + 1))
-    if not 0 < len(found) <= _MOST_PATCHES:
+    if not found:
+        raise InputError(f"{name} is 0 or nodata throughout.", _REMEDY)
+    if len(found) > _MOST_PATCHES or len({value for value, _ in found}) > _MOST_VALUES:
         raise InputError(
-            f"{name} has over {_MOST_PATCHES:,} patches of equal pixels."
-            if found
-            else f"{name} is 0 or nodata throughout.",
-            "Give a mask, which is 0 or nodata except at the places.",
+            f"{name} has over {_MOST_VALUES:,} values or {_MOST_PATCHES:,} patches.", _REMEDY
         )
     values, patches = zip(*sorted(found, key=lambda patch: patch[0]), strict=True)
     which = np.unique(values, return_inverse=True)[1]

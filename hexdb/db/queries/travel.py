@@ -82,7 +82,10 @@ class TravelQueries(RoutingQueries):
         Lines and polygons among the places cost 0 throughout.
         """
         members = read_places(self, places, crs)
-        options = self._options(max_snap_m, avoid) | {"max_cost": max_cost, "reverse": reverse}
+        options = self._options(max_snap_m, avoid) | {
+            "max_cost": max_cost,
+            "reverse": bool(reverse),
+        }
         cell, cost, index = self._arrays(
             "cost_surface", 3, profile, scenarios, members.collected(), **options
         )
@@ -102,7 +105,7 @@ class TravelQueries(RoutingQueries):
     ) -> Bands:
         """The ground reached between each cost limit and the one below it, as contours."""
         arguments = read_places(self, places, crs).collected(), as_limits(limits)
-        options = self._options(max_snap_m, avoid) | {"reverse": reverse}
+        options = self._options(max_snap_m, avoid) | {"reverse": bool(reverse)}
         rows = self._search("isochrones", profile, scenarios, *arguments, **options)
         return Bands(map(Band._make, rows), self._unit(profile))
 
