@@ -77,7 +77,12 @@ def test_a_job_waits_for_open_transactions_which_may_go_on(db, world, connect, s
 
 def test_markers_and_editors_do_not_wait_for_each_other(world, connect):
     other_mark = MARK.replace(str(CELL), str(GRID.cell_at(90, 0)))
-    for statement in MARK, f"{other_mark}; {REFRESH}", EDIT, "UPDATE hexdb.cells SET elevation_m = 0":
+    for statement in (
+        MARK,
+        f"{other_mark}; {REFRESH}",
+        EDIT,
+        "UPDATE hexdb.cells SET elevation_m = 0",
+    ):
         assert connect(autocommit=False).execute(statement).rowcount
 
 

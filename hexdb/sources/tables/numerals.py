@@ -26,9 +26,10 @@ _NUMERAL = {
     )
     for mark, group in (".,", ",.")
 }
+_NAN = re.compile(r"[+-]?nan(\(\w*\))?")  # as C prints it
 _SIGNED_AFTER = re.compile(r"\((.+)\)|(.+)-")
 _ANGLE = re.compile(
-    r"([nsew]?) *(-?)([\d.,]+) *(?:°|o(?=.))? *"  # a last O is west in Madrid, and east in Berlin
+    r"([nsew]?) *(-?)([\d.,]++) *(?:°|o(?=.))? *"  # a last O is west in Madrid, and east in Berlin
     r"(?:([\d.,]+) *['′] *(?:([\d.,]+) *(?:\"|′′|'')?)?)? *([nsew]?)"
 )
 _PLAIN = r"^[+-]?(\d+{0}?\d*|{0}\d+)([eE][+-]?\d+)?$"
@@ -63,6 +64,8 @@ def read_angle(text: str, hemispheres: str) -> float | None:
         return None
     letter = before + after
     if letter not in ("", *hemispheres) or max(minutes, seconds) >= 60:
+        return None
+    if (pieces[1] and degrees % 1) or (pieces[2] and minutes % 1):  # only the last has decimals
         return None
     return (-1 if minus or letter == hemispheres[1] else 1) * (
         degrees + minutes / 60 + seconds / 3600
@@ -180,7 +183,7 @@ def _read(item: Any, mark: str, hemispheres: str) -> float:
         is_number |= isinstance(item, int) and item.bit_length() < 1024
         return float(item) if is_number else math.inf
     text = tidy(item)
-    if text in MISSING:
+    if text in MISSING or _NAN.fullmatch(text):
         return math.nan
     number = read_number(text, mark)
     if number is None and hemispheres:

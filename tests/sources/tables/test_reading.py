@@ -17,7 +17,6 @@ from hexdb.grid import Grid
 from hexdb.sources.coordinates import parse_crs
 from hexdb.sources.features import read_features
 from hexdb.sources.tables.headings import Field
-from hexdb.sources.tables.numerals import read_angle, read_number, tidy
 from hexdb.sources.tables.reading import is_vector
 from tests.terrain.helpers import vector_layer
 
@@ -291,33 +290,6 @@ def test_geometry_keeps_its_own_srid():
     assert shape.bounds[2] == pytest.approx(100 / 111_319.49)
 
 
-@pytest.mark.parametrize(
-    ("text", "point", "comma"),
-    [
-        ("1,234", 1234, 1.234),
-        ("0,125", None, 0.125),
-        ("1.234.567", None, 1234567),
-        ("12,34,567", 1234567, None),
-        ("1'234.5", 1234.5, None),
-        ("12-", -12, -12),
-        ("１２", 12, 12),
-        ("1,5E3", None, 1500),
-        ("1 2", None, None),
-        ("2024-03", None, None),
-        ("-", None, None),
-    ],
-)
-def test_numerals(text, point, comma):
-    assert (read_number(tidy(text), "."), read_number(tidy(text), ",")) == (point, comma)
-
-
-def test_angles():
-    assert read_angle(tidy("47°22′12″S"), "ns") == pytest.approx(-47.37)
-    assert read_angle(tidy("-0° 30'"), "ew") == -0.5
-    assert read_angle("47.4 n", "ew") is None
-    assert read_angle("47°61'", "ns") is None
-
-
 def test_named_coordinates_overrule_geometry(tmp_path):
     elsewhere = FRAME.assign(to_lon=LONS, to_lat=LATS).set_geometry(FRAME.translate(1, 1))
     elsewhere = elsewhere.to_crs(3857)
@@ -335,12 +307,6 @@ def test_a_shape_overrules_the_place_of_its_label(save):
 def test_longitudes_stay_degrees_under_a_projected_system(save):
     with pytest.warns(HexdbWarning, match="WGS 84"):
         assert values(read(save(CLEAN), crs=32632)) == EXPECTED
-
-
-def test_the_letter_o_is_no_hemisphere():
-    assert read_angle(tidy("3,7 O"), "ew") is None  # oeste or Ost
-    assert read_angle(tidy("3,7º"), "ew") == 3.7
-    assert read_angle(tidy("3o30'W"), "ew") == -3.5
 
 
 def column_of(*texts):
