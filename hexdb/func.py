@@ -39,9 +39,11 @@ corner_at = Scalar[int]("corner_at", BigInteger)
 corner_cells = Scalar[list[int]]("corner_cells", ARRAY(BigInteger))
 corner_corners = Scalar[list[int]]("corner_corners", ARRAY(BigInteger))
 corner_edges = Scalar[list[int]]("corner_edges", ARRAY(BigInteger))
+corridor = Rows("corridor", cell=BigInteger, cost=Double)
 cost_matrix = Rows(
     "cost_matrix", source=BigInteger, target=BigInteger, cost=Double, length_m=Double
 )
+cost_surface = Rows("cost_surface", cell=BigInteger, cost=Double, source_index=Integer)
 cover = Scalar[int]("cover", BigInteger)
 create_layer = Scalar[None]("create_layer", NullType)
 create_profile = Scalar[None]("create_profile", NullType)
@@ -132,3 +134,35 @@ sixfold_rotate = Rows("sixfold_rotate", x=Integer, y=Integer)
 snap = Scalar[int]("snap", BigInteger)
 steps = Scalar[int]("steps", Integer)
 tile = Scalar[bytes]("tile", LargeBinary)
+travel = Rows(
+    "travel",
+    status=Text,
+    cost=Double,
+    unit=Text,
+    length_m=Double,
+    snap_m=Double,
+    arrive_at=DateTime(timezone=True),
+    roads=ARRAY(Text),
+    cells=ARRAY(BigInteger),
+    geom=_GEOMETRY,
+)
+travel_matrix = Rows(
+    "travel_matrix",
+    source_index=Integer,
+    target_index=Integer,
+    status=Text,
+    cost=Double,
+    length_m=Double,
+)
+travel_via = Rows(
+    "travel_via",
+    status=Text,
+    cost=Double,
+    unit=Text,
+    length_m=Double,
+    snap_m=Double,
+    arrive_at=DateTime(timezone=True),
+    roads=ARRAY(Text),
+    cells=ARRAY(BigInteger),
+    geom=_GEOMETRY,
+)

@@ -9,6 +9,11 @@ RETURNS hexdb._vector LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT ROW(a.x + times * b.x, a.y + times * b.y, a.z + times * b.z)::hexdb._vector
 $$;
 
+CREATE OR REPLACE FUNCTION hexdb._cross_product(a hexdb._vector, b hexdb._vector)
+RETURNS hexdb._vector LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ROW(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)::hexdb._vector
+$$;
+
 CREATE OR REPLACE FUNCTION hexdb._unit(a hexdb._vector) RETURNS hexdb._vector
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -24,6 +29,32 @@ BEGIN
     b := _plus(b, a, -1);
     RETURN ROW(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)::_vector;
 END $$;
+
+-- The point a share of the way from a to b.
+CREATE OR REPLACE FUNCTION hexdb._point_between(
+    is_plane boolean, a hexdb._vector, b hexdb._vector, share float8
+) RETURNS hexdb._vector
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    point CONSTANT hexdb._vector := hexdb._plus(a, hexdb._plus(b, a, -1), share);
+BEGIN
+    RETURN CASE WHEN is_plane THEN point ELSE hexdb._unit(point) END;
+END $$;
+
+-- What share of the way from a to b the point nearest to p lies.
+CREATE OR REPLACE FUNCTION hexdb._nearest_share(p hexdb._vector, a hexdb._vector, b hexdb._vector)
+RETURNS float8
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    b := hexdb._plus(b, a, -1);
+    RETURN least(greatest(hexdb._dot(hexdb._plus(p, a, -1), b) / nullif(hexdb._dot(b, b), 0), 0), 1);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._nearest_point(
+    is_plane boolean, p hexdb._vector, a hexdb._vector, b hexdb._vector
+) RETURNS hexdb._vector LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT hexdb._point_between(is_plane, a, b, hexdb._nearest_share(p, a, b))
+$$;
 
 -- The point with these weights on three others.
 CREATE OR REPLACE FUNCTION hexdb._blend(

@@ -121,6 +121,18 @@ BEGIN
     RETURN QUERY SELECT c.id, c.center FROM cells c WHERE c.map = $1 AND c.id = ANY (ids);
 END $$;
 
+-- The heights of some cells, in their order; NaN where there is none.
+CREATE OR REPLACE FUNCTION hexdb._heights(map text, ids bigint[]) RETURNS float8[]
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+DECLARE
+    heights float8[];
+BEGIN
+    SELECT array_agg(coalesce(c.elevation_m, 'NaN') ORDER BY asked.place) INTO heights
+    FROM unnest(ids) WITH ORDINALITY AS asked (id, place) FULL JOIN _cells_by_id(map, ids) c USING (id);
+    RETURN heights;
+END $$;
+
 CREATE OR REPLACE FUNCTION hexdb._border_cells(map text) RETURNS TABLE (id bigint, center geometry)
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$

@@ -1,10 +1,13 @@
 -- Adding marks. Each function is an INSERT into hexdb.marks, and a DELETE there undoes it.
 
-CREATE OR REPLACE FUNCTION hexdb.add_marks(
-    map text, parts bigint[], kind text, value float8 DEFAULT NULL,
-    profile text DEFAULT NULL, scenario text DEFAULT NULL, label text DEFAULT NULL
+-- A wall's `lines` go to the trigger in a setting, since an editor may write to no table but marks.
+CREATE OR REPLACE FUNCTION hexdb._add_marks(
+    map text, parts bigint[], kind text, value float8, profile text, scenario text, label text,
+    lines hexdb._wall[] DEFAULT NULL
 ) RETURNS SETOF bigint
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT SET extra_float_digits = 1 AS $$
+DECLARE
+    ids bigint[];
 BEGIN
     IF map IS NULL OR parts IS NULL OR kind IS NULL OR array_position(parts, NULL) IS NOT NULL THEN
         RAISE 'A mark needs a map, a place and a kind, and one of them is NULL.' USING
@@ -13,13 +16,27 @@ BEGIN
     END IF;
     PERFORM _lock_map(map, 'mark');
     PERFORM _profile(map, coalesce(profile, 'distance'));
-    RETURN QUERY
-    INSERT INTO marks AS m (map, part, kind, value, profile, scenario, label)
-    SELECT map, given.part, kind, value, profile, scenario, label
-    FROM unnest(parts) WITH ORDINALITY AS given (part, place)
-    GROUP BY given.part ORDER BY min(given.place)
-    RETURNING m.id;
+    PERFORM set_config('hexdb.wall_lines', coalesce(lines::text, ''), true);
+    WITH added AS (
+        INSERT INTO marks AS m (map, part, kind, value, profile, scenario, label)
+        SELECT map, given.part, kind, value, profile, scenario, label
+        FROM unnest(parts) WITH ORDINALITY AS given (part, place)
+        GROUP BY given.part ORDER BY min(given.place)
+        RETURNING m.id
+    ) SELECT array_agg(id) INTO ids FROM added;
+    PERFORM set_config('hexdb.wall_lines', '', true);
+    IF kind IN ('wall', 'blocked') THEN
+        PERFORM _warn_of_cut_roads(map, profile, scenario, ids);
+    END IF;
+    RETURN QUERY SELECT unnest(ids);
 END $$;
+
+CREATE OR REPLACE FUNCTION hexdb.add_marks(
+    map text, parts bigint[], kind text, value float8 DEFAULT NULL,
+    profile text DEFAULT NULL, scenario text DEFAULT NULL, label text DEFAULT NULL
+) RETURNS SETOF bigint LANGUAGE sql AS $$
+    SELECT * FROM hexdb._add_marks(map, parts, kind, value, profile, scenario, label)
+$$;
 COMMENT ON FUNCTION hexdb.add_marks IS
     'Marks cells, edges or corners by their IDs, and returns the new marks'' IDs. Routing reads '
     'wall, door and one_way on edges, and blocked and factor on cells; other kinds are your own. '
@@ -29,9 +46,10 @@ CREATE OR REPLACE FUNCTION hexdb.add_wall(
     map text, geom geometry,
     profile text DEFAULT NULL, scenario text DEFAULT NULL, label text DEFAULT NULL
 ) RETURNS SETOF bigint LANGUAGE sql AS $$
-    SELECT * FROM hexdb.add_marks(
-        map, hexdb._edges_along(map, geom, 'corner'), 'wall', NULL, profile, scenario, label
-    )
+    SELECT id FROM hexdb._walls_along(map, geom) AS lines, hexdb._add_marks(
+        map, hexdb._edges_met(map, geom, ARRAY(SELECT w.edge FROM pg_catalog.unnest(lines) w)),
+        'wall', NULL, profile, scenario, label, lines
+    ) AS id
 $$;
 COMMENT ON FUNCTION hexdb.add_wall IS
     'Closes every step across a line or a polygon''s outline, and returns the new marks'' IDs. '
@@ -43,12 +61,16 @@ CREATE OR REPLACE FUNCTION hexdb.add_door(
     profile text DEFAULT NULL, scenario text DEFAULT NULL, label text DEFAULT NULL
 ) RETURNS SETOF bigint LANGUAGE sql AS $$
     SELECT * FROM hexdb.add_marks(
-        map, hexdb._edges_along(map, geom, 'cell'), 'door', NULL, profile, scenario, label
+        map,
+        hexdb._edges_met(map, geom, ARRAY(SELECT t.edge FROM hexdb._trace(map, geom, 'cell') t))
+            || hexdb._edges_through_walls(map, geom, profile, scenario),
+        'door', NULL, profile, scenario, label
     )
 $$;
 COMMENT ON FUNCTION hexdb.add_door IS
     'Opens the steps along a line, whatever the terrain and earlier walls say, and returns the new '
-    'marks'' IDs. Lines are read as by add_wall. A point opens the nearest edge.';
+    'marks'' IDs. Lines are read as by add_wall. A point opens the nearest edge, and a way through '
+    'a wall whose line is within half a spacing.';
 
 CREATE OR REPLACE FUNCTION hexdb.block(
     map text, cells bigint[],

@@ -16,6 +16,16 @@
 -- block with no open step has no row. Marks are not packed. They are laid over a block as it is
 -- read, so a search needs no cache, and is right under any snapshot.
 
+CREATE OR REPLACE FUNCTION hexdb._xyz(xyz float8[], place integer) RETURNS hexdb._vector
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ROW(xyz[3 * place - 2], xyz[3 * place - 1], xyz[3 * place])::hexdb._vector
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._points_in(xyz float8[]) RETURNS hexdb._vector[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ARRAY(SELECT hexdb._xyz(xyz, n) FROM generate_series(1, cardinality(xyz) / 3) AS n)
+$$;
+
 CREATE OR REPLACE FUNCTION hexdb._chord(
     xyz double precision[], place integer,
     x double precision, y double precision, z double precision
@@ -52,6 +62,7 @@ BEGIN
     g.scale_m := coalesce(stored.radius_m, stored.meters_per_unit);
     g.rate := 0;
     g.has_marks := false;
+    g.wall_cost := 'Infinity';
     RETURN g;
 END $$;
 
@@ -64,6 +75,7 @@ SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off 
 DECLARE
     g hexdb._graph := hexdb._bare_graph(map);
     p hexdb.profiles := hexdb._profile(map, profile);
+    factor double precision;
 BEGIN
     IF EXISTS (SELECT FROM hexdb.stale_profiles s WHERE s.map = p.map AND s.profile = p.name) THEN
         RAISE 'The costs of profile % on map % are out of date: what it reads has changed.',
@@ -74,10 +86,12 @@ BEGIN
     END IF;
     g.profile := p.name;
     g.scenarios := scenarios;
-    g.rate := coalesce(p.min_rate, 1);
-    g.has_marks := EXISTS (SELECT FROM hexdb._marks_of(g, hexdb._routing_kinds()));
+    g.terrain_rate := coalesce(p.min_rate, 1);
+    factor := hexdb._lowest_factor(g);
+    g.has_marks := factor IS NOT NULL;
+    g.rate := g.terrain_rate;
     IF g.has_marks THEN
-        g := hexdb._weigh_marks(g, p);
+        g.rate := hexdb._multiply(least(g.rate, hexdb._door_rate(g)), factor);
     END IF;
     RETURN g;
 END $$;
@@ -118,7 +132,9 @@ BEGIN
     IF NOT hexdb._is_sound(b) THEN
         PERFORM hexdb._refuse_block(g.map, block);
     END IF;
-    IF g.has_marks THEN
+    IF g.network IS NOT NULL THEN
+        b.costs := hexdb._network_costs(g, b);
+    ELSIF g.has_marks THEN
         b.costs := hexdb._marked_costs(g, b);
     END IF;
     RETURN b;
@@ -166,7 +182,8 @@ BEGIN
     RETURN QUERY
     SELECT s.step, b.ids[s.place], b.ids[b.neighbors[s.step]],
            b.ids[b.edges[s.step] >> 3] + (b.edges[s.step] & 7),
-           hexdb._arc_m(g.is_plane, g.scale_m, s.chord), nullif(b.costs[s.step], 'Infinity')
+           hexdb._arc_m(g.is_plane, g.scale_m, s.chord),
+           CASE WHEN b.costs[s.step] < 'Infinity' THEN b.costs[s.step] END
     FROM (
         SELECT n.step, n.place,
                hexdb._chord(b.xyz, b.neighbors[n.step], b.xyz[3 * n.place - 2],
@@ -203,6 +220,15 @@ CREATE OR REPLACE FUNCTION hexdb._block_ids(g hexdb._graph) RETURNS bigint[]
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT ARRAY(SELECT s.block FROM hexdb.graph_blocks s WHERE s.build = g.build ORDER BY 1)
 $$;
+
+-- The cells that the map holds in a block.
+CREATE OR REPLACE FUNCTION hexdb._block_cell_ids(g hexdb._graph, block bigint) RETURNS bigint[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (SELECT s.ids[:s.size] FROM hexdb.graph_blocks s
+            WHERE (s.build, s.block) = (g.build, _block_cell_ids.block));
+END $$;
 
 -- Where the largest patches of land and of water lie in each stored cell, in the map's SRID.
 CREATE OR REPLACE FUNCTION hexdb._patch_points(g hexdb._graph, cells bigint[])

@@ -29,13 +29,16 @@ END $$;
 -- The straight segments of a geometry's lines and rings, in its own coordinates. One that takes the
 -- short way over 180° ends at x2 + turn.
 CREATE OR REPLACE FUNCTION hexdb._segments(geom geometry, in_degrees boolean)
-RETURNS TABLE (x1 float8, y1 float8, x2 float8, y2 float8, turn float8, is_first boolean)
+RETURNS TABLE (
+    x1 float8, y1 float8, x2 float8, y2 float8, turn float8, is_first boolean, member integer
+)
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
     WITH segment AS (
         SELECT _flush(ST_X(ST_StartPoint(s.geom))) AS x1, _flush(ST_Y(ST_StartPoint(s.geom))) AS y1,
                _flush(ST_X(ST_EndPoint(s.geom))) AS x2, _flush(ST_Y(ST_EndPoint(s.geom))) AS y2,
-               s.path[cardinality(s.path)] = 1 AS is_first, part.is_ring
-        FROM (SELECT d.geom, ST_Dimension(d.geom) = 2 AS is_ring FROM ST_Dump(geom) d OFFSET 0) part,
+               s.path[cardinality(s.path)] = 1 AS is_first, part.is_ring, part.member
+        FROM (SELECT d.geom, ST_Dimension(d.geom) = 2 AS is_ring, coalesce(d.path[1], 1) AS member
+              FROM ST_Dump(geom) d OFFSET 0) part,
             ST_DumpSegments(part.geom) s
         OFFSET 0
     ), sided AS (
@@ -49,7 +52,8 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT SET jit
         FROM segment
     ), cut AS (
         SELECT coalesce(range_agg(span) FILTER (WHERE side = 'west'), '{}') AS west,
-               coalesce(range_agg(span) FILTER (WHERE side = 'east'), '{}') AS east
+               coalesce(range_agg(span) FILTER (WHERE side = 'east'), '{}') AS east,
+               min(member) AS member
         FROM sided, numrange(least(y1, y2)::numeric, greatest(y1, y2)::numeric) AS span
         WHERE side IS NOT NULL
     )
@@ -57,10 +61,10 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT SET jit
     SELECT x1, y1, x2, y2, CASE
         WHEN in_degrees AND abs(x2 - x1) > 180 AND greatest(abs(x1), abs(x2)) < 180
         THEN -360 * sign(x2 - x1) ELSE 0
-    END, is_first
+    END, is_first, member
     FROM sided WHERE side IS NULL
     UNION ALL
-    SELECT x, lower(span)::float8, x, upper(span)::float8, 0, true
+    SELECT x, lower(span)::float8, x, upper(span)::float8, 0, true, member
     FROM cut, unnest(west + east - west * east) AS span, ST_XMax(geom) AS x
 $$;
 
@@ -145,6 +149,7 @@ $$;
 -- The samples of a geometry's lines and rings, in order: every vertex, and points between them that
 -- are at most half a spacing apart.
 --
+--   member     which of a collection's own members, from 1
 --   line       which line or ring, from 1. One that 180° or its projection cuts has several.
 --   point      where the sample lies; `is_vertex` if it is one of the geometry's own
 --   part       the cell, or the corner by its triangle, that holds it, whether stored or not.
@@ -154,7 +159,9 @@ $$;
 --
 -- Each segment is halved until its ends are close, and in the same part or in neighbors.
 CREATE OR REPLACE FUNCTION hexdb._trace(map text, geom geometry, kind text)
-RETURNS TABLE (line integer, point hexdb._vector, part bigint, edge bigint, is_vertex boolean)
+RETURNS TABLE (
+    member integer, line integer, point hexdb._vector, part bigint, edge bigint, is_vertex boolean
+)
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
@@ -190,6 +197,7 @@ BEGIN
                 HINT = 'For the long way, put a vertex between the two.';
         END IF;
         IF segment.is_first OR segment.x1 IS DISTINCT FROM last_x OR segment.y1 <> last_y THEN
+            member := segment.member;
             line := line + 1;
             point := _vector_at(grid, source_srid, segment.x1, segment.y1);
             part := _part_near(grid, kind, point, bounds.center, bounds.radius_m);
@@ -236,7 +244,7 @@ BEGIN
 
                 point := there;
                 IF next_part <> part AND edge IS NULL THEN
-                    RETURN QUERY SELECT line, point, next_part, around, false
+                    RETURN QUERY SELECT member, line, point, next_part, around, false
                     FROM _edges_around(grid, part, next_part) AS around;
                 END IF;
                 part := next_part;
@@ -251,16 +259,22 @@ BEGIN
     END LOOP;
 END $$;
 
--- The stored edges for a wall (by corners) or a door (by cells), in order along the geometry.
-CREATE OR REPLACE FUNCTION hexdb._edges_along(map text, geom geometry, kind text) RETURNS bigint[]
+-- A geometry's own points, not the vertices of its lines.
+CREATE OR REPLACE FUNCTION hexdb._points_of(geom geometry) RETURNS SETOF geometry
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE ROWS 10 SET search_path FROM CURRENT AS $$
+    SELECT d.geom FROM ST_Dump(geom) d WHERE ST_Dimension(d.geom) = 0 AND NOT ST_IsEmpty(d.geom)
+$$;
+
+-- Each stored edge once: those nearest to a geometry's points, then those that its lines crossed.
+CREATE OR REPLACE FUNCTION hexdb._edges_met(map text, geom geometry, crossed bigint[])
+RETURNS bigint[]
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     edges CONSTANT bigint[] := _stored(map, ARRAY(
         SELECT edge FROM (
-            SELECT t.edge, t.ordinality FROM _trace(map, geom, kind) WITH ORDINALITY AS t
+            SELECT * FROM unnest(crossed) WITH ORDINALITY
             UNION ALL
-            SELECT edge_at(map, point.geom), 0
-            FROM ST_Dump(ST_CollectionExtract(ST_CurveToLine(geom), 1)) AS point
+            SELECT edge_at(map, point), 0 FROM _points_of(geom) AS point
         ) AS chain (edge, place)
         WHERE edge IS NOT NULL GROUP BY edge ORDER BY min(place), edge
     ));

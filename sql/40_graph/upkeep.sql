@@ -103,6 +103,7 @@ BEGIN
     FOR profile IN SELECT * FROM hexdb.profiles p WHERE p.map = map ORDER BY p.name LOOP
         RETURN QUERY SELECT * FROM hexdb._check_costs(profile, g.build);
     END LOOP;
+    RETURN QUERY SELECT * FROM hexdb._check_effects(map);
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._nearly_equal(a double precision, b double precision)

@@ -1,5 +1,30 @@
 -- Searches from cell to cell.
 
+CREATE OR REPLACE FUNCTION hexdb._open_lattice(map text, profile text, scenarios text[])
+RETURNS hexdb._graph
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    g CONSTANT hexdb._graph := hexdb._open_graph(map, profile, scenarios);
+BEGIN
+    IF hexdb._road_rate(g) IS NOT NULL THEN
+        RAISE WARNING 'Profile % has roads, which a search of the lattice does not use.',
+            quote_literal(profile) USING
+            HINT = 'travel, travel_matrix, cost_surface and isochrones do.';
+    END IF;
+    RETURN g;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._cost_limit(max_cost float8) RETURNS float8
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF max_cost < 0 OR max_cost = 'NaN' THEN
+        RAISE 'max_cost cannot be %.', max_cost USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Give 0 or more, in the units of the profile, or NULL for no limit.';
+    END IF;
+    RETURN coalesce(max_cost, 'Infinity');
+END $$;
+
 CREATE OR REPLACE FUNCTION hexdb.shortest_path(
     map text, from_cell bigint, to_cell bigint,
     profile text DEFAULT 'distance', scenarios text[] DEFAULT NULL
@@ -7,7 +32,7 @@ CREATE OR REPLACE FUNCTION hexdb.shortest_path(
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 100
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    g hexdb._graph := hexdb._open_graph(map, profile, scenarios);
+    g hexdb._graph := hexdb._open_lattice(map, profile, scenarios);
 BEGIN
     RETURN QUERY
     SELECT s.seq::integer, s.cell, coalesce(s.edge, -1), coalesce(s.cost, 0), s.agg_cost
@@ -31,16 +56,11 @@ CREATE OR REPLACE FUNCTION hexdb.reach(
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    g hexdb._graph := hexdb._open_graph(map, profile, scenarios);
+    g hexdb._graph := hexdb._open_lattice(map, profile, scenarios);
 BEGIN
-    IF max_cost < 0 OR max_cost = 'NaN' THEN
-        RAISE 'max_cost cannot be %.', max_cost USING
-            ERRCODE = 'invalid_parameter_value',
-            HINT = 'Give 0 or more, in the units of the profile, or NULL for no limit.';
-    END IF;
     RETURN QUERY
     SELECT s.cell, s.cost, s.source, s.previous
-    FROM hexdb._search(g, sources, NULL, max_cost, NULL, "reverse") s;
+    FROM hexdb._search(g, sources, NULL, hexdb._cost_limit(max_cost), NULL, "reverse") s;
 END $$;
 
 COMMENT ON FUNCTION hexdb.reach IS
@@ -56,7 +76,7 @@ CREATE OR REPLACE FUNCTION hexdb.cost_matrix(
 ) RETURNS SETOF hexdb.matrix_entry
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
-    g hexdb._graph := hexdb._open_graph(map, profile, scenarios);
+    g hexdb._graph := hexdb._open_lattice(map, profile, scenarios);
     source bigint;
 BEGIN
     FOREACH source IN ARRAY coalesce(sources, '{}') LOOP

@@ -9,6 +9,28 @@ COMMENT ON TYPE hexdb.route_leg IS 'A route_result, numbered from 1.';
 COMMENT ON TYPE hexdb.cost_band IS
     'The cells that cost over min_cost and at most max_cost, as a multipolygon.';
 
+-- Points in the grid's coordinates, with NULL for those that are NULL or empty.
+CREATE OR REPLACE FUNCTION hexdb._grid_points(grid hexdb.grid, points geometry[]) RETURNS geometry[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT ST_Point(_flush(ST_X(point)), _flush(ST_Y(point)), grid.srid)
+        FROM unnest(points) AS given, _in_grid_point(grid, given) AS point);
+END $$;
+
+-- False if a place is NULL, and an error if they are too few.
+CREATE OR REPLACE FUNCTION hexdb._make_a_route(places geometry[]) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF EXISTS (SELECT FROM unnest(places) AS place WHERE place IS NULL) THEN
+        RETURN false;
+    ELSIF cardinality(places) < 2 THEN
+        RAISE 'A route needs two or more waypoints, not %.', cardinality(places) USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Give the start and the end too.';
+    END IF;
+    RETURN true;
+END $$;
+
 -- Each place's anchor. Places on a pond stay there only if all are on the same one.
 CREATE OR REPLACE FUNCTION hexdb._anchor_places(
     g hexdb._graph, grid hexdb.grid, places geometry[], limit_m float8
@@ -43,23 +65,17 @@ CREATE OR REPLACE FUNCTION hexdb._legs(
 ) LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    g CONSTANT _graph := _open_graph(map, profile, scenarios);
+    g CONSTANT _graph := _open_lattice(map, profile, scenarios);
     grid CONSTANT grid := grid_of(map);
     limit_m CONSTANT float8 := _snap_limit_m(grid, max_snap_m);
-    places CONSTANT geometry[] := ARRAY(
-        SELECT ST_Point(_flush(ST_X(point)), _flush(ST_Y(point)), grid.srid)
-        FROM unnest(waypoints) AS given, _in_grid_point(grid, given) AS point
-    );
+    places CONSTANT geometry[] := _grid_points(grid, waypoints);
     anchors _anchor[];
     first _anchor;
     last _anchor;
     bends _vector[];
 BEGIN
-    IF waypoints IS NULL OR (SELECT bool_or(place IS NULL) FROM unnest(places) AS place) THEN
+    IF waypoints IS NULL OR NOT _make_a_route(places) THEN
         RETURN;
-    ELSIF cardinality(places) < 2 THEN
-        RAISE 'A route needs two or more waypoints, not %.', cardinality(places) USING
-            ERRCODE = 'invalid_parameter_value', HINT = 'Give the start and the end too.';
     END IF;
     anchors := _anchor_places(g, grid, places, limit_m);
 

@@ -1,4 +1,4 @@
--- The two search kernels. sql/native/search.c and components.c overload them with the same answers.
+-- The two search kernels. sql/native/core/paths.c and components.c are their twins.
 --
 -- Both number the cells that they meet as nodes: 256 for each block, in the order of the blocks'
 -- slots, plus the cell's own eight bits. So state is kept in flat arrays, for those blocks only.

@@ -2,7 +2,8 @@
 --
 -- A cell is as far away as its patch: its largest piece of water for a ship, of land for a walker.
 -- Cells are met ring by ring from the one that holds the place, never through a wall, so a pen
--- is not a pond to step out of.
+-- is not a pond to step out of. Over the ground, where a wall is its own line and not the edges
+-- that it closes, the graph comes without its walls, and the straight way must cross none.
 
 -- Which patch a profile travels on: 'water', 'land', or NULL for the whole cell.
 CREATE OR REPLACE FUNCTION hexdb._medium(g hexdb._graph) RETURNS text
@@ -38,16 +39,6 @@ BEGIN
         SELECT array_agg(s.cell) FROM _search(g, ARRAY[_pond.cell], NULL, NULL, enough, inward) s
         HAVING count(*) < enough
     );
-END $$;
-
-CREATE OR REPLACE FUNCTION hexdb._is_marked(g hexdb._graph, part bigint, VARIADIC kinds text[])
-RETURNS boolean
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    IF NOT g.has_marks THEN
-        RETURN false;
-    END IF;
-    RETURN kinds && ARRAY(SELECT m.kind FROM _marks(g) m WHERE m.part = _is_marked.part);
 END $$;
 
 -- Where the profile would be in each cell, and how far that is from a point. A cell that lacks
@@ -146,7 +137,10 @@ BEGIN
             IF berth.distance_m - cell_reach_m <= bound_m OR berth.cell = own THEN
                 onward := onward || berth.cell;
             END IF;
-            CONTINUE WHEN berth.distance_m >= bound_m AND berth.cell IS DISTINCT FROM own;
+            CONTINUE WHEN berth.cell IS DISTINCT FROM own AND (
+                berth.distance_m >= bound_m
+                OR g.wall_cost IS NULL AND _is_behind_wall(g, grid, origin, _vector_of(grid, berth.point))
+            );
             joined := coalesce(
                 CASE WHEN outward THEN _pond(g, berth.cell, false) END,
                 CASE WHEN inward THEN _pond(g, berth.cell, true) END
@@ -210,7 +204,7 @@ CREATE OR REPLACE FUNCTION hexdb._is_barred(
     g hexdb._graph, cell bigint, edge bigint, neighbor bigint, cost float8
 ) RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT g.has_marks AND (hexdb._is_marked(g, edge, 'one_way') OR cost IS NULL AND (
-        hexdb._is_marked(g, edge, 'wall')
+        g.wall_cost IS NOT NULL AND hexdb._is_marked(g, edge, 'wall')
         OR hexdb._is_marked(g, neighbor, 'blocked') AND NOT hexdb._is_marked(g, cell, 'blocked')
     ))
 $$;

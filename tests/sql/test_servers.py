@@ -91,6 +91,8 @@ def test_an_editor_can_change_marks(reader_url, sample_url):
         assert not world.shortest_path(sample.CELL, sample.FAR_CELL)
         connection.exec_driver_sql("DELETE FROM hexdb.marks")
         assert world.shortest_path(sample.CELL, sample.FAR_CELL)
+        assert world.add_wall(sample.ROAD)
+        assert connection.exec_driver_sql("TABLE hexdb.wall_lines").first()
         road = hexdb.func.add_road("world", sample.ROAD, "walk", 50, label="mine")
         assert connection.scalar(road.select())
         assert connection.exec_driver_sql("DELETE FROM hexdb.roads WHERE label = 'mine'").rowcount

@@ -99,6 +99,21 @@ is_near(const Ray *ray, Vector from, Vector to, double room)
                     > dot(ray->arriving, ray->span) + room);
 }
 
+/* Whether the line enters a triangle, whose corners are offsets from its origin. */
+static bool
+enters(const Ray *ray, Vector a, Vector b, Vector c)
+{
+    double hair = -1e-6 * sqrt(dot(minus(a, b), minus(a, b)));
+    double lefts[] = {dot(ray->across, a), dot(ray->across, b), dot(ray->across, c)};
+
+    return LEAST(LEAST(lefts[0], lefts[1]), lefts[2]) < hair
+           && GREATEST(GREATEST(lefts[0], lefts[1]), lefts[2]) > -hair
+           && GREATEST(GREATEST(dot(ray->leaving, a), dot(ray->leaving, b)), dot(ray->leaving, c))
+                  > -hair
+           && LEAST(LEAST(dot(ray->arriving, a), dot(ray->arriving, b)), dot(ray->arriving, c))
+                  < dot(ray->arriving, ray->span) + hair;
+}
+
 /* If the line leaves a cell between these corners, note where. They are offsets from its origin. */
 static void
 note_crossing(const Graph *graph, const Ray *ray, Vector from, Vector to, double room, int64_t cell,
@@ -140,6 +155,7 @@ check_cell(Survey *survey, const Ray *ray, int64_t cell, Stations *crossings)
     int row = block_row(block, cell);
     Vector ring[CELL_SIDES];
     Vector corners[CELL_SIDES];
+    bool is_entered[CELL_SIDES]; /* the triangle round each corner */
     Vector center;
     int sides;
 
@@ -153,18 +169,23 @@ check_cell(Survey *survey, const Ray *ray, int64_t cell, Stations *crossings)
         Vector sum = plus(plus(center, ring[side], 1), ring[(side + 1) % sides], 1);
 
         corners[side] = plus((Vector){sum.x / 3, sum.y / 3, sum.z / 3}, ray->origin, -1);
+        is_entered[side] =
+            survey->is_strict
+            && enters(ray, minus(center, ray->origin), minus(ring[side], ray->origin),
+                      minus(ring[(side + 1) % sides], ray->origin));
     }
 
     for (int side = 0; side < sides; side++)
     {
         int step = CELL_SIDES * row + side;
         int far = block_neighbor(block, step);
-        Vector from = corners[(side + sides - 1) % sides];
+        int before = (side + sides - 1) % sides;
+        Vector from = corners[before];
         Vector stride = minus(ring[side], center);
         double room = survey->clearance * sqrt(dot(stride, stride));
         double measure;
 
-        if (!is_near(ray, from, corners[side], room))
+        if (!is_entered[before] && !is_entered[side] && !is_near(ray, from, corners[side], room))
             continue;
         if (far == NO_ROW || !(block->costs[step] < INFINITY))
             return false;

@@ -4,6 +4,8 @@
 
 #include "graph.h"
 
+#define FIXED (-1.0) /* the ceiling of a stretch that may not be redrawn */
+
 /* A point on a line, and a cell that it touches. */
 typedef struct Station
 {
@@ -24,6 +26,7 @@ typedef struct Survey
 {
     Graph *graph;
     bool per_step;    /* whether ceilings are on a step's cost, not on its cost per meter */
+    bool is_strict;   /* whether all the steps round a triangle that a line enters must be open */
     double clearance; /* how near a line may come to a closed side, in lengths of a step */
     const int64_t *odd_cells;
     int odd_count;

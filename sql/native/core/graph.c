@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "graph.h"
+#include "waypoints.h"
 
 /* Where a block is in the table, or else the free spot where it belongs. */
 static GraphBlock **
@@ -115,7 +116,9 @@ graph_read(Graph *graph, GraphBlock *block)
     host_read_block(graph->host, block);
     if (!is_sound(block))
         host_fail(graph->host, DAMAGED_BLOCK, block->id);
-    block->is_read = true;
+    if (block->waypoints && !block->was_read)
+        waypoints_index(graph, block);
+    block->is_read = block->was_read = true;
     graph->blocks_held++;
 }
 
@@ -130,19 +133,19 @@ graph_release(Graph *graph, GraphBlock *block)
 }
 
 int
-block_search(const GraphBlock *block, int64_t cell)
+find_sorted(const int64_t *ids, int count, int64_t id)
 {
     int low = 0;
-    int high = block->size;
+    int high = count;
 
     while (low < high)
     {
         int middle = (low + high) / 2;
 
-        if (block->ids[middle] < cell)
+        if (ids[middle] < id)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < block->size && block->ids[low] == cell ? low : NO_ROW;
+    return low < count && ids[low] == id ? low : -1;
 }

@@ -25,7 +25,12 @@ typedef struct GraphBlock
     NodeId first_node; /* NO_NODE until one of its cells is given a number */
     int waiting;       /* how many of its nodes a search has reached but not settled */
     bool is_read;
+    bool was_read;
     void *host_state; /* the host's own; NULL at first */
+
+    /* Over the ground only, and kept when the block is released. Either may be NULL. */
+    double *heights; /* by row; NaN where unknown */
+    struct Waypoints *waypoints;
 
     /* Valid while is_read. A block that the map lacks has no rows. */
     int size;      /* its own cells, which come first */
@@ -69,8 +74,8 @@ extern NodeId graph_add_nodes(Graph *graph, GraphBlock *block, int count);
 /* For the host: make room in a block for so many rows. */
 extern void block_allocate(Host *host, GraphBlock *block, int size, int row_count);
 
-/* The row of one of the block's own cells, or NO_ROW. */
-extern int block_search(const GraphBlock *block, int64_t cell);
+/* The index of an ID among some that rise, or -1. */
+extern int find_sorted(const int64_t *ids, int count, int64_t id);
 
 static inline GraphBlock *
 graph_hold(Graph *graph, GraphBlock *block)
@@ -106,11 +111,12 @@ node_cell(const Graph *graph, NodeId node)
     return cell_in_block(node_home(graph, node)->id, (uint32_t) node % BLOCK_CELLS);
 }
 
+/* The row of one of the block's own cells, or NO_ROW. */
 static inline int
 block_row(const GraphBlock *block, int64_t cell)
 {
     if (block->size < BLOCK_CELLS)
-        return block_search(block, cell);
+        return find_sorted(block->ids, block->size, cell);
     return block->ids[index_in_block(cell)] == cell ? index_in_block(cell) : NO_ROW;
 }
 

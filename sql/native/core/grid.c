@@ -6,6 +6,7 @@
 
 #define EARTH_RADIUS_M 6371007.181
 #define MAX_FREQUENCY (1 << 23)
+#define MAX_LONGITUDE 36000
 #define PLANE_REACH 11000000
 
 /* In degrees, as hexdb._max_longitude gives it. */

@@ -46,6 +46,17 @@ heap_push(Host *host, Heap *heap, double key, int32_t node)
     heap_lift(heap, ++heap->count, item);
 }
 
+/* Infinite if the heap is empty. */
+static inline double
+heap_first_key(const Heap *heap)
+{
+    double key = INFINITY;
+
+    if (heap->count > 0)
+        memcpy(&key, &heap->items[1].key, sizeof(key));
+    return key;
+}
+
 /* The last item nearly always belongs at the bottom, so sink the hole all the way, then lift. */
 static inline int32_t
 heap_pop(Heap *heap)

@@ -34,6 +34,16 @@ search_grow(Search *search)
         search->visits[search->visit_count] = (Visit){.cost = INFINITY, .parent = NO_NODE};
 }
 
+void
+search_restart(Search *search)
+{
+    for (NodeId node = 0; node < search->visit_count; node += BLOCK_CELLS)
+        node_home(search->graph, node)->waiting = 0;
+    search->heap.count = 0;
+    search->visit_count = 0;
+    search_grow(search);
+}
+
 NodeId
 search_named_node(Search *search, int64_t cell)
 {

@@ -51,6 +51,9 @@ extern Pricing price_backward;
 /* The great circle to the goal, at the graph's lowest rate. */
 extern Bound bound_by_distance;
 
+/* Forget every visit. Nodes keep their numbers. */
+extern void search_restart(Search *search);
+
 /* Make a Visit for every node that has a number. */
 extern void search_grow(Search *search);
 

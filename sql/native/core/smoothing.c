@@ -89,9 +89,11 @@ pull(Survey *survey, const Stations *stations, Stations *pulled, Stations *bends
     stations_add(host, bends, items[0]);
     for (int here = 0, clear; here < stations->count - 1; here = clear)
     {
-        int hidden = stations->count;
+        int hidden = here + 1;
         Station bend = items[clear = here + 1];
 
+        while (hidden < stations->count && items[hidden].ceiling != FIXED)
+            hidden++;
         crossings.count = 0;
         for (int probe = hidden - 1; probe > clear; probe = (clear + hidden) / 2)
         {
@@ -117,6 +119,8 @@ pull(Survey *survey, const Stations *stations, Stations *pulled, Stations *bends
         stations_add(host, pulled, bend);
         stations_add(host, bends, bend);
     }
+    host_free(host, sighted.items);
+    host_free(host, crossings.items);
 }
 
 Stations
@@ -130,7 +134,7 @@ find_bends(Survey *survey, Stations stations)
     {
         pull(survey, &stations, &pulled, &bends);
         if (pass == PASSES || (pass == 1 && bends.count == 2))
-            return bends;
+            break;
 
         /* Turned around, each stretch ends at the station that began it. */
         stations.count = 0;
@@ -142,4 +146,7 @@ find_bends(Survey *survey, Stations stations)
             stations_add(host, &stations, station);
         }
     }
+    host_free(host, stations.items);
+    host_free(host, pulled.items);
+    return bends;
 }

@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "../core/waypoints.h"
 #include "host.h"
 
 /* Every statement takes $1 the graph, $2 an ID, $3 the map, $4 its build and $5 the profile. */
@@ -26,6 +27,8 @@ static Statement select_block = {
     " FROM hexdb.graph_blocks WHERE build = $4 AND block = $2"};
 static Statement select_marks = {"SELECT hexdb._marked_parts($1, $2) AS parts"};
 static Statement select_marked_costs = {"SELECT (hexdb._read_block($1, $2)).costs"};
+static Statement select_heights = {"SELECT hexdb._block_heights($1, $2) AS heights"};
+static Statement select_waypoints = {"SELECT * FROM hexdb._block_waypoints($1, $2)"};
 static Statement refuse_cell = {"SELECT hexdb._refuse_cell($3, $2)"};
 static Statement refuse_block = {"SELECT hexdb._refuse_block($3, $2)"};
 
@@ -90,6 +93,16 @@ host_begin(FunctionCallInfo fcinfo)
 }
 
 void
+host_read_ground(Host *host, bool needs_heights)
+{
+    host->is_ground = true;
+    host->needs_heights = needs_heights;
+    host->has_roads = DatumGetBool(row_value(&host->record, "has_roads", BOOLOID));
+    host->piece_blocks = list_argument(row_value(&host->record, "piece_blocks", INT8ARRAYOID),
+                                       INT8OID, &host->piece_block_count);
+}
+
+void
 host_end(Host *host)
 {
     MemoryContextSwitchTo(host->outer);
@@ -126,7 +139,7 @@ host_fail(Host *host, Failure failure, int64_t id)
                 errhint("Use a coarser map, or a lower max_cost."));
     if (failure == CLOSED_STEP)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("Smoothing needs a path of open steps."));
+                errmsg("This needs a path of open steps."));
     SPI_connect();
     run(host, failure == CELL_OFF_MAP ? &refuse_cell : &refuse_block, id);
     elog(ERROR, "cannot use " INT64_FORMAT, (int64) id);
@@ -207,15 +220,76 @@ is_marked(Host *host, const GraphBlock *block)
     return false;
 }
 
+static int
+length_of_list(const char *name, Oid type)
+{
+    Row row = row_from_spi();
+    int count;
+
+    list_items(row_field(&row, name, get_array_type(type), 0), type, &count);
+    return count;
+}
+
+static void *
+kept_list(Host *host, GraphBlock *block, const char *name, Oid type, int count)
+{
+    void *items = host_resize(host, NULL, (Size) count * get_typlen(type));
+
+    if (count > 0)
+        copy_list(host, block, items, name, type, count);
+    return items;
+}
+
+static void
+copy_waypoints(Host *host, GraphBlock *block)
+{
+    int count = length_of_list("keys", INT8OID);
+    int link_count = length_of_list("tails", INT4OID);
+
+    if (count == 0)
+        return;
+    block->waypoints = ALLOCATE(host, Waypoints, 1);
+    *block->waypoints = (Waypoints){
+        .count = count,
+        .keys = kept_list(host, block, "keys", INT8OID, count),
+        .cells = kept_list(host, block, "cells", INT8OID, count),
+        .points = kept_list(host, block, "xyz", FLOAT8OID, 3 * count),
+        .exits = kept_list(host, block, "exits", INT4OID, count),
+        .entries = kept_list(host, block, "entries", INT4OID, count),
+        .link_count = link_count,
+        .tails = kept_list(host, block, "tails", INT4OID, link_count),
+        .heads = kept_list(host, block, "heads", INT8OID, link_count),
+        .head_cells = kept_list(host, block, "head_cells", INT8OID, link_count),
+        .roads = kept_list(host, block, "roads", INT8OID, link_count),
+        .rates = kept_list(host, block, "rates", FLOAT8OID, link_count),
+    };
+}
+
+static void
+read_ground(Host *host, GraphBlock *block, bool has_marks)
+{
+    if (host->needs_heights && run(host, &select_heights, block->id))
+        block->heights = kept_list(host, block, "heights", FLOAT8OID, block->size);
+    if ((has_marks || host->has_roads
+         || find_sorted(host->piece_blocks, host->piece_block_count, block->id) >= 0)
+        && run(host, &select_waypoints, block->id))
+        copy_waypoints(host, block);
+}
+
 void
 host_read_block(Host *host, GraphBlock *block)
 {
     SPI_connect();
     if (run(host, &select_block, block->id))
     {
+        bool has_marks;
+
         copy_block(host, block);
-        if (host->has_marks && is_marked(host, block) && run(host, &select_marked_costs, block->id))
+        has_marks = host->has_marks && is_marked(host, block);
+        if (has_marks && run(host, &select_marked_costs, block->id))
             copy_costs(host, block);
+        if (host->is_ground && !block->was_read)
+            read_ground(host, block, has_marks);
     }
     SPI_finish();
 }

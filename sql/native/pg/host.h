@@ -19,11 +19,21 @@ struct Host
     Datum build;
     Datum profile; /* 0 if no costs are stored for this graph */
     bool has_marks;
+
+    /* Set by host_read_ground */
+    bool is_ground;
+    bool needs_heights;
+    bool has_roads;
+    const int64 *piece_blocks;
+    int piece_block_count;
 };
 
 /* Every kernel takes (map, graph, …). Until host_end, palloc gives memory that host_end frees. */
 extern Host *host_begin(FunctionCallInfo fcinfo);
 extern void host_end(Host *host);
+
+/* From here on, read each block's waypoints too, and its heights if they are needed. */
+extern void host_read_ground(Host *host, bool needs_heights);
 
 /* Whether an argument is NULL, other than the one that may be. */
 extern bool lacks_argument(FunctionCallInfo fcinfo, int optional);

@@ -3,15 +3,36 @@
 
 #include "../core/smoothing.h"
 #include "host.h"
+#include "smoothing.h"
 
 PG_FUNCTION_INFO_V1(hexdb_smooth);
 
-static void
-require(bool holds, const char *need)
+Survey
+survey_from_arguments(FunctionCallInfo fcinfo, int first, Graph *graph)
 {
-    if (!holds)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("Smoothing needs %s.", need));
+    Survey survey = {
+        .graph = graph,
+        .clearance = PG_GETARG_FLOAT8(first),
+        .odd_sides = PG_GETARG_INT32(first + 2),
+    };
+
+    survey.odd_cells = list_argument(PG_GETARG_DATUM(first + 1), INT8OID, &survey.odd_count);
+    require(survey.clearance >= 0 && survey.clearance <= 1, "a clearance from 0 to 1");
+    require(survey.odd_sides >= 3 && survey.odd_sides <= CELL_SIDES, "odd cells of 3 to 6 sides");
+    return survey;
+}
+
+Datum
+list_of_points(Stations stations)
+{
+    Vector *points = palloc(stations.count * sizeof(Vector));
+    Datum list;
+
+    for (int i = 0; i < stations.count; i++)
+        points[i] = stations.items[i].point;
+    list = list_of(points, 3 * stations.count, FLOAT8OID);
+    pfree(points);
+    return list;
 }
 
 static const Vector *
@@ -30,13 +51,12 @@ read_ends(Datum array)
 Datum
 hexdb_smooth(PG_FUNCTION_ARGS)
 {
-    Survey survey = {0};
+    Survey survey;
     const int64_t *cells;
     const Vector *ends;
     int count;
     Host *host;
     Stations bends;
-    Vector *points;
     Datum result;
 
     if (lacks_argument(fcinfo, 3))
@@ -44,20 +64,12 @@ hexdb_smooth(PG_FUNCTION_ARGS)
     host = host_begin(fcinfo);
     cells = list_argument(PG_GETARG_DATUM(2), INT8OID, &count);
     ends = PG_ARGISNULL(3) ? NULL : read_ends(PG_GETARG_DATUM(3));
-    survey.graph = &host->graph;
-    survey.clearance = PG_GETARG_FLOAT8(4);
-    survey.odd_cells = list_argument(PG_GETARG_DATUM(5), INT8OID, &survey.odd_count);
-    survey.odd_sides = PG_GETARG_INT32(6);
+    survey = survey_from_arguments(fcinfo, 4, &host->graph);
     require(count >= 2, "a path of two or more cells");
-    require(survey.clearance >= 0 && survey.clearance <= 1, "a clearance from 0 to 1");
-    require(survey.odd_sides >= 3 && survey.odd_sides <= CELL_SIDES, "odd cells of 3 to 6 sides");
 
     bends = find_bends(&survey, path_stations(&survey, cells, count, ends));
-    points = ALLOCATE(host, Vector, bends.count);
-    for (int i = 0; i < bends.count; i++)
-        points[i] = bends.items[i].point;
     MemoryContextSwitchTo(host->outer);
-    result = list_of(points, 3 * bends.count, FLOAT8OID);
+    result = list_of_points(bends);
     host_end(host);
     return result;
 }

@@ -92,9 +92,26 @@ list_argument(Datum array, Oid type, int *count)
     return items;
 }
 
+void
+require(bool holds, const char *need)
+{
+    if (!holds)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("This needs %s.", need));
+}
+
 Datum
 list_of(const void *items, int count, Oid type)
 {
-    StaticAssertStmt(sizeof(Datum) == 8, "an element must be its own Datum");
-    return PointerGetDatum(construct_array((Datum *) items, count, type, 8, true, TYPALIGN_DOUBLE));
+    Size bytes = (Size) count * get_typlen(type);
+    ArrayType *array;
+
+    if (count == 0)
+        return PointerGetDatum(construct_empty_array(type));
+    array = palloc(ARR_OVERHEAD_NONULLS(1) + bytes);
+    *array = (ArrayType){.ndim = 1, .elemtype = type};
+    SET_VARSIZE(array, ARR_OVERHEAD_NONULLS(1) + bytes);
+    ARR_DIMS(array)[0] = count;
+    ARR_LBOUND(array)[0] = 1;
+    memcpy(ARR_DATA_PTR(array), items, bytes);
+    return PointerGetDatum(array);
 }

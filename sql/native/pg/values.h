@@ -31,7 +31,10 @@ extern const void *list_items(Datum array, Oid type, int *count);
 /* The same, for an argument: anything else is an error. */
 extern const void *list_argument(Datum array, Oid type, int *count);
 
-/* A bigint[] or a float8[]. */
+/* Refuse arguments that lack what a kernel needs. */
+extern void require(bool holds, const char *need);
+
+/* An array of a type of fixed length, such as bigint or float8. */
 extern Datum list_of(const void *items, int count, Oid type);
 
 #endif

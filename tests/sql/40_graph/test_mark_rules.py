@@ -150,7 +150,7 @@ def test_a_mark_needs_its_map_and_profile(board, tx):
 def test_a_short_search_does_not_read_distant_marks(earth, tx, scenario):
     session = Session(tx, earth.name)
     ends = earth.grid.cell_at([0, 4], [0, 2]).tolist()
-    session.rows("ANALYZE hexdb.marks")
+    session.rows("ANALYZE hexdb.marks, hexdb.mark_effects")
     session.mark(ends[1], "factor", 2, scenario=scenario)
     expected = session.cost(*ends)  # which plans the queries while the table is nearly empty
     session.rows(
@@ -163,7 +163,7 @@ def test_a_short_search_does_not_read_distant_marks(earth, tx, scenario):
         "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables"
         " WHERE relid = %s::regclass"
     )
-    ((before,),) = session.rows(count, "hexdb.marks")
+    ((before,),) = session.rows(count, "hexdb.mark_effects")
     assert session.cost(*ends) == expected
-    ((after,),) = session.rows(count, "hexdb.marks")
+    ((after,),) = session.rows(count, "hexdb.mark_effects")
     assert after - before < 20

@@ -1,0 +1,66 @@
+-- What a door costs.
+--
+-- The packed costs say nothing of closed steps, where a profile's expression may not even be
+-- defined. So a search evaluates it for the doors of each block that it reads. It must also know in
+-- advance how cheap a way can be, so door_rates notes any door that undercuts every open step.
+
+COMMENT ON TABLE hexdb.door_rates IS
+'Internal: costs per meter of doors that are cheaper than every open step of a profile.';
+
+-- Both steps across each edge. The cost is NULL where the profile's expression is.
+CREATE OR REPLACE FUNCTION hexdb._door_steps(p hexdb.profiles, edges bigint[])
+RETURNS TABLE (edge bigint, cell bigint, distance_m float8, cost float8)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
+BEGIN
+    RETURN QUERY EXECUTE format(
+        'SELECT edge, cell, distance_m, hexdb._checked_cost($2, edge, cell, (%s)::float8) '
+        'FROM (%s) step WHERE edge = ANY ($1)', p.cost_sql, _steps_sql(p)
+    ) USING edges, p.name;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._note_doors(p hexdb.profiles, edges bigint[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    lowest float8;
+BEGIN
+    IF p.passable_sql = 'true' OR edges = '{}' THEN
+        RETURN;
+    END IF;
+    -- This fails if the costs are newer than the snapshot.
+    PERFORM FROM profiles q WHERE (q.map, q.name) = (p.map, p.name) FOR SHARE;
+    BEGIN
+        lowest := (SELECT min(s.cost / s.distance_m) FROM _door_steps(p, edges) s);
+    EXCEPTION WHEN data_exception OR undefined_column OR undefined_function THEN
+        lowest := 0;  -- The search that comes to such a door will raise the error.
+    END;
+    INSERT INTO door_rates SELECT p.map, p.name, lowest
+    WHERE lowest < coalesce(p.min_rate, 1) * (1 - 1e-10)
+    ON CONFLICT DO NOTHING;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._note_all_doors(p hexdb.profiles) RETURNS void
+LANGUAGE sql SET search_path FROM CURRENT AS $$
+    DELETE FROM door_rates r WHERE (r.map, r.profile) = (p.map, p.name);
+    SELECT _note_doors(p, ARRAY(
+        SELECT e.part FROM mark_effects e
+        WHERE e.map = p.map AND e.profile IN ('', p.name) AND e.door IS NOT NULL));
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._follow_new_costs() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM _note_all_doors(NEW);
+    RETURN NULL;
+END $$;
+REVOKE ALL ON FUNCTION hexdb._follow_new_costs FROM PUBLIC;
+
+-- Every refresh of a profile sets its lowest rate.
+CREATE OR REPLACE TRIGGER price_doors AFTER UPDATE OF min_rate ON hexdb.profiles
+FOR EACH ROW EXECUTE FUNCTION hexdb._follow_new_costs();
+
+CREATE OR REPLACE FUNCTION hexdb._door_rate(g hexdb._graph) RETURNS float8
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (SELECT min(r.rate) FROM door_rates r WHERE (r.map, r.profile) = (g.map, g.profile));
+END $$;

@@ -1,0 +1,264 @@
+-- Walls as lines, for searches over the ground.
+--
+-- A wall closes the steps that its line crosses, so the line lies in the triangles beside those
+-- steps. Each mark keeps the stretch of the line round its own crossing, and takes that along when
+-- it is deleted. A blocked cell, and a wall that was put on an edge by its ID, have their sides.
+
+COMMENT ON TABLE hexdb.wall_lines IS 'Internal: the stretch of line that each wall was made from.';
+
+-- The ID of what a query avoids, which overrules every mark and road.
+CREATE OR REPLACE FUNCTION hexdb._last_id() RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 9223372036854775807 $$;
+
+-- Whether r lies to the left of the way from p to q.
+CREATE OR REPLACE FUNCTION hexdb._is_left(
+    is_plane boolean, p hexdb._vector, q hexdb._vector, r hexdb._vector
+) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    turn CONSTANT hexdb._vector :=
+        hexdb._cross_product(hexdb._plus(q, p, -1), hexdb._plus(r, p, -1));
+BEGIN
+    RETURN CASE WHEN is_plane THEN turn.z ELSE hexdb._dot(turn, p) END > 0;
+END $$;
+
+-- Whether the short way from p to q crosses that from a to b.
+CREATE OR REPLACE FUNCTION hexdb._crosses(
+    is_plane boolean, p hexdb._vector, q hexdb._vector, a hexdb._vector, b hexdb._vector
+) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT hexdb._is_left(is_plane, a, b, p) <> hexdb._is_left(is_plane, a, b, q)
+       AND hexdb._is_left(is_plane, p, q, a) <> hexdb._is_left(is_plane, p, q, b)
+$$;
+
+-- A geometry's lines and rings, cut up among the edges that they close, in their order. A line
+-- that crosses no step closes none, unless `closes_all`: then it takes a side of its triangle.
+CREATE OR REPLACE FUNCTION hexdb._walls_along(map text, geom geometry, closes_all boolean DEFAULT false)
+RETURNS hexdb._wall[]
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+BEGIN
+    RETURN ARRAY(
+        WITH sample AS MATERIALIZED (
+            SELECT t.ordinality AS n, t.line, t.part, t.edge, _nudged(grid, t.point) AS point
+            FROM _trace(map, geom, 'corner') WITH ORDINALITY t
+        ), segment AS (
+            -- The last crossing so far and the next, each as {its sample, its edge}.
+            SELECT n, part, edge, lag(point) OVER onward AS a, point AS b, last, next,
+                   lag(part) OVER onward IS NOT NULL AS is_near
+            FROM (
+                SELECT *, max(ARRAY[n, edge]) FILTER (WHERE edge IS NOT NULL) OVER onward AS last,
+                       min(ARRAY[n, edge]) FILTER (WHERE edge IS NOT NULL) OVER back AS next
+                FROM sample
+                WINDOW onward AS (PARTITION BY line ORDER BY n),
+                       back AS (PARTITION BY line ORDER BY n DESC)
+            ) crossings
+            WINDOW onward AS (PARTITION BY line ORDER BY n)
+        ), assigned AS (
+            SELECT *, CASE WHEN next[1] - n < n - last[1] THEN next[2] ELSE coalesce(
+                last[2], next[2], CASE WHEN closes_all THEN (_corner_edges(grid, part))[1] END
+            ) END AS owner
+            FROM segment WHERE part IS NOT NULL
+        )
+        SELECT ROW(owner, _cells_beside(grid, owner), coalesce(
+            array_agg(ROW(_last_id(), a, b)::_segment) FILTER (WHERE is_near AND a <> b), '{}'))::_wall
+        FROM assigned WHERE owner IS NOT NULL
+        GROUP BY owner ORDER BY min(n) FILTER (WHERE edge IS NOT NULL)
+    );
+END $$;
+
+-- The effects of walls and blocks that may reach into some cells, on any map.
+CREATE OR REPLACE FUNCTION hexdb._effects_near(cells bigint[]) RETURNS SETOF hexdb.mark_effects
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT * FROM hexdb.mark_effects e WHERE e.cells && $1 AND e.cells IS NOT NULL OFFSET 0
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._sides_of(grid hexdb.grid, part bigint, wall bigint)
+RETURNS hexdb._segment[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    corners CONSTANT _vector[] := ARRAY(SELECT _part_point(grid, corner) FROM unnest(
+        CASE _kind(part) WHEN 'cell' THEN _cell_corners(grid, part) ELSE _edge_corners(grid, part) END
+    ) AS corner);
+    count CONSTANT integer := cardinality(corners);
+BEGIN
+    RETURN ARRAY(SELECT ROW(wall, corners[n], corners[n % count + 1])::_segment
+                 FROM generate_series(1, CASE count WHEN 2 THEN 1 ELSE count END) n);
+END $$;
+
+-- What stands in the six triangles round each of some cells, and so all that stands in the cell.
+-- `only_simple` leaves out what is slow to read: sides, and lines of very many vertices.
+CREATE OR REPLACE FUNCTION hexdb._barriers(
+    g hexdb._graph, near bigint[], only_simple boolean DEFAULT false
+) RETURNS TABLE (
+    cell bigint, part bigint, wall bigint, is_permanent boolean, a hexdb._vector, b hexdb._vector
+)
+LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 100 SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    IF NOT g.has_marks OR near = '{}' THEN
+        RETURN;
+    END IF;
+    RETURN QUERY
+    WITH standing AS MATERIALIZED (
+        SELECT e.part, e.cells, e.scenario = '' AS is_permanent,
+               (SELECT max(d.door) FROM _effects(g, e.part, e.part) d) AS door,
+               e.segments || CASE WHEN NOT only_simple
+                   THEN _sides_of((SELECT grid_of(g.map)), e.part, e.closed_sides) END AS segments
+        FROM _effects_near(near) e
+        WHERE e.map = g.map AND e.profile IN ('', g.profile)
+          AND e.scenario = ANY (g.scenarios || ''::text)
+        UNION ALL
+        SELECT w.edge, w.cells, false, NULL, w.segments
+        FROM unnest(g.avoided_walls) w WHERE w.cells && near
+    )
+    SELECT beside, w.part, s.wall, w.is_permanent, s.a, s.b
+    FROM standing w, unnest(w.segments) s, unnest(w.cells) AS beside
+    WHERE (s.wall < w.door) IS NOT TRUE AND beside = ANY (near)
+      AND NOT (only_simple AND cardinality(w.segments) > 1000);
+END $$;
+
+-- The cells that the short way between two points passes, or passes close by.
+CREATE OR REPLACE FUNCTION hexdb._cells_between(grid hexdb.grid, p hexdb._vector, q hexdb._vector)
+RETURNS bigint[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT array_agg(DISTINCT _part_under(
+        grid, 'cell', _point_between(grid.shape = 'plane', p, q, n / count)))
+    FROM ceil(3 * _distance_m(grid, p, q) / _spacing_m(grid) + 1) AS count,
+        generate_series(0, count::integer) AS n
+$$;
+
+-- Whether a wall stands between two points. Blocked cells do not count: a place may leave them.
+CREATE OR REPLACE FUNCTION hexdb._is_behind_wall(
+    g hexdb._graph, grid hexdb.grid, p hexdb._vector, q hexdb._vector
+) RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NOT g.has_marks THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM _barriers(g, _cells_between(grid, p, q)) w
+                   WHERE _kind(w.part) = 'edge' AND _crosses(g.is_plane, p, q, w.a, w.b));
+END $$;
+
+-- How far from a cell's center to its neighbor's the first wall stands, from 0 to 1. NULL if none.
+CREATE OR REPLACE FUNCTION hexdb._wall_share(g hexdb._graph, cell bigint, edge bigint, neighbor bigint)
+RETURNS float8
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid grid;
+    p _vector;
+    q _vector;
+BEGIN
+    IF NOT g.has_marks THEN
+        RETURN NULL;
+    END IF;
+    grid := grid_of(g.map);
+    p := _part_point(grid, cell);
+    q := _part_point(grid, neighbor);
+    RETURN (
+        SELECT min(_dot(across, _plus(w.a, p, -1)) / _dot(across, _plus(q, p, -1)))
+        FROM _barriers(g, ARRAY[cell]) w, _cross_product(
+            _plus(w.b, w.a, -1), CASE WHEN g.is_plane THEN '(0, 0, 1)' ELSE w.a END) AS across
+        WHERE w.part = edge AND _crosses(g.is_plane, p, q, w.a, w.b));
+END $$;
+
+-- For each of a geometry's points, the edges to open so that one can pass a wall that is within half
+-- a spacing. One is enough, unless the wall winds to and fro across the steps there.
+CREATE OR REPLACE FUNCTION hexdb._edges_through_walls(
+    map text, geom geometry, profile text, scenario text
+) RETURNS bigint[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
+SET enable_seqscan = off SET jit = off AS $$
+#variable_conflict use_variable
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+    is_plane CONSTANT boolean := grid.shape = 'plane';
+BEGIN
+    RETURN ARRAY(
+        SELECT near.part
+        FROM _points_of(geom) AS given, _vector_of(grid, _in_grid_point(grid, given)) AS point,
+        cell_at(map, given) AS cell, LATERAL (
+            SELECT e.part, bool_or(line.crossings <> 1) OVER () AS is_winding,
+                   min(line.spacings) OVER () AS nearest,
+                   rank() OVER (ORDER BY e.part <> edge_at(map, given), line.spacings, e.part)
+            FROM _effects_near(cell || _cell_cells(grid, cell)) e,
+            _edge_cells(grid, e.part) AS ends, _part_point(grid, ends[1]) AS p,
+            _part_point(grid, ends[2]) AS q, LATERAL (
+                SELECT min(_distance_m(grid, point, _nearest_point(is_plane, point, s.a, s.b)))
+                           / _spacing_m(grid) AS spacings,
+                       count(*) FILTER (WHERE _crosses(is_plane, p, q, s.a, s.b)) AS crossings
+                FROM unnest(e.segments) s
+            ) line
+            WHERE e.map = map AND line.spacings <= 0.75
+              AND (e.profile IN ('', profile) AND e.scenario IN ('', scenario)) IS NOT FALSE
+        ) near
+        WHERE cell IS NOT NULL AND near.nearest <= 0.5 AND (near.rank = 1 OR near.is_winding)
+    );
+END $$;
+
+-- Whether a wall closes a road that it crosses.
+CREATE OR REPLACE FUNCTION hexdb._overrules(
+    wall bigint, wall_is_permanent boolean, road bigint, road_is_permanent boolean
+) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT wall > road OR road_is_permanent AND NOT wall_is_permanent
+$$;
+
+-- The pieces of roads in force that have an end in a block.
+CREATE OR REPLACE FUNCTION hexdb._roads_in(g hexdb._graph, block bigint) RETURNS SETOF hexdb._piece
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT road, cost_per_m, is_one_way, is_permanent,
+           ROW(a_key, a_cell, ROW(a_x, a_y, a_z), a_is_access, a_is_access)::hexdb._waypoint,
+           ROW(b_key, b_cell, ROW(b_x, b_y, b_z), b_is_access, b_is_access)::hexdb._waypoint
+    FROM hexdb._road_pieces(g, block)
+$$;
+
+-- Which of some pieces, by subscript, are closed, and by which marks.
+CREATE OR REPLACE FUNCTION hexdb._cuts(g hexdb._graph, pieces hexdb._piece[])
+RETURNS TABLE (piece integer, road bigint, wall bigint)
+LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10 SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET enable_nestloop = off SET jit = off AS $$
+BEGIN
+    IF NOT g.has_marks THEN
+        RETURN;
+    END IF;
+    RETURN QUERY
+    WITH ends AS MATERIALIZED (
+        SELECT p.*, unnest(ARRAY[(p.a).cell, nullif((p.b).cell, (p.a).cell)]) AS cell
+        FROM unnest(pieces) WITH ORDINALITY p
+    )
+    SELECT p.ordinality::integer, p.road, w.wall
+    FROM ends p
+    JOIN _barriers(g, ARRAY(SELECT DISTINCT e.cell FROM ends e WHERE e.cell IS NOT NULL)) w USING (cell)
+    WHERE _overrules(w.wall, w.is_permanent, p.road, p.is_permanent)
+      AND (w.part = cell OR _crosses(g.is_plane, (p.a).point, (p.b).point, w.a, w.b));
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._warn_of_cut_roads(
+    map text, profile text, scenario text, walls bigint[]
+) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
+#variable_conflict use_variable
+DECLARE
+    g _graph := _bare_graph(map);
+    count bigint := 0;
+BEGIN
+    g.has_marks := true;
+    g.scenarios := ARRAY[coalesce(scenario, '')];
+    FOR g.profile IN
+        SELECT p.name FROM profiles p WHERE p.map = map AND p.name = coalesce(profile, p.name)
+    LOOP
+        CONTINUE WHEN _road_rate(g) IS NULL;
+        count := count + (
+            SELECT count(DISTINCT c.road)
+            FROM _blocks_of(ARRAY(
+                SELECT unnest(_cells_beside((SELECT grid_of(map)), m.part))
+                FROM marks m WHERE m.id = ANY (walls))) AS block,
+            _cuts(g, ARRAY(SELECT p FROM _roads_in(g, block) p)) c
+            WHERE c.wall IN (SELECT unnest(walls)));
+    END LOOP;
+    IF count > 0 THEN
+        RAISE WARNING 'This cuts %.', count || CASE count WHEN 1 THEN ' road' ELSE ' roads' END USING
+            HINT = 'Of a road and a permanent wall or block, the later wins: add bridges afterward.';
+    END IF;
+END $$;

@@ -1,0 +1,178 @@
+-- The line of a journey over the ground. sql/native/core/journey.c is the twin.
+--
+-- It is traced back from node to node, and passes each center a little to one side, so that it keeps the
+-- direction in which the front came. Beside anything closed it goes through the center itself.
+-- Where the ground is even it is then pulled tight, as a smooth route is. If all of it is so, the
+-- cost is that of the line.
+
+-- The rate of all the open steps out of a cell, or -1 if they differ. And how far from the center a
+-- line may pass without leaving open triangles.
+CREATE OR REPLACE FUNCTION hexdb._footing(
+    blocks hexdb._ground_block[], slot integer, row_no integer, OUT even_rate float8, OUT room float8
+)
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    rate float8;
+    lowest float8;
+    stride _vector;
+    base _vector;
+    area _vector;
+    sides integer := 0;
+BEGIN
+    FOR step IN 6 * row_no - 5 .. 6 * row_no LOOP
+        CONTINUE WHEN (blocks[slot]).neighbors[step] = 0;
+        sides := sides + 1;
+        IF (blocks[slot]).costs[step] < 'Infinity' THEN
+            rate := (blocks[slot]).costs[step] / (blocks[slot]).lengths[step];
+            lowest := least(lowest, rate);
+            even_rate := greatest(even_rate, rate);
+        END IF;
+        IF (blocks[slot]).triangle_rates[step] = 'Infinity' THEN
+            room := 0;
+            CONTINUE;
+        END IF;
+        stride := _stride(blocks[slot], step);
+        base := _plus(_stride(blocks[slot], (blocks[slot]).nexts[step]), stride, -1);
+        area := _cross_product(stride, base);
+        room := least(room, 0.7 * sqrt(_dot(area, area) / _dot(base, base)));
+    END LOOP;
+    even_rate := CASE WHEN even_rate <= lowest * (1 + 1e-6) THEN even_rate ELSE -1 END;
+    room := CASE WHEN sides < 3 THEN 0 ELSE room END;
+END $$;
+
+-- From the first place to each of the others that can be reached, which are numbered from 1. The
+-- bends of the line, three numbers each, and the roads used both run backward from the target.
+CREATE OR REPLACE FUNCTION hexdb._journeys_kernel(
+    map varchar, graph record, keys bigint[], cells bigint[],
+    clearance float8, odd_cells bigint[], odd_sides integer
+) RETURNS TABLE (target integer, cost float8, length_m float8, xyz float8[], roads bigint[])
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 10 SET search_path FROM CURRENT AS $$
+DECLARE
+    fixed CONSTANT float8 := -1;
+    g CONSTANT _graph := graph;
+    grid CONSTANT grid := grid_of(g.map);
+    targets integer[];
+    firsts integer[];
+    blocks _ground_block[];
+    stops _waypoints[];
+    best float8[];
+    parents integer[];
+    others integer[];
+    shares float8[];
+    radii float8[];
+
+    node integer;
+    back integer;
+    here _location;
+    there _location;
+    other _location;
+    footing record;
+    last_rate float8;
+    is_even boolean;
+    even_rate float8;  -- of all the terrain so far
+    road bigint;
+    foot _vector;
+    aim _vector;
+    drift _vector;
+    room float8;
+    stations _station[];
+    laid_cost float8;  -- of the roads and snaps
+    laid_m float8;
+BEGIN
+    SELECT f.targets, f.firsts, f.blocks, f.stops, f.best, f.parents, f.others, f.shares, f.radii
+    INTO targets, firsts, blocks, stops, best, parents, others, shares, radii
+    FROM _spread_front(g, keys[:1], cells[:1], '{0}', '{0}', '{1}', keys[2:], cells[2:], 'Infinity', NULL) f;
+
+    FOR n IN 1 .. cardinality(targets) LOOP
+        node := targets[n];
+        CONTINUE WHEN best[node] IS NULL;
+        here := _locate_node(firsts, blocks, stops, node);
+        last_rate := (_footing(blocks, here.slot, here.row_no)).even_rate;
+        stations := ARRAY[_station_between(g.is_plane, here.point, here.point, 0, here.cell, fixed)];
+        drift := '(0, 0, 0)';
+        even_rate := NULL;
+        laid_cost := 0;
+        laid_m := 0;
+        roads := '{}';
+
+        WHILE parents[node] IS NOT NULL LOOP
+            back := parents[node];
+            there := _locate_node(firsts, blocks, stops, back);
+            foot := there.point;
+            road := -1;
+            IF here.waypoint IS NOT NULL THEN
+                road := coalesce((stops[there.slot]).roads[others[node]], road);
+            ELSIF others[node] IS NOT NULL THEN
+                other := _locate_node(firsts, blocks, stops, others[node]);
+                foot := _plus(foot, _plus(other.point, foot, -1), shares[node]);
+            END IF;
+            -- Rays draw together toward the point that they spread from.
+            aim := _plus(foot, drift, greatest(
+                1 - _distance_m(grid, foot, here.point) / nullif(radii[node], 0), 0));
+            IF here.waypoint IS NULL AND best[others[node]] < best[node]
+                AND _distance_m(grid, aim, other.point) < _distance_m(grid, aim, there.point)
+            THEN
+                back := others[node];
+                there := other;
+            END IF;
+
+            footing := _footing(blocks, there.slot, there.row_no);
+            room := CASE WHEN there.waypoint IS NULL AND parents[back] IS NOT NULL THEN footing.room ELSE 0 END;
+            IF room > 0 THEN
+                other := _locate_node(firsts, blocks, stops, parents[back]);
+                IF other.waypoint IS NOT NULL AND (_footing(blocks, other.slot, other.row_no)).room = 0 THEN
+                    room := 0;
+                END IF;
+            END IF;
+            drift := _plus(aim, there.point, -1);
+            drift := _plus('(0, 0, 0)', drift, least(room / nullif(sqrt(_dot(drift, drift)), 0), 1));
+
+            is_even := road = -1 AND footing.even_rate <> fixed
+                AND abs(footing.even_rate - last_rate) <= 1e-6 * footing.even_rate;
+            IF road = -1 THEN
+                even_rate := CASE
+                    WHEN NOT is_even OR abs(even_rate - footing.even_rate) > 1e-6 * footing.even_rate THEN fixed
+                    ELSE coalesce(even_rate, footing.even_rate) END;
+            ELSE
+                laid_m := laid_m + _distance_m(grid, here.point, there.point);
+                laid_cost := laid_cost + best[node] - best[back];
+                IF road > 0 AND here.point <> there.point AND road IS DISTINCT FROM roads[cardinality(roads)] THEN
+                    roads := roads || road;
+                END IF;
+            END IF;
+            stations := array_append(stations, _station_between(
+                g.is_plane, there.point, _plus(there.point, drift), 1, there.cell,
+                CASE WHEN is_even THEN footing.even_rate * (1 + 1e-6) ELSE fixed END));
+            node := back;
+            here := there;
+            last_rate := footing.even_rate;
+        END LOOP;
+
+        target := n;
+        xyz := _pulled(g, stations, false, true, clearance, odd_cells, odd_sides);
+        length_m := _length_m(grid, _points_in(xyz));
+        cost := CASE WHEN even_rate >= 0 THEN laid_cost + even_rate * greatest(length_m - laid_m, 0)
+                     ELSE best[targets[n]] END;
+        RETURN NEXT;
+    END LOOP;
+END $$;
+
+-- The way into the kernel: it passes `map` as text, which picks C if that is installed. The places
+-- are those of _join_places, by their numbers.
+CREATE OR REPLACE FUNCTION hexdb._journeys(
+    g hexdb._graph, grid hexdb.grid, cells bigint[], source integer, targets integer[]
+) RETURNS TABLE (target integer, cost float8, length_m float8, xyz float8[], roads bigint[])
+LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    places CONSTANT integer[] := ARRAY(
+        SELECT n FROM unnest(source || targets) AS n WHERE cells[n] IS NOT NULL);
+BEGIN
+    IF places[1] = source AND cardinality(places) > 1 THEN
+        RETURN QUERY
+        SELECT places[j.target + 1], j.cost, j.length_m, j.xyz, j.roads
+        FROM _journeys_kernel(
+            g.map, g, ARRAY(SELECT -n::bigint FROM unnest(places) n), ARRAY(SELECT cells[n] FROM unnest(places) n),
+            _clearance(grid), _odd_cells(grid), coalesce(_odd_sides(grid.shape), 6)) j;
+    END IF;
+END $$;

@@ -1,0 +1,441 @@
+#include "front.h"
+
+/* A node that is settled is taken up again only for a gain of this share of the last step. */
+#define WORTHWHILE 1e-3
+#define HALVINGS 5
+
+static inline void
+make_room(Front *front)
+{
+    Search *search = &front->search;
+
+    if (search->visit_count < search->graph->node_count)
+    {
+        search_grow(search);
+        RESERVE(search->graph->host, front->arrivals, front->arrival_capacity, search->visit_count);
+    }
+}
+
+static inline NodeId
+center_node(Front *front, GraphBlock *block, int row)
+{
+    NodeId node = graph_node(front->search.graph, block, block->ids[row]);
+
+    make_room(front);
+    return node;
+}
+
+NodeId
+front_node(Front *front, int64_t cell, int64_t key)
+{
+    GraphBlock *block = graph_block(front->search.graph, block_of(cell));
+    int index = key < 0 ? waypoints_find(block->waypoints, key) : block_row(block, cell);
+
+    make_room(front);
+    if (index < 0)
+        return NO_NODE;
+    return key < 0 ? block->waypoints->first_node + index : center_node(front, block, index);
+}
+
+Location
+front_locate(Front *front, NodeId node)
+{
+    Graph *graph = front->search.graph;
+    GraphBlock *block = graph_hold(graph, node_home(graph, node));
+    const Waypoints *waypoints = block->waypoints;
+    Location at = {.block = block, .waypoint = NO_WAYPOINT};
+
+    if (waypoints && (uint32_t) (node - waypoints->first_node) < (uint32_t) waypoints->count)
+    {
+        at.waypoint = node - waypoints->first_node;
+        at.row = block_row(block, waypoints->cells[at.waypoint]);
+        at.key = waypoints->keys[at.waypoint];
+        at.point = waypoints->points[at.waypoint];
+    }
+    else
+    {
+        at.row = block_row(block, at.key = node_cell(graph, node));
+        at.point = block->points[at.row];
+    }
+    return at;
+}
+
+/* Entering a cell from between two neighbors */
+
+/* A triangle's other two corners, as seen from the cell. */
+typedef struct Gate
+{
+    const Side *a;
+    const Side *b;
+    double base_m;
+    double rate;
+    double fixed[2]; /* the cost by way of each, less what `rate` accounts for */
+    double radii_m[2];
+    double flatness; /* 1 on a plane; on a sphere, 0 for a front that is a great circle */
+} Gate;
+
+static inline double
+gate_length_m(const Gate *gate, double share)
+{
+    double a = gate->a->length_m;
+    double b = gate->b->length_m;
+
+    return sqrt(a * a + share * (b * b - a * a)
+                - share * (1 - share) * gate->base_m * gate->base_m);
+}
+
+/* How far the front stands beyond a point on the base. */
+static inline double
+gate_bulge_m(const Gate *gate, double share)
+{
+    double gap = gate->radii_m[1] - gate->radii_m[0];
+    double radius = gate->radii_m[0] + share * gap;
+    double across = share * (1 - share) * (gate->base_m * gate->base_m - gap * gap);
+
+    return across > 0 ? gate->flatness * (radius - sqrt(GREATEST(radius * radius - across, 0))) : 0;
+}
+
+static inline double
+gate_cost(const Ground *ground, const Gate *gate, double share)
+{
+    double length_m = gate_length_m(gate, share);
+    double rise_m = -(gate->a->rise_m + share * (gate->b->rise_m - gate->a->rise_m));
+
+    return gate->fixed[0] + share * (gate->fixed[1] - gate->fixed[0])
+           + gate->rate * effort(ground, length_m, rise_m)
+                 * (1 - gate_bulge_m(gate, share) / length_m);
+}
+
+/* Where it is cheapest to pass, from 0 at a to 1 at b. NaN, or beyond those, if at an end. */
+static inline double
+best_share(const Ground *ground, const Gate *gate, double radius_m)
+{
+    double a = gate->a->length_m;
+    double b = gate->b->length_m;
+    double base = gate->base_m;
+    double foot, height, slant, share;
+
+    if (ground->is_walk)
+    {
+        double cost = gate_cost(ground, gate, share = 0.5);
+
+        for (int n = 0; n < HALVINGS; n++)
+        {
+            double stride = 0.25 / (1 << n);
+            double lower = gate_cost(ground, gate, share - stride);
+            double upper = gate_cost(ground, gate, share + stride);
+
+            if (LEAST(lower, upper) < cost)
+                share += lower < upper ? -stride : stride;
+            cost = LEAST(cost, LEAST(lower, upper));
+        }
+        return share;
+    }
+    foot = (a * a - b * b + base * base) / (2 * base);
+    height = a * a - foot * foot;
+    slant = (gate->fixed[1] - gate->fixed[0]) / (gate->rate * base);
+    if (!(fabs(slant) < 1))
+        return NAN;
+    share = (foot - slant * sqrt(height / (1 - slant * slant))) / base;
+
+    /* That is for a straight front. A round one draws the way toward its middle. */
+    return (share * radius_m + 0.5 * a) / (radius_m + a);
+}
+
+/* Lower a settled center's cost by its triangles. Returns the gain. */
+static double
+refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors)
+{
+    const Ground *ground = &front->ground;
+    const Graph *graph = ground->graph;
+    Visit *visits = front->search.visits;
+    Arrival *arrivals = front->arrivals;
+    double before = visits[node].cost;
+
+    for (int i = 0; i < ring->count; i++)
+    {
+        int next = i + 1 < ring->count ? i + 1 : 0;
+        NodeId a = neighbors[i];
+        NodeId b = neighbors[next];
+        Gate gate = {.a = &ring->sides[i], .b = &ring->sides[next]};
+        double radius_m, turned, share, cost;
+
+        if (!(visits[a].is_settled & visits[b].is_settled)
+            || arrivals[a].origin != arrivals[b].origin
+            || LEAST(visits[a].cost, visits[b].cost) >= visits[node].cost)
+            continue;
+        gate.rate = triangle_rate(ground, gate.a, gate.b, &gate.base_m);
+        if (!(gate.rate > 0 && gate.rate < INFINITY))
+            continue;
+        gate.fixed[0] = visits[a].cost + gate.a->in
+                        - gate.rate * effort(ground, gate.a->length_m, -gate.a->rise_m);
+        gate.fixed[1] = visits[b].cost + gate.b->in
+                        - gate.rate * effort(ground, gate.b->length_m, -gate.b->rise_m);
+
+        gate.radii_m[0] = arrivals[a].radius_m;
+        gate.radii_m[1] = arrivals[b].radius_m;
+        radius_m = (gate.radii_m[0] + gate.radii_m[1]) / 2;
+        turned = graph->is_plane ? 0 : radius_m / graph->scale_m;
+        gate.flatness = GREATEST(1 - 0.4 * turned * turned, 0);
+        share = best_share(ground, &gate, radius_m);
+        if (!(share > 0 && share < 1)
+            || !((cost = gate_cost(ground, &gate, share)) < visits[node].cost))
+            continue;
+
+        if (front->seeds[arrivals[a].origin].key < 0)
+        {
+            double floor =
+                graph->rate
+                * graph_distance_m(graph, front->origins[arrivals[a].origin], ring_center(ring));
+
+            cost = GREATEST(cost, floor);
+        }
+        if (!(cost < visits[node].cost && cost > LEAST(visits[a].cost, visits[b].cost)))
+            continue;
+        visits[node].cost = cost;
+        visits[node].parent = visits[a].cost <= visits[b].cost ? a : b;
+        arrivals[node] = (Arrival){
+            .radius_m = gate.radii_m[0] + share * (gate.radii_m[1] - gate.radii_m[0])
+                        - gate_bulge_m(&gate, share) + gate_length_m(&gate, share),
+            .share = visits[node].parent == a ? share : 1 - share,
+            .other = visits[node].parent == a ? b : a,
+            .origin = arrivals[a].origin,
+        };
+    }
+    return before - visits[node].cost;
+}
+
+/* Leaving a node */
+
+static inline bool
+would_gain(const Front *front, NodeId from, NodeId to, double cost)
+{
+    const Visit *visits = front->search.visits;
+
+    return cost >= 0
+           && visits[from].cost + (visits[to].is_settled ? cost * (1 + WORTHWHILE) : cost)
+                  < visits[to].cost;
+}
+
+static inline void
+arrive(Front *front, NodeId from, NodeId to, Vector point, double cost, double radius_m, int link)
+{
+    Search *search = &front->search;
+
+    search_improve(search, to, search->visits[from].cost + cost, from,
+                   front->is_on_lattice ? search->bound(search, point) : 0);
+    front->arrivals[to] =
+        (Arrival){.radius_m = radius_m, .link = link, .origin = front->arrivals[from].origin};
+}
+
+/* Offer the way from one node to another, of which one or both are waypoints. */
+static void
+follow_link(Front *front, NodeId from, const Location *start, const Ring *near, NodeId to, int link)
+{
+    const Graph *graph = front->ground.graph;
+    Location end;
+    double length_m, cost, radius_m;
+
+    host_check_cancel();
+    if (to == NO_NODE || !would_gain(front, from, to, 0))
+        return;
+    end = front_locate(front, to);
+    length_m = graph_distance_m(graph, start->point, end.point);
+    cost = link == NO_LINK ? NAN : length_m * start->block->waypoints->rates[link];
+    if (isnan(cost))
+    {
+        Ring far;
+
+        ring_read(&front->ground, end.block, end.row, &far);
+        cost = link_cost(&front->ground, near, start->point, &far, end.point,
+                         is_place(start->key) || is_place(end.key));
+    }
+    radius_m = start->key > 0 || is_on_road(start->key) ? front->arrivals[from].radius_m : 0;
+    if (would_gain(front, from, to, cost))
+        arrive(front, from, to, end.point, cost, radius_m + length_m, link);
+}
+
+/* From a center, to the waypoints in a cell that is its own or a neighbor. */
+static void
+enter_waypoints(Front *front, NodeId node, const Location *at, const Ring *ring,
+                const GraphBlock *block, int row, int side)
+{
+    const Waypoints *waypoints = block->waypoints;
+
+    for (int i = waypoints->first_in_cell[index_in_block(block->ids[row])]; i != NO_WAYPOINT;
+         i = waypoints->next_in_cell[i])
+        if (waypoints->entries[i] >> side & 1)
+            follow_link(front, node, at, ring, waypoints->first_node + i, NO_LINK);
+}
+
+static void
+leave_center(Front *front, NodeId node, const Location *at, const Ring *ring,
+             const NodeId *neighbors)
+{
+    if (at->block->waypoints)
+        enter_waypoints(front, node, at, ring, at->block, at->row, OWN_CENTER);
+    for (int i = 0; i < ring->count; i++)
+    {
+        const Side *side = &ring->sides[i];
+
+        if (would_gain(front, node, neighbors[i], side->out))
+            arrive(front, node, neighbors[i], side_center(side), side->out,
+                   front->arrivals[node].radius_m + side->length_m, NO_NODE);
+        if (side->block->waypoints)
+            enter_waypoints(front, node, at, ring, side->block, side->row, side->back_number);
+    }
+}
+
+static void
+leave_waypoint(Front *front, NodeId node, const Location *at, const Ring *ring,
+               const NodeId *neighbors)
+{
+    const Waypoints *waypoints = at->block->waypoints;
+    int32_t exits = waypoints->exits[at->waypoint];
+
+    if (exits >> OWN_CENTER & 1)
+        follow_link(front, node, at, ring, center_node(front, at->block, at->row), NO_LINK);
+    for (int i = 0; i < ring->count; i++)
+        if (exits >> ring->sides[i].number & 1)
+            follow_link(front, node, at, ring, neighbors[i], NO_LINK);
+    for (int link = waypoints->first_links[at->waypoint];
+         link < waypoints->first_links[at->waypoint + 1]; link++)
+        follow_link(front, node, at, ring,
+                    front_node(front, waypoints->head_cells[link], waypoints->heads[link]), link);
+}
+
+/* The search */
+
+static void
+plant_seeds(Front *front)
+{
+    for (int i = 0, origin = 0; i < front->seed_count; i++)
+    {
+        const Seed *seed = &front->seeds[i];
+        NodeId node = front_node(front, seed->cell, seed->key);
+        double cost = 0;
+        Location at;
+
+        host_check_cancel();
+        if (seed->key < 0 || front->seeds[origin].key < 0
+            || front->seeds[origin].label != seed->label)
+            origin = i;
+        if (node == NO_NODE)
+            continue;
+        at = front_locate(front, node);
+        front->origins[i] = at.point;
+        if (seed->distance_m > 0)
+        {
+            Ring ring;
+
+            ring_read(&front->ground, at.block, at.row, &ring);
+            cost = seed->distance_m * level_rate(&front->ground, &ring);
+        }
+        if (!(cost < front->search.visits[node].cost))
+            continue;
+        search_improve(&front->search, node, cost, NO_NODE, 0);
+        front->arrivals[node] =
+            (Arrival){.radius_m = seed->radius_m, .other = NO_NODE, .origin = origin};
+    }
+}
+
+/* When a center should be looked at again: once the neighbors level with it have settled. */
+static double
+review_time(const Front *front, NodeId node, const Ring *ring)
+{
+    double shortest = INFINITY;
+
+    for (int i = 0; i < ring->count; i++)
+        if (ring->sides[i].out < shortest)
+            shortest = ring->sides[i].out;
+    return front->search.visits[node].cost + 2 * shortest;
+}
+
+static void
+visit(Front *front, NodeId node, bool is_review)
+{
+    Search *search = &front->search;
+    Location at = front_locate(front, node);
+    NodeId neighbors[CELL_SIDES];
+    Ring ring;
+
+    ring_read(&front->ground, at.block, at.row, &ring);
+    for (int i = 0; i < ring.count; i++)
+        neighbors[i] = center_node(front, ring.sides[i].block, ring.sides[i].row);
+    make_room(front);
+
+    if (at.waypoint == NO_WAYPOINT && !front->is_on_lattice)
+    {
+        double gain = refine(front, node, &ring, neighbors);
+
+        if (is_review && gain == 0)
+            return;
+        if (front->ground.needs_review && !is_review)
+            heap_push(search->graph->host, &front->reviews, review_time(front, node, &ring), node);
+    }
+    if (search->visits[node].cost + (search->bound ? search->bound(search, at.point) : 0)
+        > search->max_cost)
+        return;
+    if (at.waypoint == NO_WAYPOINT)
+        leave_center(front, node, &at, &ring, neighbors);
+    else
+        leave_waypoint(front, node, &at, &ring, neighbors);
+}
+
+static void
+run(Front *front, const NodeId *targets, int target_count)
+{
+    Search *search = &front->search;
+    int targets_left = 0;
+
+    search_restart(search);
+    RESERVE(search->graph->host, front->arrivals, front->arrival_capacity, search->visit_count);
+    plant_seeds(front);
+    for (int i = 0; i < target_count; i++)
+        if (targets[i] != NO_NODE && !search->visits[targets[i]].is_target)
+        {
+            search->visits[targets[i]].is_target = true;
+            targets_left++;
+        }
+    if (target_count > 0 && targets_left == 0)
+        return;
+
+    while (search->heap.count > 0 || front->reviews.count > 0)
+    {
+        bool is_review = front->reviews.count > 0
+                         && heap_first_key(&front->reviews) <= heap_first_key(&search->heap);
+        NodeId node = is_review ? heap_pop(&front->reviews) : search_settle(search);
+
+        if (node == NO_NODE)
+            continue;
+        if (search->visits[node].is_target)
+        {
+            search->visits[node].is_target = false;
+            if (front->is_on_lattice)
+                return;
+            if (--targets_left == 0)
+                search->max_cost = LEAST(search->max_cost, search->visits[node].cost);
+        }
+        visit(front, node, is_review);
+    }
+}
+
+void
+front_spread(Front *front, const NodeId *targets, int target_count)
+{
+    Search *search = &front->search;
+
+    front->origins = ALLOCATE(search->graph->host, Vector, front->seed_count);
+    if (target_count == 1 && targets[0] != NO_NODE)
+    {
+        search->goal = front_locate(front, targets[0]).point;
+        search->bound = bound_by_distance;
+        front->is_on_lattice = true;
+        run(front, targets, 1);
+        front->is_on_lattice = false;
+        if (search->visits[targets[0]].cost == INFINITY)
+            return;
+        search->max_cost = search->visits[targets[0]].cost * (1 + 1e-6);
+    }
+    run(front, targets, target_count);
+}

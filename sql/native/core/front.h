@@ -1,0 +1,68 @@
+/* The search over the ground. sql/50_routing/front.sql is the twin, and explains it. */
+#ifndef HEXDB_FRONT_H
+#define HEXDB_FRONT_H
+
+#include "ground.h"
+#include "search.h"
+#include "waypoints.h"
+
+#define NO_LINK (-1)
+
+/* A node where the front begins: a waypoint, or a center that lies near a line or in a polygon. */
+typedef struct Seed
+{
+    int64_t key; /* a center's is its cell */
+    int64_t cell;
+    double distance_m;
+    double radius_m;
+    int32_t label; /* seeds with one label follow each other */
+} Seed;
+
+/* How the front came to a node, beyond what its Visit says. */
+typedef struct Arrival
+{
+    float radius_m; /* the length traveled since the front last spread from a point */
+    float share;    /* of the way from the parent to `other`, where it passed between them */
+    union
+    {
+        NodeId other; /* a center's second parent, or NO_NODE */
+        int32_t link; /* of its parent's that led to a waypoint, or NO_LINK */
+    };
+    int32_t origin; /* the seed; for a line or a polygon, its first */
+} Arrival;
+
+/* Where a node is. `waypoint` is NO_WAYPOINT for a center. */
+typedef struct Location
+{
+    GraphBlock *block;
+    int row;
+    int waypoint;
+    int64_t key;
+    Vector point;
+} Location;
+
+/* Set the fields above the gap, and leave the rest zero. */
+typedef struct Front
+{
+    Ground ground;
+    Search search; /* a node is expanded if its cost and its bound are within max_cost */
+    const Seed *seeds;
+    int seed_count;
+
+    Arrival *arrivals; /* by node */
+    size_t arrival_capacity;
+    Vector *origins; /* by seed */
+    Heap reviews;
+    bool is_on_lattice;
+} Front;
+
+/* The node of a center or a waypoint, or NO_NODE if there is none such. */
+extern NodeId front_node(Front *front, int64_t cell, int64_t key);
+
+/* With the node's block read. */
+extern Location front_locate(Front *front, NodeId node);
+
+/* Spread until the targets are reached or, with none, as far as may be. They may be NO_NODE. */
+extern void front_spread(Front *front, const NodeId *targets, int target_count);
+
+#endif

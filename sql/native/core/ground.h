@@ -1,0 +1,93 @@
+/*
+ * What it costs to cross the ground near a cell. sql/50_routing/ground.sql is the twin, and
+ * explains it. "Out" and "in" are in the direction of the search, which may be against that of
+ * travel.
+ */
+#ifndef HEXDB_GROUND_H
+#define HEXDB_GROUND_H
+
+#include "graph.h"
+
+typedef enum PricedEnd
+{
+    PRICED_BY_DIRECTION,
+    PRICED_AT_START,
+    PRICED_AT_END,
+} PricedEnd;
+
+typedef struct Ground
+{
+    Graph *graph;
+    bool is_backward;
+    bool is_walk;
+    bool needs_review;
+    PricedEnd priced_end;
+    double terrain_rate;
+} Ground;
+
+/* The step to a neighbor and the step back. Rates are infinite, or NaN at a wall, if closed. */
+typedef struct Side
+{
+    GraphBlock *block; /* the neighbor's */
+    int row;
+    int number; /* among the cell's sides */
+    int back_number;
+    double length_m;
+    double rise_m;
+    double out_rate;
+    double in_rate;
+    double out;
+    double in;
+} Side;
+
+/* A cell, with those of its neighbors that the map holds, counterclockwise. */
+typedef struct Ring
+{
+    GraphBlock *block;
+    int row;
+    int count;
+    Side sides[CELL_SIDES];
+} Ring;
+
+/* The block must have been read. The ring is good until blocks are next released. */
+extern void ring_read(const Ground *ground, GraphBlock *block, int row, Ring *ring);
+
+/* The rate within the triangle of a cell and two neighbors; infinite unless all of it is open. */
+extern double triangle_rate(const Ground *ground, const Side *a, const Side *b, double *base_m);
+
+/* The cost of a short way that begins in one cell, and ends in it or in a neighbor. */
+extern double link_cost(const Ground *ground, const Ring *near, Vector from, const Ring *far,
+                        Vector to, bool serves_place);
+
+/* What a meter costs in a cell, on the level. */
+extern double level_rate(const Ground *ground, const Ring *ring);
+
+/* Tobler's time for a straight walk, as the profile `walk` has it. */
+static inline double
+walking_s(double length_m, double rise_m)
+{
+    return 0.6 * length_m * exp(3.5 * LEAST(fabs(0.05 + rise_m / length_m), 100));
+}
+
+/* What a rate multiplies: a length, or the time to walk it, by zigzags if it is steep. */
+static inline double
+effort(const Ground *ground, double length_m, double rise_m)
+{
+    if (!ground->is_walk || length_m == 0)
+        return length_m;
+    return walking_s(GREATEST(length_m, 3.5 * fabs(rise_m)), rise_m);
+}
+
+static inline Vector
+ring_center(const Ring *ring)
+{
+    return ring->block->points[ring->row];
+}
+
+static inline Vector
+side_center(const Side *side)
+{
+    return side->block->points[side->row];
+}
+
+#endif
