@@ -2,13 +2,14 @@
 
 import argparse
 
-from benchmarks import growth, layers, loading, lookup, refresh, routing
+from benchmarks import growth, layers, loading, lookup, refresh, roads, routing
 from benchmarks.harness import Bench
 
 TOPICS = {
     "loading": loading,
     "lookup": lookup,
     "routing": routing,
+    "roads": roads,
     "growth": growth,
     "layers": layers,
     "refresh": refresh,

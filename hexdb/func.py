@@ -58,6 +58,9 @@ edge_corners = Scalar[list[int]]("edge_corners", ARRAY(BigInteger))
 edge_edges = Scalar[list[int]]("edge_edges", ARRAY(BigInteger))
 edges_of = Scalar[int]("edges_of", BigInteger)
 grid_of = Scalar[Any]("grid_of", NullType)
+isochrones = Rows(
+    "isochrones", min_cost=Double, max_cost=Double, cell_count=BigInteger, geom=_GEOMETRY
+)
 layer_values = Rows(
     "layer_values",
     map=Text,

@@ -33,6 +33,7 @@ def fill(url):
         world.create_profile("truck", "edge.distance_m * to_cell.toll")
         world.add_wall(LineString([(-30, -10), (-30, 60)]), label="Großer Wall")
         world.add_door(LineString([(-50, 20), (-10, 20)]), scenario="peace")
+        world.add_road(ROAD, "truck", cost_per_m=0.5, scenario="paved")
 
 
 def calls():
@@ -84,6 +85,7 @@ def calls():
         func.travel_via("world", [HERE, THERE, Point(100, 0)], **travel),
         func.travel_matrix("world", [HERE], [HERE, THERE], **travel),
         func.cost_surface("world", HERE, max_cost=5e6, **travel),
+        func.isochrones("world", HERE, [1e6, 4e6], profile="truck", scenarios=["paved"]),
         func.corridor("world", HERE, THERE, tolerance=0.1, **travel),
         func.components("world", profile="ship"),
         func.pgr_edges("world", **travel),
