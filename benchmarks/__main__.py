@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import growth, layers, loading, lookup, refresh, roads, routing
+from benchmarks import growth, layers, loading, lookup, refresh, roads, routing, streaming
 from benchmarks.harness import Bench
 
 TOPICS = {
@@ -12,6 +12,7 @@ TOPICS = {
     "roads": roads,
     "growth": growth,
     "layers": layers,
+    "streaming": streaming,
     "refresh": refresh,
 }
 

@@ -37,10 +37,10 @@ def run(bench: Bench) -> None:
             },
         }
         for work, (command, *rest) in commands.items():
-            row(work, *(_measure(bench, command, stored.name, *rest) for stored in maps))
+            row(work, *(measure(bench, command, stored.name, *rest) for stored in maps))
 
 
-def _measure(bench: Bench, *arguments: str) -> str:
+def measure(bench: Bench, *arguments: str) -> str:
     start = time.perf_counter()
     command = [sys.executable, "-c", _GO_BETWEEN, *arguments, "--database", bench.url]
     processor_s, megabytes = map(float, subprocess.check_output(command).split())
