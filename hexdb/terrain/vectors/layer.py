@@ -25,6 +25,9 @@ from hexdb.terrain.vectors.tally import Tally
 STATS = ("mean", "min", "max", "sum", "count", "mode", "fraction")
 FIELDLESS_STATS = ("count", "fraction")
 
+_SHAPES_PER_BLOCK = 200
+_MOST_WAITING = 500_000
+
 
 @dataclass
 class VectorLayer:
@@ -154,12 +157,18 @@ class VectorLayers:
             ids, placed = nearest_parts(self._grid, group.kind, xy, places.crs)
             self._add_points(group.kind, features.where(is_point), ids, owners[placed])
         if not is_point.all():
-            if group in self._waiting and group.fraction is None:  # a fraction needs all at once
+            if self._has_enough(group):
                 for _ in self._overlay(group, lambda *_: None):
                     pass
             shapes = features.where(~is_point), places.where(~is_point)
             self._waiting.setdefault(group, []).append(shapes)
         return None
+
+    def _has_enough(self, group: _Group) -> bool:
+        """Whether the waiting shapes are worth a pass over the map. A fraction needs them all."""
+        count = sum(len(features.numbers) for features, _ in self._waiting.get(group, []))
+        enough = min(_SHAPES_PER_BLOCK * len(self._parts.blocks(group.kind)), _MOST_WAITING)
+        return group.fraction is None and count >= max(enough, 1)
 
     def _add_points(self, kind: Kind, features: _Features, ids: Ints, owners: Ints) -> None:
         met = Meetings.of(ids, owners, 0, 1.0, 1 / np.bincount(owners)[owners])

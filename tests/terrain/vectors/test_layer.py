@@ -35,6 +35,7 @@ def random_shapes(dimension):
 @pytest.fixture(params=[5, 1000], ids=["batches", "at once"])
 def batch_size(request, monkeypatch):
     monkeypatch.setattr("hexdb.sources.tables.table.BATCH_FEATURES", request.param)
+    monkeypatch.setattr("hexdb.terrain.vectors.layer._MOST_WAITING", request.param)
 
 
 @pytest.mark.parametrize("dimension", [0, 1, 2])
