@@ -10,25 +10,22 @@ COMMENT ON TABLE hexdb.wall_lines IS 'Internal: the stretch of line that each wa
 CREATE OR REPLACE FUNCTION hexdb._last_id() RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 9223372036854775807 $$;
 
--- Whether r lies to the left of the way from p to q.
-CREATE OR REPLACE FUNCTION hexdb._is_left(
-    is_plane boolean, p hexdb._vector, q hexdb._vector, r hexdb._vector
-) RETURNS boolean
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    turn CONSTANT hexdb._vector :=
-        hexdb._cross_product(hexdb._plus(q, p, -1), hexdb._plus(r, p, -1));
-BEGIN
-    RETURN CASE WHEN is_plane THEN turn.z ELSE hexdb._dot(turn, p) END > 0;
-END $$;
-
--- Whether the short way from p to q crosses that from a to b.
+-- Whether the short way from p to q crosses that from a to b: each has an end on either side of
+-- the other. A point on a line counts as to its right, so nothing slips through a shared vertex.
 CREATE OR REPLACE FUNCTION hexdb._crosses(
     is_plane boolean, p hexdb._vector, q hexdb._vector, a hexdb._vector, b hexdb._vector
-) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT hexdb._is_left(is_plane, a, b, p) <> hexdb._is_left(is_plane, a, b, q)
-       AND hexdb._is_left(is_plane, p, q, a) <> hexdb._is_left(is_plane, p, q, b)
-$$;
+) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    up CONSTANT _vector := CASE WHEN is_plane THEN '(0, 0, 1)' ELSE a END;
+    left_of _vector := _cross_product(up, _plus(b, a, -1));
+BEGIN
+    IF (_dot(left_of, _plus(p, a, -1)) > 0) = (_dot(left_of, _plus(q, a, -1)) > 0) THEN
+        RETURN false;
+    END IF;
+    left_of := _cross_product(CASE WHEN is_plane THEN up ELSE p END, _plus(q, p, -1));
+    RETURN (_dot(left_of, _plus(a, p, -1)) > 0) <> (_dot(left_of, _plus(b, p, -1)) > 0);
+END $$;
 
 -- A geometry's lines and rings, cut up among the edges that they close, in their order. A line
 -- that crosses no step closes none, unless `closes_all`: then it takes a side of its triangle.

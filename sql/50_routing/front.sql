@@ -5,8 +5,8 @@
 -- three is open. Between those two the front is taken to be an arc, whose radius is the length
 -- traveled since it last spread from a point.
 --
--- Where cost depends on direction, or cells are skewed, such a neighbor may be settled later than
--- the center. There each center is reviewed once, a little later.
+-- Where cost depends on direction, cells are skewed or the arc is tight, such a neighbor may be
+-- settled later than the center. There each center is reviewed once, a little later.
 --
 -- For one target, A* first finds a way by steps and links alone. The front then spreads only where
 -- its own cost, with the great circle to the target at the lowest rate, is no more than that way's.
@@ -309,10 +309,10 @@ BEGIN
                     + CASE WHEN here.key > 0 OR _is_on_road(here.key) THEN radii[node] ELSE 0 END;
                 origins[a] := origins[node];
                 is_settled[a] := false;
-                key := best[a];
-                IF is_on_lattice THEN
-                    key := key + _least_cost(rules, (_locate_node(firsts, blocks, stops, a)).point, goal);
-                END IF;
+                far := _locate_node(firsts, blocks, stops, a);
+                -- Equal costs are ordered by their rows, and not by rounding, so that both kernels agree.
+                key := best[a] + CASE WHEN is_on_lattice THEN _least_cost(rules, far.point, goal)
+                                      ELSE best[a] * 1e-11 * (far.row_no - 1) END;
                 spot := width_bucket(key, keys);
                 keys := keys[:spot] || ARRAY[key] || keys[spot + 1:];
                 queue := queue[:spot] || ARRAY[a] || queue[spot + 1:];
@@ -382,8 +382,10 @@ BEGIN
                 END LOOP;
                 CONTINUE WHEN is_review AND best[node] = before;
 
-                IF g.needs_review AND NOT (is_review OR is_on_lattice) AND here.waypoint IS NULL THEN
-                    step := 6 * here.row_no;
+                step := 6 * here.row_no;
+                IF NOT (is_review OR is_on_lattice) AND here.waypoint IS NULL AND (g.needs_review
+                    OR radii[node] < 3 * (array_remove((blocks[slot]).lengths[step - 5 : step], 0::float8))[1])
+                THEN
                     entry := (blocks[slot]).outs[step - 5 : step];
                     key := best[node] + 2 * least(entry[1], entry[2], entry[3], entry[4], entry[5], entry[6]);
                     spot := width_bucket(key, keys);

@@ -103,8 +103,8 @@ END $$;
 -- and back in; the next step counterclockwise; and the triangle between the two: the length of its
 -- third side, and its rate, which is infinite unless all three sides are open both ways.
 --
--- That rate is the lowest of the sides'. So what a side costs beyond it, such as a toll, is paid in
--- full by every way across the triangle.
+-- That rate is what a way saves by cutting across. It is never much above that of the cheapest side,
+-- so that a toll is paid in full at any angle, nor above those of the ways in, which stay positive.
 CREATE OR REPLACE FUNCTION hexdb._price_block(g hexdb._graph, block bigint)
 RETURNS hexdb._ground_block
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
@@ -161,7 +161,8 @@ BEGIN
                    * CASE WHEN is_walk THEN _effort(true, s.distance_m, -s.rise)
                           ELSE s.distance_m END AS in_cost,
                CASE WHEN s.mean + t.mean + base.mean < closed THEN least(
-                   s.mean, t.mean, base.mean, 1.3 * least(s.in_rate, t.in_rate)) END AS triangle_rate
+                   (s.mean + t.mean) / 2, 1.2 * least(s.mean, t.mean, base.mean),
+                   1.3 * least(s.in_rate, t.in_rate)) END AS triangle_rate
         FROM generate_series(1, 6 * b.size) AS n
         LEFT JOIN side s ON s.step = n
         LEFT JOIN side t ON t.step = s.next

@@ -3,10 +3,11 @@
 -- It is traced back from node to node, and passes each center a little to one side, so that it keeps the
 -- direction in which the front came. Beside anything closed it goes through the center itself.
 -- Where the ground is even it is then pulled tight, as a smooth route is. If all of it is so, the
--- cost is that of the line.
+-- cost is that of the line. If not, it is the front's, which agrees best with cost surfaces, but is
+-- held within 2% of the line's.
 
 -- The rate of all the open steps out of a cell, or -1 if they differ. And how far from the center a
--- line may pass without leaving open triangles.
+-- line may pass without leaving open triangles, or straying into much dearer ground.
 CREATE OR REPLACE FUNCTION hexdb._footing(
     blocks hexdb._ground_block[], slot integer, row_no integer, OUT even_rate float8, OUT room float8
 )
@@ -36,8 +37,8 @@ BEGIN
         area := _cross_product(stride, base);
         room := least(room, 0.7 * sqrt(_dot(area, area) / _dot(base, base)));
     END LOOP;
+    room := CASE WHEN sides < 3 THEN 0 WHEN even_rate > 1.3 * lowest THEN room / 2 ELSE room END;
     even_rate := CASE WHEN even_rate <= lowest * (1 + 1e-6) THEN even_rate ELSE -1 END;
-    room := CASE WHEN sides < 3 THEN 0 ELSE room END;
 END $$;
 
 -- From the first place to each of the others that can be reached, which are numbered from 1. The
@@ -49,6 +50,7 @@ CREATE OR REPLACE FUNCTION hexdb._journeys_kernel(
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 10 SET search_path FROM CURRENT AS $$
 DECLARE
     fixed CONSTANT float8 := -1;
+    rounding CONSTANT float8 := 1 + 1e-6;
     g CONSTANT _graph := graph;
     grid CONSTANT grid := grid_of(g.map);
     targets integer[];
@@ -68,16 +70,16 @@ DECLARE
     other _location;
     footing record;
     last_rate float8;
-    is_even boolean;
-    even_rate float8;  -- of all the terrain so far
+    last_point _vector;
+    point _vector;
+    ceiling float8;
+    leeway float8;
     road bigint;
     foot _vector;
     aim _vector;
     drift _vector;
     room float8;
     stations _station[];
-    laid_cost float8;  -- of the roads and snaps
-    laid_m float8;
 BEGIN
     SELECT f.targets, f.firsts, f.blocks, f.stops, f.best, f.parents, f.others, f.shares, f.radii
     INTO targets, firsts, blocks, stops, best, parents, others, shares, radii
@@ -90,9 +92,9 @@ BEGIN
         last_rate := (_footing(blocks, here.slot, here.row_no)).even_rate;
         stations := ARRAY[_station_between(g.is_plane, here.point, here.point, 0, here.cell, fixed)];
         drift := '(0, 0, 0)';
-        even_rate := NULL;
-        laid_cost := 0;
-        laid_m := 0;
+        last_point := here.point;
+        cost := 0;
+        leeway := 0;
         roads := '{}';
 
         WHILE parents[node] IS NOT NULL LOOP
@@ -127,32 +129,37 @@ BEGIN
             drift := _plus(aim, there.point, -1);
             drift := _plus('(0, 0, 0)', drift, least(room / nullif(sqrt(_dot(drift, drift)), 0), 1));
 
-            is_even := road = -1 AND footing.even_rate <> fixed
-                AND abs(footing.even_rate - last_rate) <= 1e-6 * footing.even_rate;
-            IF road = -1 THEN
-                even_rate := CASE
-                    WHEN NOT is_even OR abs(even_rate - footing.even_rate) > 1e-6 * footing.even_rate THEN fixed
-                    ELSE coalesce(even_rate, footing.even_rate) END;
-            ELSE
-                laid_m := laid_m + _distance_m(grid, here.point, there.point);
-                laid_cost := laid_cost + best[node] - best[back];
+            point := _point_between(g.is_plane, there.point, _plus(there.point, drift), 1);
+
+            ceiling := fixed;
+            IF road <> -1 THEN
+                cost := cost + best[node] - best[back];
                 IF road > 0 AND here.point <> there.point AND road IS DISTINCT FROM roads[cardinality(roads)] THEN
                     roads := roads || road;
                 END IF;
+            ELSIF abs(footing.even_rate - last_rate) <= 1e-6 * footing.even_rate THEN
+                ceiling := footing.even_rate * rounding;
+            ELSE
+                cost := cost + CASE WHEN g.priced_end IS NULL OR g.is_walk THEN best[node] - best[back]
+                    ELSE _link_cost(g, blocks, there.slot, there.row_no, point,
+                                    here.slot, here.row_no, last_point, true) END;
+                leeway := 0.02;
             END IF;
-            stations := array_append(stations, _station_between(
-                g.is_plane, there.point, _plus(there.point, drift), 1, there.cell,
-                CASE WHEN is_even THEN footing.even_rate * (1 + 1e-6) ELSE fixed END));
+            stations := array_append(stations, ROW(point.x, point.y, point.z, there.cell, ceiling)::_station);
             node := back;
             here := there;
             last_rate := footing.even_rate;
+            last_point := point;
         END LOOP;
 
         target := n;
-        xyz := _pulled(g, stations, false, true, clearance, odd_cells, odd_sides);
-        length_m := _length_m(grid, _points_in(xyz));
-        cost := CASE WHEN even_rate >= 0 THEN laid_cost + even_rate * greatest(length_m - laid_m, 0)
-                     ELSE best[targets[n]] END;
+        stations := _pulled(g, stations, false, true, clearance, odd_cells, odd_sides);
+        xyz := _stations_xyz(stations);
+        SELECT sum(piece_m), cost + sum(piece_m * greatest((stations[i]).ceiling, 0) / rounding)
+        INTO length_m, cost
+        FROM generate_series(2, cardinality(stations)) i,
+            _distance_m(grid, _xyz(xyz, i - 1), _xyz(xyz, i)) AS piece_m;
+        cost := least(greatest(best[targets[n]], cost * (1 - leeway)), cost * (1 + leeway));
         RETURN NEXT;
     END LOOP;
 END $$;

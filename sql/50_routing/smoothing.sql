@@ -80,11 +80,11 @@ BEGIN
     END IF;
 END $$;
 
--- Where a string of stations bends once it is pulled tight, three numbers each, with both its ends.
+-- Where a string of stations bends once it is pulled tight, with both its ends.
 CREATE OR REPLACE FUNCTION hexdb._pulled(
     g hexdb._graph, stations hexdb._station[], per_step boolean, is_strict boolean,
     clearance float8, odd_cells bigint[], odd_sides integer
-) RETURNS float8[]
+) RETURNS hexdb._station[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     ceilings float8[];
@@ -138,10 +138,15 @@ BEGIN
             FROM unnest(pulled) WITH ORDINALITY s ORDER BY s.ordinality DESC
         );
     END LOOP;
-    RETURN ARRAY(SELECT unnest(ARRAY[s.x, s.y, s.z]) FROM unnest(bends) s);
+    RETURN bends;
 END $$;
 
--- The bends of the any-angle line along a path of two or more cells.
+CREATE OR REPLACE FUNCTION hexdb._stations_xyz(stations hexdb._station[]) RETURNS float8[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ARRAY(SELECT unnest(ARRAY[s.x, s.y, s.z]) FROM unnest(stations) s)
+$$;
+
+-- The bends of the any-angle line along a path of two or more cells, three numbers each.
 CREATE OR REPLACE FUNCTION hexdb._smooth_kernel(
     map varchar, graph record, cells bigint[], ends float8[],
     clearance float8, odd_cells bigint[], odd_sides integer
@@ -150,7 +155,8 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     g CONSTANT _graph := graph;
 BEGIN
-    RETURN (SELECT _pulled(g, s.stations, s.per_step, false, clearance, odd_cells, odd_sides)
+    RETURN (SELECT _stations_xyz(
+                _pulled(g, s.stations, s.per_step, false, clearance, odd_cells, odd_sides))
             FROM _stations(g, cells, ends) s);
 END $$;
 

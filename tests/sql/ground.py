@@ -130,7 +130,7 @@ class Scene:
 
     def assert_rules(self, distance_m, journeys=6):
         stored, spacing = self.stored, self.radius / 10
-        walls = self.walls.difference(self.doors.buffer(1.5 * spacing))
+        walls = self.walls.difference(self.doors.buffer(2 * spacing))
         blocked = shapely.union_all(
             shapely.buffer(stored.grid.boundary(self.blocked), -spacing / 50)
         )

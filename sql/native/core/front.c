@@ -3,6 +3,8 @@
 /* A node that is settled is taken up again only for a gain of this share of the last step. */
 #define WORTHWHILE 1e-3
 #define HALVINGS 5
+/* Equal costs are ordered by their cells' rows, and not by rounding, so that both kernels agree. */
+#define TIE_BREAK 1e-11
 
 static inline void
 make_room(Front *front)
@@ -218,12 +220,14 @@ would_gain(const Front *front, NodeId from, NodeId to, double cost)
 }
 
 static inline void
-arrive(Front *front, NodeId from, NodeId to, Vector point, double cost, double radius_m, int link)
+arrive(Front *front, NodeId from, NodeId to, Vector point, int row, double cost, double radius_m,
+       int link)
 {
     Search *search = &front->search;
+    double total = search->visits[from].cost + cost;
 
-    search_improve(search, to, search->visits[from].cost + cost, from,
-                   front->is_on_lattice ? search->bound(search, point) : 0);
+    search_improve(search, to, total, from,
+                   front->is_on_lattice ? search->bound(search, point) : total * TIE_BREAK * row);
     front->arrivals[to] =
         (Arrival){.radius_m = radius_m, .link = link, .origin = front->arrivals[from].origin};
 }
@@ -252,7 +256,7 @@ follow_link(Front *front, NodeId from, const Location *start, const Ring *near, 
     }
     radius_m = start->key > 0 || is_on_road(start->key) ? front->arrivals[from].radius_m : 0;
     if (would_gain(front, from, to, cost))
-        arrive(front, from, to, end.point, cost, radius_m + length_m, link);
+        arrive(front, from, to, end.point, end.row, cost, radius_m + length_m, link);
 }
 
 /* From a center, to the waypoints in a cell that is its own or a neighbor. */
@@ -279,7 +283,7 @@ leave_center(Front *front, NodeId node, const Location *at, const Ring *ring,
         const Side *side = &ring->sides[i];
 
         if (would_gain(front, node, neighbors[i], side->out))
-            arrive(front, node, neighbors[i], side_center(side), side->out,
+            arrive(front, node, neighbors[i], side_center(side), side->row, side->out,
                    front->arrivals[node].radius_m + side->length_m, NO_NODE);
         if (side->block->waypoints)
             enter_waypoints(front, node, at, ring, side->block, side->row, side->back_number);
@@ -370,7 +374,9 @@ visit(Front *front, NodeId node, bool is_review)
 
         if (is_review && gain == 0)
             return;
-        if (front->ground.needs_review && !is_review)
+        if (!is_review && ring.count > 0
+            && (front->ground.needs_review
+                || front->arrivals[node].radius_m < 3 * ring.sides[0].length_m))
             heap_push(search->graph->host, &front->reviews, review_time(front, node, &ring), node);
     }
     if (search->visits[node].cost + (search->bound ? search->bound(search, at.point) : 0)

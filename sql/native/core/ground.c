@@ -101,6 +101,7 @@ triangle_rate(const Ground *ground, const Side *a, const Side *b, double *base_m
 {
     Side base = {.block = b->block, .row = b->row};
     double sums[3];
+    double rate;
 
     base.number = side_toward(a->block, a->row, b->block->ids[b->row],
                               (a->back_number + CELL_SIDES - 1) % CELL_SIDES);
@@ -115,7 +116,8 @@ triangle_rate(const Ground *ground, const Side *a, const Side *b, double *base_m
     sums[2] = base.out_rate + base.in_rate;
     if (!(sums[0] + sums[1] + sums[2] < INFINITY))
         return INFINITY;
-    return LEAST(LEAST(LEAST(sums[0], sums[1]), sums[2]) / 2, 1.3 * LEAST(a->in_rate, b->in_rate));
+    rate = LEAST((sums[0] + sums[1]) / 4, 0.6 * LEAST(LEAST(sums[0], sums[1]), sums[2]));
+    return LEAST(rate, 1.3 * LEAST(a->in_rate, b->in_rate));
 }
 
 /* The rate within a cell in some direction, which may be none. Infinite if no step is open. */

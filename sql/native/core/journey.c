@@ -2,11 +2,14 @@
 #include "smoothing.h"
 
 #define ROUNDING (1 + 1e-6)
+#define LEEWAY 0.02  /* on uneven ground, how far a journey's cost may be from its line's */
+#define CONTRAST 1.3 /* beside ground this much dearer, a line keeps to the cells of its nodes */
 
 /* What the ground is like round a node. */
 typedef struct Footing
 {
     Location at;
+    Ring ring;
     double even_rate; /* that of all the open steps out of its cell, or FIXED if they differ */
     double room;      /* how far from a center the line may pass; 0 beside anything closed */
 } Footing;
@@ -17,16 +20,16 @@ footing_of(Front *front, NodeId node)
     Footing footing = {.at = front_locate(front, node), .room = INFINITY};
     double lowest = INFINITY;
     double highest = 0;
-    Ring ring;
+    const Ring *ring = &footing.ring;
 
-    ring_read(&front->ground, footing.at.block, footing.at.row, &ring);
-    for (int i = 0; i < ring.count; i++)
+    ring_read(&front->ground, footing.at.block, footing.at.row, &footing.ring);
+    for (int i = 0; i < ring->count; i++)
     {
-        const Side *side = &ring.sides[i];
-        const Side *next = &ring.sides[(i + 1) % ring.count];
-        double rate = ring.block->costs[CELL_SIDES * ring.row + side->number] / side->length_m;
+        const Side *side = &ring->sides[i];
+        const Side *next = &ring->sides[(i + 1) % ring->count];
+        double rate = ring->block->costs[CELL_SIDES * ring->row + side->number] / side->length_m;
         Vector base = minus(side_center(next), side_center(side));
-        Vector area = cross(minus(side_center(side), ring_center(&ring)), base);
+        Vector area = cross(minus(side_center(side), ring_center(ring)), base);
         double base_m;
 
         if (rate < INFINITY)
@@ -40,7 +43,9 @@ footing_of(Front *front, NodeId node)
             footing.room = 0;
     }
     footing.even_rate = lowest < INFINITY && highest <= lowest * ROUNDING ? highest : FIXED;
-    if (ring.count < 3)
+    if (highest > CONTRAST * lowest)
+        footing.room /= 2;
+    if (ring->count < 3)
         footing.room = 0;
     return footing;
 }
@@ -56,9 +61,9 @@ way_into(Front *front, NodeId node, const Location *at)
     return front_locate(front, front->search.visits[node].parent).block->waypoints->roads[link];
 }
 
-/* Go back one node from a center that the line passes at `offset`, which becomes the new node's. */
+/* Go back one node from a center that the line passes `drift` away. It is then the new node's. */
 static NodeId
-step_back(Front *front, NodeId node, const Location *at, Vector *offset)
+step_back(Front *front, NodeId node, const Location *at, Vector *drift)
 {
     const Visit *visits = front->search.visits;
     Arrival arrival = front->arrivals[node];
@@ -71,14 +76,14 @@ step_back(Front *front, NodeId node, const Location *at, Vector *offset)
     Vector aim;
 
     /* Rays draw together toward the point that they spread from. */
-    aim = plus(foot, *offset, arrival.radius_m > length_m ? 1 - length_m / arrival.radius_m : 0);
+    aim = plus(foot, *drift, arrival.radius_m > length_m ? 1 - length_m / arrival.radius_m : 0);
     if (has_two && visits[arrival.other].cost < visits[node].cost
         && dot(minus(aim, other), minus(aim, other)) < dot(minus(aim, point), minus(aim, point)))
     {
         back = arrival.other;
         point = other;
     }
-    *offset = minus(aim, point);
+    *drift = minus(aim, point);
     return back;
 }
 
@@ -95,69 +100,75 @@ room_at(Front *front, NodeId node, const Footing *footing)
     return footing->room;
 }
 
-Journey
-journey_to(Front *front, Survey *survey, NodeId node)
+static void
+note_road(Host *host, Journey *journey, int64_t road)
 {
-    Graph *graph = front->ground.graph;
-    Journey journey = {.cost = front->search.visits[node].cost};
-    Footing here = footing_of(front, node);
-    Station station = {here.at.point, here.at.block->ids[here.at.row], FIXED};
-    Stations stations = {0};
-    Vector offset = {0};
-    double even_rate = NAN; /* of all the terrain so far, or FIXED */
-    double laid_cost = 0;   /* of the roads and snaps */
-    double laid_m = 0;
+    if (journey->road_count > 0 && journey->roads[journey->road_count - 1] == road)
+        return;
+    RESERVE(host, journey->roads, journey->road_capacity, journey->road_count + 1);
+    journey->roads[journey->road_count++] = road;
+}
 
-    stations_add(graph->host, &stations, station);
-    while (front->search.visits[node].parent != NO_NODE)
+Journey
+journey_to(Front *front, Survey *survey, NodeId target)
+{
+    const Ground *ground = &front->ground;
+    Graph *graph = ground->graph;
+    const Visit *visits = front->search.visits;
+    bool has_cell_rates = ground->priced_end != PRICED_BY_DIRECTION && !ground->is_walk;
+    Journey journey = {0};
+    Footing here = footing_of(front, target);
+    Station last = {here.at.point, here.at.block->ids[here.at.row], FIXED};
+    Stations stations = {0};
+    Vector drift = {0};
+    double leeway = 0;
+
+    stations_add(graph->host, &stations, last);
+    for (NodeId node = target, back; visits[node].parent != NO_NODE; node = back)
     {
         int64_t way = way_into(front, node, &here.at);
-        NodeId back = step_back(front, node, &here.at, &offset);
-        Footing there = footing_of(front, back);
+        Footing there = footing_of(front, back = step_back(front, node, &here.at, &drift));
         double room = room_at(front, back, &there);
-        double distance = sqrt(dot(offset, offset));
+        Station station;
 
         host_check_cancel();
-        if (distance > room)
-            offset = plus((Vector){0}, offset, room / distance);
-        station = station_between(graph, there.at.point, plus(there.at.point, offset, 1), 1,
+        if (dot(drift, drift) > room * room)
+            drift = plus((Vector){0}, drift, room / sqrt(dot(drift, drift)));
+        station = station_between(graph, there.at.point, plus(there.at.point, drift, 1), 1,
                                   there.at.block->ids[there.at.row], FIXED);
-        if (way == OVER_TERRAIN)
-        {
-            bool is_even = there.even_rate != FIXED
-                           && fabs(there.even_rate - here.even_rate) <= 1e-6 * there.even_rate;
 
-            if (is_even)
-                station.ceiling = there.even_rate * ROUNDING;
-            if (!is_even || fabs(even_rate - there.even_rate) > 1e-6 * there.even_rate)
-                even_rate = FIXED;
-            else if (isnan(even_rate))
-                even_rate = there.even_rate;
+        if (way != OVER_TERRAIN)
+        {
+            journey.cost += visits[node].cost - visits[back].cost;
+            if (way != SNAP && graph_distance_m(graph, here.at.point, there.at.point) > 0)
+                note_road(graph->host, &journey, way);
         }
+        else if (there.even_rate != FIXED
+                 && fabs(there.even_rate - here.even_rate) <= 1e-6 * there.even_rate)
+            station.ceiling = there.even_rate * ROUNDING;
         else
         {
-            double length_m = graph_distance_m(graph, here.at.point, there.at.point);
-            int count = journey.road_count;
-
-            laid_m += length_m;
-            laid_cost += front->search.visits[node].cost - front->search.visits[back].cost;
-            if (way != SNAP && length_m > 0 && (count == 0 || journey.roads[count - 1] != way))
-            {
-                RESERVE(graph->host, journey.roads, journey.road_capacity, count + 1);
-                journey.roads[journey.road_count++] = way;
-            }
+            journey.cost += has_cell_rates ? link_cost(ground, &there.ring, station.point,
+                                                       &here.ring, last.point, true)
+                                           : visits[node].cost - visits[back].cost;
+            leeway = LEEWAY;
         }
-        stations_add(graph->host, &stations, station);
-        node = back;
+        stations_add(graph->host, &stations, last = station);
         here = there;
     }
 
     journey.bends = find_bends(survey, stations);
-    for (int i = 1; i < journey.bends.count; i++)
-        journey.length_m +=
-            graph_distance_m(graph, journey.bends.items[i - 1].point, journey.bends.items[i].point);
-    if (even_rate >= 0)
-        journey.cost = laid_cost + even_rate * GREATEST(journey.length_m - laid_m, 0);
+    for (const Station *bend = journey.bends.items + 1;
+         bend < journey.bends.items + journey.bends.count; bend++)
+    {
+        double length_m = graph_distance_m(graph, bend[-1].point, bend->point);
+
+        journey.length_m += length_m;
+        if (bend->ceiling != FIXED)
+            journey.cost += length_m * bend->ceiling / ROUNDING;
+    }
+    journey.cost = LEAST(GREATEST(visits[target].cost, journey.cost * (1 - leeway)),
+                         journey.cost * (1 + leeway));
     return journey;
 }
 
