@@ -24,7 +24,7 @@ END $$;
 -- Contours cannot show less than a cell or two. For such limits, these are circles of up to one
 -- spacing about a point of each place, each by the usual rate of its cell's steps.
 CREATE OR REPLACE FUNCTION hexdb._first_circles(g hexdb._graph, places geometry, limits float8[])
-RETURNS TABLE (number integer, area geometry)
+RETURNS TABLE (number integer, area geometry, step_cost float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     grid CONSTANT grid := grid_of(g.map);
@@ -39,7 +39,8 @@ BEGIN
         SELECT s.cell, percentile_disc(0.5) WITHIN GROUP (ORDER BY s.cost / s.distance_m) AS rate
         FROM _steps_from(g, ARRAY(SELECT cell FROM point WHERE cell IS NOT NULL)) s GROUP BY s.cell
     )
-    SELECT l.place::integer, ST_Union(_circle(grid, geom, least(l.cost / rate, spacing_m)))
+    SELECT l.place::integer, ST_Union(_circle(grid, geom, least(l.cost / rate, spacing_m))),
+           max(rate) * spacing_m
     FROM point JOIN usual USING (cell), unnest(limits) WITH ORDINALITY l (cost, place)
     WHERE l.cost BETWEEN 1e-4 * spacing_m * rate AND 2 * spacing_m * rate AND rate > 0
     GROUP BY l.place;
@@ -55,7 +56,6 @@ DECLARE
     g _graph;
     cells bigint[];
     costs float8[];
-    ground geometry;
     circles geometry;
     below geometry;
     band record;
@@ -72,7 +72,7 @@ BEGIN
     circles := below;
     FOR band IN
         SELECT number, coalesce(counted.centers, 0) AS cell_count,
-               coalesce(contour.area, below) AS area, small.area AS circles
+               coalesce(contour.area, below) AS area, small.area AS circles, small.step_cost
         FROM generate_subscripts(limits, 1) number
         LEFT JOIN (SELECT _level(cost, limits) AS number, count(*) AS centers
                    FROM unnest(costs) cost GROUP BY 1) counted USING (number)
@@ -81,8 +81,12 @@ BEGIN
         ORDER BY number
     LOOP
         IF band.circles IS NOT NULL THEN
-            ground := coalesce(ground, (SELECT c.area FROM _contours(g, cells, costs, '{Infinity}') c));
-            circles := ST_Union(circles, ST_CollectionExtract(ST_Intersection(band.circles, ground), 3));
+            -- Only where the first steps lead, so that they stay on their side of a wall.
+            SELECT ST_CollectionExtract(ST_Intersection(band.circles, c.area), 3) INTO band.circles
+            FROM (SELECT array_agg(cell) AS near_cells, array_agg(cost) AS near_costs
+                  FROM unnest(cells, costs) s (cell, cost) WHERE cost <= 2.2 * band.step_cost) near
+            CROSS JOIN _contours(g, near_cells, near_costs, '{Infinity}') c;
+            circles := coalesce(ST_Union(circles, band.circles), circles);
         END IF;
         band.area := ST_Union(band.area, circles);
         RETURN NEXT ROW(

@@ -127,3 +127,10 @@ def test_reverse_counts_the_way_to_the_place(board):
 def test_limits_are_checked(board, limits):
     with pytest.raises(hexdb.InputError, match="cannot be the limits"):
         board.isochrones((0, 0), limits)
+
+
+def test_a_bank_that_is_reached_later_is_in_a_later_band(board):
+    board.add_wall([(0.2, -5), (0.2, 5)])
+    *near, far = board.isochrones((0.1, 0), [0.6, 3, 20])
+    assert [band.geom.bounds[2] for band in near] == pytest.approx([0.2, 0.2], abs=0.002)
+    assert far.geom.contains(shapely.Point(0.3, 0))
