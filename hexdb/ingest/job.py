@@ -18,7 +18,7 @@ from hexdb.ingest.report import IngestReport
 from hexdb.ingest.rows import RowSource
 from hexdb.ingest.target import Target
 from hexdb.progress import Progress, reporting
-from hexdb.sources.files import is_cube
+from hexdb.sources.files import cubes_in
 from hexdb.sources.notices import one_warning_of_each_kind
 from hexdb.sources.open_files import closing_files
 from hexdb.sources.tables.queries import Query, is_query
@@ -158,7 +158,7 @@ def _open(
     if len(items) == 1 and is_query(items[0]):
         return RowSource(Query(items[0], connection), targets, stored.grid, parts)
     has_values = targets[0].options.values is not None
-    if not has_values and (is_cube(source) or (are_named and not any(map(is_vector, items)))):
+    if not has_values and (cubes_in(source) or (are_named and not any(map(is_vector, items)))):
         from hexdb.ingest.rasters import RasterSource  # GDAL is slow to import
 
         return RasterSource(source, targets, stored.grid, parts)

@@ -186,6 +186,12 @@ def is_cube(given: Any) -> bool:
     return hasattr(given, "isel") and hasattr(given, "coords")
 
 
+def cubes_in(given: Any) -> list[Any]:
+    """One such object, or a list of them, as a list; else nothing."""
+    items = given if isinstance(given, list | tuple) else [given]
+    return list(items) if all(map(is_cube, items)) else []
+
+
 def find_rasters(given: Rasters) -> list[Source]:
     """The files behind paths, URLs, folders and globs, in the order given and then by name."""
     items = [given] if isinstance(given, str | os.PathLike) else given

@@ -291,10 +291,37 @@ def test_chunks_of_any_shape_give_the_same_layer(globe, tmp_path, monkeypatch):
             assert by_id(globe, "v", time=day) == by_id(globe, "plain", time=day)
 
 
+@pytest.mark.parametrize("name", ["a.nc", "a.zarr"])
+def test_a_variable_in_a_group(globe, tmp_path, name):
+    series = cube(None, time=DAYS)
+    groups = {"/": series.drop_vars("v"), "sea/top": series, "air": -series.rename(v="t")}
+    tree = xarray.DataTree.from_dict(groups)
+    (tree.to_netcdf if name == "a.nc" else tree.to_zarr)(tmp_path / name)
+    for variable, value in [("sea/top/v", 2), ("/air/t", -2), ("t", -2)]:
+        assert globe.ingest("v", tmp_path / name, variable=variable, time=DAYS[1]).maximum == value
+    with pytest.raises(InputError, match=r"several variables.*sea/top/v"):
+        globe.ingest("v", tmp_path / name)
+
+
+def test_without_xarray_the_times_of_zarr_and_of_groups(globe, tmp_path, without_xarray):
+    series = timed([0, 1], "days since 2024-03-01")
+    path = saved(series, tmp_path / "a.nc", group="sea")
+    assert globe.ingest("v", path, time="2024-03-02", crs=4326).maximum == 2
+    series.to_zarr(tmp_path / "a.zarr", zarr_format=2)
+    with pytest.raises(InputError, match="'cubes' extra"):
+        globe.ingest("v", tmp_path / "a.zarr", time="2024-03-02", crs=4326)
+
+
+def test_a_gap_in_an_axis_stays_empty(globe):
+    globe.ingest("v", cube(lon=np.r_[0.0:20, 100:120]))
+    assert [value_at(globe, "v", lon, 0) for lon in (10, 50, 70, 110)] == [1, None, None, 1]
+
+
 def test_cubes_in_memory(globe):
     series = cube(None, time=DAYS)
     for source in series, series.v, series.chunk(time=1), series.convert_calendar("noleap"):
         assert extent(globe.ingest("v", source, time="2024-03-02")) == (2, 2)
+    assert len(globe.ingest("v", [series.isel(time=n) for n in (0, 2)], time="all").times) == 2
     with pytest.raises(InputError, match="no grid whose axes"):
         globe.ingest("v", xarray.DataArray(np.ones((3, 3))))
 

@@ -66,6 +66,7 @@ SOURCES = {
     "geoframes": lambda _: pieces(SHAPES),
     "dicts": lambda _: [piece.to_dict("list") for piece in pieces(POINTS)],
     "polars": lambda _: polars.from_pandas(POINTS).iter_slices(500),
+    "lazy": lambda _: polars.from_pandas(POINTS).lazy(),
     "arrow": lambda _: pyarrow.table(POINTS).to_reader(500),
 }
 
@@ -120,6 +121,17 @@ def test_a_late_row_decides_as_an_early_one_would(globe, tmp_path, early, late, 
     if early:
         with pytest.raises(InputError, match="iterator cannot be read again"):
             globe.ingest("v", pieces(frame), **options)
+
+
+@pytest.mark.parametrize("count", [1, 3000])
+@pytest.mark.parametrize("suffix", ["fgb", "geojson"])
+def test_features_keep_their_zones_and_take_a_given_system(globe, tmp_path, count, suffix):
+    late, place = pandas.Timestamp("2024-03-01T23:30-05:00"), shapely.Point(5e5, 52e5)
+    points = geopandas.GeoDataFrame({"t": [late] * count}, geometry=[place] * count)
+    with pytest.warns(UserWarning, match="'crs' was not provided"):
+        points.to_file(tmp_path / f"a.{suffix}")
+    report = globe.ingest("n", tmp_path / f"a.{suffix}", time_field="t", crs=32632)
+    assert (report.times, value_at(globe, "n", 9, 46.95)) == ([late], count)
 
 
 def test_memory_follows_the_answer_and_not_the_rows(globe):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray
@@ -39,6 +39,7 @@ class CubePixels:
     source: Source
     held: Any
     """The variable, if it is in no file."""
+    group: str
     name: Any
     dims: tuple[Any, Any]
     flips: tuple[bool, bool]
@@ -49,7 +50,9 @@ class CubePixels:
     def read(self, window: Window, *, keeps_zero: bool = False) -> Floats:
         left, top, right, bottom = window
         with _errors_of(self.source):
-            variable = _open(self.source).variables[self.name] if self.held is None else self.held
+            variable = self.held
+            if variable is None:
+                variable = _open(self.source, self.group).variables[self.name]
             wanted = {dim: slice(index, index + 1) for dim, index in self.band.items()}
             for dim, flip, start, stop in zip(
                 self.dims, self.flips, (top, left), (bottom, right), strict=True
@@ -72,7 +75,7 @@ class CubePixels:
         values = np.empty([span.stop - span.start for span in wanted])
         for pieces in product(*map(_cut, wanted, self.chunk)):
             whole, inside, target = zip(*pieces, strict=True)
-            key = self.source, self.name, *(span.start for span in whole)
+            key = self.source, self.group, self.name, *(span.start for span in whole)
             values[target] = kept_chunk(key, lambda: variable[whole].values)[inside]  # noqa: B023
         return values
 
@@ -99,6 +102,15 @@ def _chunk_shape(variable: Any, dims: tuple[Any, Any]) -> tuple[int, ...]:
     return tuple(shape.get(dim, 1) for dim in variable.dims)
 
 
+class _Grid(NamedTuple):
+    """A variable whose values lie on a grid."""
+
+    dataset: Any
+    group: str
+    name: Any
+    placing: cube_axes.Placing
+
+
 def open_cube(
     given: Source | Any, crs: str | None, variable: str | int | None
 ) -> tuple[Bands, int | None] | None:
@@ -108,23 +120,30 @@ def open_cube(
     if dataset is None:
         return None
     with _errors_of(source):
-        grids = {
-            str(name): (name, placing)
-            for name, data in dataset.data_vars.items()
-            if data.ndim > 1 and data.dtype.kind in "biuf" and not _is_auxiliary(dataset, name)
-            if (placing := cube_axes.find_placing(dataset, name, has_crs=bool(crs)))
-        }
-        wanted = "" if variable is None else str(variable)
-        if is_file and not source.is_zarr and (not grids or "/" in wanted):
-            return None  # such as one with groups, or of GMT's oldest kind
-        name, number = _choose_variable(source, dataset, list(grids), wanted)
-        bands = _open_bands(source, dataset, *grids[name], crs, is_file)
+        wanted = "" if variable is None else str(variable).strip("/")
+        grids = _find_grids(dataset, "", crs)
+        if is_file and (not grids or (wanted and wanted.partition(":")[0] not in grids)):
+            for group in _groups(source):
+                grids |= _find_grids(_open(source, group), group, crs)
+        if is_file and not source.is_zarr and not grids:
+            return None  # such as one of GMT's oldest kind
+        name, number = _choose_variable(source, grids, wanted)
+        bands = _open_bands(source, grids[name], crs, is_file)
     if number and not (number.isdigit() and 1 <= int(number) <= bands.count):
         raise InputError(
             f"{source.name} has no band {number!r}.",
             f"Give --variable (variable= in Python) {name}:1 to {name}:{bands.count}.",
         )
     return bands, int(number) - 1 if number else None
+
+
+def _find_grids(dataset: Any, group: str, crs: str | None) -> dict[str, _Grid]:
+    return {
+        f"{group}/{name}".lstrip("/"): _Grid(dataset, group, name, placing)
+        for name, data in dataset.data_vars.items()
+        if data.ndim > 1 and data.dtype.kind in "biuf" and not _is_auxiliary(dataset, name)
+        if (placing := cube_axes.find_placing(dataset, name, has_crs=bool(crs)))
+    }
 
 
 @contextmanager
@@ -158,25 +177,39 @@ def _try_to_open(source: Source) -> Any:
     return dataset
 
 
-def _open(source: Source) -> Any:
-    key = Key(source.location, source.job, f"xarray {source.member}")
-    return kept_open(key, lambda: _open_anew(source))
+def _open(source: Source, group: str = "") -> Any:
+    """A group comes with the axes that it inherits."""
+    if group:
+        return _kept(source, xarray.open_datatree)[group].to_dataset()
+    return _kept(source, xarray.open_dataset)
 
 
-def _open_anew(source: Source) -> Any:
+def _groups(source: Source) -> list[str]:
+    try:
+        return [path for path in _kept(source, xarray.open_datatree).groups if path != "/"]
+    except (ValueError, OSError):  # their axes disagree, or a web server does not list them
+        return []
+
+
+def _kept(source: Source, opener: Any) -> Any:
+    key = Key(source.location, source.job, f"{opener.__name__} {source.member}")
+    return kept_open(key, lambda: _open_anew(source, opener))
+
+
+def _open_anew(source: Source, opener: Any) -> Any:
     options: dict[str, Any] = {"cache": False, **_UNDECODED}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of several fill values, and of slow metadata
         if not source.is_zarr:
-            return xarray.open_dataset(source.unpacked_path, engine="netcdf4", **options)
+            return opener(source.unpacked_path, engine="netcdf4", **options)
         zarr = import_extra("zarr", "cubes")
         if not source.has_suffix(".zip"):
-            return xarray.open_dataset(source.location, engine="zarr", **options)
+            return opener(source.location, engine="zarr", **options)
         store = zarr.storage.ZipStore(source.path, mode="r")
-        options |= {"group": source.zarr_root(), "consolidated": False}
-        dataset = xarray.open_dataset(store, engine="zarr", **options)
-        dataset.set_close(store.close)
-        return dataset
+        options |= {"group": source.zarr_root() or None, "consolidated": False}
+        opened = opener(store, engine="zarr", **options)
+        opened.set_close(store.close)
+        return opened
 
 
 def _is_auxiliary(dataset: Any, name: Any) -> bool:
@@ -185,9 +218,7 @@ def _is_auxiliary(dataset: Any, name: Any) -> bool:
     return is_bounds or cube_axes.is_degrees_axis(name, dataset.variables[name])
 
 
-def _choose_variable(
-    source: Source, dataset: Any, grids: list[str], wanted: str
-) -> tuple[str, str]:
+def _choose_variable(source: Source, grids: dict[str, _Grid], wanted: str) -> tuple[str, str]:
     """From a name or a standard name, a band's number, or NAME:BAND."""
     if not grids:
         raise InputError(
@@ -199,9 +230,13 @@ def _choose_variable(
     if name in grids:
         return name, number
     if len(grids) == 1 and (not name or name.isdigit()):
-        return grids[0], name
-    alike = [key for key, data in dataset.items() if data.attrs.get("standard_name") == name]
-    if len(alike) == 1 and alike[0] in grids:
+        return next(iter(grids)), name
+    alike = [
+        key
+        for key, grid in grids.items()
+        if name in (grid.name, grid.dataset[grid.name].attrs.get("standard_name"))
+    ]
+    if len(alike) == 1:
         return alike[0], number
     raise InputError(
         f"{source.name} " + (f"has no variable {name!r}." if name else "holds several variables."),
@@ -209,17 +244,16 @@ def _choose_variable(
     )
 
 
-def _open_bands(
-    source: Source, dataset: Any, name: Any, placing: Any, crs: str | None, is_file: bool
-) -> Bands:
+def _open_bands(source: Source, grid: _Grid, crs: str | None, is_file: bool) -> Bands:
+    dataset, group, name, placing = grid
     variable = dataset.variables[name]
     sizes = {dim: size for dim, size in variable.sizes.items() if dim not in placing.dims}
     if not variable.size:
         raise InputError(f"{source.name} holds no values of {name}.", DAMAGED)
     voids, valid = _no_data(variable, is_netcdf=is_file and not source.is_zarr)
-    first, flips, lookup = _place(source, name, placing, crs, is_file)
+    first, flips, lookup = _place(source, f"{group}/{name}".lstrip("/"), placing, crs, is_file)
     held, chunk = None if is_file else variable, _chunk_shape(variable, placing.dims)
-    pixels = CubePixels(source, held, name, placing.dims, flips, valid, chunk, {})
+    pixels = CubePixels(source, held, group, name, placing.dims, flips, valid, chunk, {})
     encoding, attributes = variable.encoding, variable.attrs
     first = replace(
         first,

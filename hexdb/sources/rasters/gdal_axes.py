@@ -26,6 +26,8 @@ _SINCE = re.compile(
     r"(day|hour|minute|second)s? since (\d+)-(\d+)-(\d+)"
     r"(?:[ T](\d+):(\d+)(?::(\d+)(?:\.0*)?)?)? ?(?:Z|UTC|\+?0+:?0*)?"
 )
+_AXIS = "NETCDF_DIM_"
+_ASK_XARRAY = "As netCDF or Zarr they may be, with hexdb's 'cubes' extra."
 _CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
 _FIRST_GREGORIAN_YEAR = 1583
 
@@ -85,16 +87,20 @@ def band_axes(dataset: Any, numbers: list[int]) -> dict[str, Any]:
     if "GRIB_VALID_TIME" in tags[0]:
         return _grib_axes(tags)
     found: dict[str, Any] = {"axes": {}}
-    for axis in dataset.tags().get("NETCDF_DIM_EXTRA", "").strip("{}").split(","):
-        ticks = numbers_in([own.get(f"NETCDF_DIM_{axis}", "") for own in tags])
-        unit = dataset.tags().get(f"{axis}#units", "").strip()
-        times = _plain_times(ticks, unit, dataset.tags().get(f"{axis}#calendar", "standard"))
+    # In a group, an attribute's name starts with the group's path.
+    attributes = {key.rpartition("/")[2]: text for key, text in dataset.tags().items()}
+    for axis in (key.removeprefix(_AXIS) for key in tags[0] if key.startswith(_AXIS)):
+        ticks = numbers_in([own.get(f"{_AXIS}{axis}", "") for own in tags])
+        unit = attributes.get(f"{axis}#units", "").strip()
+        times = _plain_times(ticks, unit, attributes.get(f"{axis}#calendar", "standard"))
         if len(ticks) and times is not None:
             found["times"] = times
         elif len(ticks):
             found["axes"][axis] = ticks
             if " since " in unit.lower():
-                found["unread_time"] = axis, "As netCDF they may be, with hexdb's 'cubes' extra."
+                found["unread_time"] = axis, _ASK_XARRAY
+    if dataset.driver == "Zarr" and any("time" in key.lower() for key in tags[0]):
+        found = {"axes": {"time": np.arange(len(tags))}, "unread_time": ("time", _ASK_XARRAY)}
     return found
 
 

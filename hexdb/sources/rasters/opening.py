@@ -11,7 +11,7 @@ import numpy as np
 
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Ints
-from hexdb.sources.files import Source, find_rasters, is_cube
+from hexdb.sources.files import Source, cubes_in, find_rasters
 from hexdb.sources.notices import one_warning_of_each_kind
 from hexdb.sources.rasters.bands import Bands
 from hexdb.sources.rasters.gdal import open_with_gdal
@@ -42,7 +42,7 @@ def open_slices(
     slices: Slices = {}
     missed: list[tuple[Bands, Ints]] = []
     with one_warning_of_each_kind():
-        for item in [given] if is_cube(given) else find_rasters(given):
+        for item in cubes_in(given) or find_rasters(given):
             bands, number = _open_bands(item, crs, variable)
             among = bands.selected(select) if number is None else np.array([number])
             is_picked = number is not None or (bands.unread_time or [None])[0] in select

@@ -17,6 +17,7 @@ from hexdb.sources.rasters.tiles import Pixels, Total, Window
 
 MOST_PIXELS = 40_000_000
 _SPLITS = 3  # even pixels across a typical one of the source
+_WIDEST_GAP = 5  # steps
 _FEW_PIXELS = 1_000_000  # a small grid can be followed more closely
 
 
@@ -50,10 +51,7 @@ class Lookup:
         if in_degrees:
             steps[0] = 360 / math.ceil(360 / steps[0])
         transform, centers_x, centers_y = _even_pixels(across, down, steps)
-        columns, rows = (
-            np.concatenate([[-1], np.argsort(ticks), [-1]])[np.searchsorted(edges, centers)]
-            for ticks, edges, centers in [(x, across, centers_x), (y, down, centers_y)]
-        )
+        columns, rows = _nearest(x, across, centers_x), _nearest(y, down, centers_y)
         is_off = (rows < 0)[:, None] | (columns < 0)
         shown = np.where(is_off, -1, rows[:, None] * len(x) + columns).astype(np.int32)
         homes = _homes(*np.meshgrid(x, y), transform, shown.shape)
@@ -126,6 +124,15 @@ class Resampled:
 def _edges(ticks: Floats) -> Floats:
     padded = np.pad(np.sort(ticks), 1, "reflect", reflect_type="odd")
     return (padded[1:] + padded[:-1]) / 2
+
+
+def _nearest(ticks: Floats, edges: Floats, places: Floats) -> Ints:
+    """The tick for each place; -1 off the axis, and in a gap far wider than the steps beside it."""
+    order, steps = np.argsort(ticks), np.diff(np.sort(ticks))
+    reach = _WIDEST_GAP / 2 * np.minimum(np.append(steps, np.inf), np.insert(steps, 0, np.inf))
+    rank = (np.searchsorted(edges, places) - 1).clip(0, len(ticks) - 1)
+    is_near = np.abs(places - ticks[order[rank]]) <= reach[rank]
+    return np.where(is_near & (places > edges[0]) & (places <= edges[-1]), order[rank], -1)
 
 
 def _extent(lon: Floats, lat: Floats, margin: float) -> tuple[Floats, Floats]:

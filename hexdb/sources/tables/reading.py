@@ -96,6 +96,8 @@ def read_tables(given: Any, request: Request, values: Any = None) -> Iterable[Ta
         return _read_file(Source.find(given), request)
     if isinstance(given, Query):
         return read_query(given, request)
+    if hasattr(given, "collect_batches"):  # a lazy frame of Polars
+        given = iter(given.collect_batches())
     if is_iterator(given):
         rest = iter(given)
         first = [item for _, item in zip([0], rest, strict=False)]

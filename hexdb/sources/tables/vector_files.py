@@ -68,11 +68,15 @@ def _read_table(pyogrio: Any, source: Source, name: str, request: Request) -> It
         info = pyogrio.read_info(path, name, encoding)
     headings = list(info["fields"])
     picked = request.pick(headings, source.name, located=bool(info["geometry_type"]))
-    options = {
+    options: dict[str, Any] = {
         "layer": name,
         "encoding": encoding,
         "columns": [headings[p] for p in picked.values()],
     }
+    if "time" in picked:  # as times, they would lose their zones
+        options["datetime_as_string"] = True
+    # GDAL takes GeoJSON that names no system for degrees, even if the user names another.
+    is_geojson = info["driver"].startswith("GeoJSON") and info["crs"] in ("EPSG:4326", "EPSG:4979")
     # Of other formats, GDAL streams only those in UTF-8.
     can_stream = info["driver"] == _SHAPEFILE or info["encoding"] == "UTF-8"
     read = _stream if can_stream and info["features"] > BATCH_FEATURES else _read_at_once
@@ -82,9 +86,9 @@ def _read_table(pyogrio: Any, source: Source, name: str, request: Request) -> It
             {**source.describe(), "table": name},
             {role: (headings[place], columns[headings[place]]) for role, place in picked.items()},
             geometries,
-            info["crs"],
+            None if is_geojson else info["crs"],
         )
-        yield replace(table, is_file=True, guessed_encoding=guessed)
+        yield replace(table, is_file=True, is_geojson=is_geojson, guessed_encoding=guessed)
 
 
 def _undeclared_text(pyogrio: Any, path: str, name: str) -> bytes:

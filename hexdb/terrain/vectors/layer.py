@@ -125,12 +125,13 @@ class VectorLayers:
                 self._place(group, features, places)
 
     def pieces(self, progress: Progress) -> Pieces:
+        tell: Progress = (lambda *_: None) if self._waiting else progress
         for group in list(self._waiting):
             for features, last_part in self._overlay(group, progress):
                 if features.times is None:
                     for index in features.values:
                         yield from self.layers[index].take(index, last_part)
-        for index, layer in enumerate(self.layers):
+        for index, layer in counting(enumerate(self.layers), "write", len(self.layers), tell):
             yield from layer.take(index)
 
     def _place(self, group: _Group, features: _Features, places: Places | Ints) -> None:
