@@ -83,6 +83,15 @@ BEGIN
     RETURN ST_Segmentize(geom, step);
 END $$;
 
+-- The middle of a geometry's box, in degrees of some SRID, but labeled as on the Earth.
+CREATE OR REPLACE FUNCTION hexdb._middle(geom geometry, srid integer) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    middle CONSTANT geometry := ST_Transform(ST_Centroid(ST_Envelope(geom)), srid);
+BEGIN
+    RETURN ST_Point(_wrap_degrees(ST_X(middle)), ST_Y(middle), 4326);
+END $$;
+
 -- A local projection garbles the far side of the Earth. So of a geometry that is large or far away,
 -- this keeps what lies in `extent`, a box on the plane, and gives that in degrees.
 CREATE OR REPLACE FUNCTION hexdb._near_extent(grid hexdb.grid, geom geometry, extent geometry)
@@ -92,15 +101,20 @@ DECLARE
     near_m CONSTANT float8 := 3e6;
     worldwide_m CONSTANT float8 := 1.5e7;
     in_degrees CONSTANT boolean := _in_degrees(ST_SRID(geom));
+    degrees_srid CONSTANT integer := CASE WHEN in_degrees THEN ST_SRID(geom) ELSE 4326 END;
     size CONSTANT float8 := _diagonal(extent);
     outline geometry;
 BEGIN
+    IF in_degrees THEN
+        PERFORM _check_coordinates(make_grid(1), 0, ST_YMin(geom)),
+                _check_coordinates(make_grid(1), 0, ST_YMax(geom));
+    END IF;
     IF size * grid.meters_per_unit > worldwide_m OR ST_IsEmpty(geom) THEN
         RETURN geom;
     ELSIF _diagonal(geom) * (CASE WHEN in_degrees THEN 111e3 ELSE 1 END) < near_m THEN
-        IF ST_DWithin(
-            _in_grid_srid(grid, ST_Centroid(ST_Envelope(geom))), extent, near_m / grid.meters_per_unit
-        ) THEN
+        IF ST_DistanceSphere(_middle(geom, degrees_srid), _middle(extent, degrees_srid))
+            < near_m + size * grid.meters_per_unit / 2
+        THEN
             RETURN geom;
         END IF;
     END IF;
@@ -108,7 +122,7 @@ BEGIN
         geom := _on_globe(make_grid(spacing_m => greatest(_spacing_m(grid), 1)), geom);
     END IF;
     outline := ST_Segmentize(ST_ExteriorRing(ST_Expand(extent, size / 100)), size / 256);
-    RETURN _wrap_into(geom, _enclosed(ST_Transform(outline, ST_SRID(geom))));
+    RETURN _wrap_into(geom, _enclosed(ST_Transform(outline, degrees_srid)));
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._on_globe(grid hexdb.grid, geom geometry) RETURNS geometry

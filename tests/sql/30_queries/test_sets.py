@@ -112,6 +112,9 @@ def test_a_plane_is_covered_by_nothing_on_the_far_side(load):
     europe = plane(load, 3035, 10, 52, 1e5)
     assert not len(europe.cover(shapely.set_srid(box(-175, -57, -164, -46), 4326)))
     fiji = plane(load, 32760, 180, -16.5, 1e4)
+    assert not len(fiji.cover(shapely.set_srid(box(86, -1, 88, 1), 4326)))
+    with pytest.raises(InputError, match="swapped"):
+        fiji.cover(shapely.set_srid(box(-17, 179, -16, 180), 4326))
     assert len(fiji.cover(shapely.set_srid(box(-2.004e7, -1e7, 2.004e7, 1e7), 3857))) == 91
 
 
