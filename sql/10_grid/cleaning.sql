@@ -33,10 +33,10 @@ END $$;
 -- A user's geometry in two dimensions, with no curves, and with the grid's SRID if it had none.
 -- This refuses what is too large, or cannot be in the SRID that it claims.
 CREATE OR REPLACE FUNCTION hexdb._check_geometry(grid hexdb.grid, geom geometry) RETURNS geometry
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    -- Past 1e9 no projection is on the Earth, and past 1e100 areas overflow.
-    most_units CONSTANT float8 := CASE WHEN ST_SRID(geom) IN (0, grid.srid) THEN 1e100 ELSE 1e9 END;
+    most_units CONSTANT float8 :=  -- past 1e100, areas overflow
+        CASE WHEN ST_SRID(geom) IN (0, grid.srid) THEN 1e100 ELSE _max_projected() END;
     box box3d;
     farthest float8;
 BEGIN

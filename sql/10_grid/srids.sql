@@ -8,6 +8,10 @@ BEGIN
     );
 END $$;
 
+-- No projection puts the Earth farther out, but many would give such a point a place all the same.
+CREATE OR REPLACE FUNCTION hexdb._max_projected() RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 1e9::float8 $$;
+
 -- Geometry in the grid's own coordinates. That with no SRID is taken to be in them already.
 CREATE OR REPLACE FUNCTION hexdb._in_grid_srid(grid hexdb.grid, geom geometry) RETURNS geometry
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -37,6 +41,11 @@ BEGIN
                 HINT = 'Pass ST_PointOnSurface(geom), or use hexdb.cover for all its cells.';
         END IF;
         geom := ST_GeometryN(ST_Points(geom), 1);
+    END IF;
+    IF ST_SRID(geom) NOT IN (0, grid.srid)
+        AND greatest(abs(ST_X(geom)), abs(ST_Y(geom))) > _max_projected()
+    THEN
+        PERFORM _check_geometry(grid, geom);
     END IF;
     RETURN _in_grid_srid(grid, geom);
 END $$;

@@ -11,6 +11,8 @@ REGION = (0, 0, 40, 40)
 QUERIES = [
     "hexdb.route({map}, ST_Point(5, 5), ST_Point(30, 30))",
     "hexdb.route({map}, ST_Point(-60, 5), ST_Point(30, 30), smooth => true, max_snap_m => 2e7)",
+    "hexdb.travel({map}, ST_Point(5, 5), ST_Point(30, 30), avoid => ST_MakeEnvelope(9, 9, 19, 19))",
+    "hexdb.isochrones({map}, ST_Point(20, 20), ARRAY[1e6])",
     "hexdb.neighbors({map}, {cell})",
     "hexdb.center({map}, {cell})",
     "hexdb.boundary({map}, {cell})",

@@ -97,6 +97,8 @@ def test_a_longitude_may_run_on_for_a_hundred_turns(sql, load, function):
         assert sql(call, 8 - 35_640) == sql(call, 8) != [(None,)]
         with pytest.raises(InvalidParameterValue, match=r"Longitude 1e\+17 is outside"):
             sql(call, 1e17)
+        with pytest.raises(InvalidParameterValue, match="no place in SRID 3857"):
+            sql(f"SELECT hexdb.{function}('{stored.name}', ST_Point(1e17, 0, 3857))")
 
 
 @pytest.mark.parametrize("srid", [4269, 4267, 5070])
