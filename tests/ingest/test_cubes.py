@@ -317,6 +317,13 @@ def test_a_gap_in_an_axis_stays_empty(globe):
     assert [value_at(globe, "v", lon, 0) for lon in (10, 50, 70, 110)] == [1, None, None, 1]
 
 
+def test_an_export_keeps_the_unit(globe, tmp_path):
+    globe.ingest("wind", cube(attrs={"units": "m s-1"}))
+    globe.export(tmp_path / "a.nc")
+    with netCDF4.Dataset(tmp_path / "a.nc") as file:
+        assert file["wind"].units == "m s-1"
+
+
 def test_cubes_in_memory(globe):
     series = cube(None, time=DAYS)
     for source in series, series.v, series.chunk(time=1), series.convert_calendar("noleap"):

@@ -245,6 +245,14 @@ def test_any_engine(url, alps, driver, isolation):
     engine.dispose()
 
 
+def test_a_file_named_like_a_query(globe, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    POINTS.to_csv("table (1).csv")
+    cube(7.0).to_netcdf("values_1.nc")
+    assert globe.ingest("depth", "table (1).csv").read == 3000
+    assert globe.ingest("v", "values*.nc").maximum == 7
+
+
 def test_a_query_on_the_command_line(run, alps):
     query = f"SELECT id, 2 AS v FROM hexdb.edges WHERE map = '{alps.name}' LIMIT 5"
     assert "in 5 edge(s)" in run("ingest", alps.name, "v", query)

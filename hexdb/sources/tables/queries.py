@@ -1,5 +1,6 @@
 """The rows of an SQL query or an SQLAlchemy select, fetched from a cursor a batch at a time."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -26,9 +27,13 @@ class Query(NamedTuple):
 
 def is_query(given: Any) -> bool:
     if isinstance(given, str):
-        is_like_a_path = os.path.exists(given) or re.search(r"^[\w ]+\.[a-z]+$", given)  # noqa: PTH110
-        return bool(_QUERY.match(given)) and not (is_like_a_path and " from " not in given.lower())
+        return bool(_QUERY.match(given)) and not _names_files(given)
     return hasattr(given, "_execute_on_connection")
+
+
+def _names_files(text: str) -> bool:
+    """Such as "table (1).csv" or "values*.tif"."""
+    return os.path.exists(text) or bool(glob.glob(text))  # noqa: PTH110, PTH207 (never raise)
 
 
 def read_query(query: Query, request: Request) -> Iterator[Table]:

@@ -119,6 +119,8 @@ class _Mesh:
         dimensions = (self._time_axis(name, times),) if times else ()
         variable = self._data(stream.kind, name, "f8", dimensions)
         variable.long_name = layer.name
+        if layer.value_unit:
+            variable.units = layer.value_unit
         if layer.classes:
             variable.flag_values = np.arange(1.0, len(layer.classes) + 1)
             variable.flag_meanings = " ".join(_cf_words(layer.classes))
