@@ -333,7 +333,7 @@ def test_cubes_in_memory(globe):
         globe.ingest("v", xarray.DataArray(np.ones((3, 3))))
 
 
-def test_files_are_closed_afterward(db, globe, tmp_path, either_reader):
+def test_files_are_closed_afterward(globe, tmp_path, either_reader):
     path = saved(cube(None, time=DAYS[:1]), tmp_path / "a.nc")
 
     def assert_closed():
@@ -345,9 +345,9 @@ def test_files_are_closed_afterward(db, globe, tmp_path, either_reader):
     with pytest.raises(InputError):
         globe.ingest("v", path, time="2020")
     assert_closed()
-    db.load("from_a_cube", hexdb.Grid(frequency=1), elevation=path)
+    with pytest.raises(InputError, match="cells"):
+        hexdb.Database(globe.link).load("too_large", GRID, elevation=path, max_cells=1)
     assert_closed()
-    db.drop("from_a_cube")
 
 
 def test_a_cube_of_depths_is_a_sea(tmp_path, either_reader):

@@ -82,7 +82,8 @@ def scheduler():
         yield client
 
 
-def test_workers_give_the_same_layer(globe, tmp_path, scheduler):
+def test_workers_give_the_same_layer(globe, tmp_path, scheduler, monkeypatch):
+    monkeypatch.setattr("hexdb.ingest.rasters.MOST_STEPS", 1)  # work for more than one
     days = np.arange("2024-03-01", "2024-03-03", dtype="datetime64[D]").astype("datetime64[ns]")
     noise = cube(np.random.default_rng(0).random((2, 18, 36)), time=days)
     path = saved(noise, tmp_path / "a.nc")
