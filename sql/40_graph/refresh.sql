@@ -67,7 +67,7 @@ BEGIN
     SELECT coalesce(range_agg(noted.blocks), '{}') INTO changed FROM noted;
     IF NOT is_whole AND NOT upper_inf(changed) THEN
         blocks := ARRAY(SELECT generate_series(lower(run), upper(run) - 1) FROM unnest(changed) run);
-        -- Picking out blocks costs several times as much, for each, as a scan of them all.
+        -- Picking out blocks costs more, for each, than a scan of them all.
         IF cardinality(blocks) > least(4 + stored.cell_count / hexdb._block_cells() / 4, 4096) THEN
             blocks := NULL;
         END IF;

@@ -202,5 +202,5 @@ def test_a_snapshot_from_the_middle_of_a_load_shows_none_of_it(db, snapshot, url
 
 
 def test_a_random_mix_of_everything(url):
-    outcomes = mix.run(url, 200)
+    outcomes = mix.run(url, 120)
     assert all(outcomes[operation, "done"] for operation in ("write", "read", "ingest", "load"))

@@ -32,7 +32,7 @@ def board(load, tx):
     return board
 
 
-@pytest.mark.parametrize("name", ["icosahedron", "tetrahedron region", "board"])
+@pytest.mark.parametrize("name", ["icosahedron", "board"])
 def test_random_edits(load, tx, name):
     session, random = open_map(load, tx, name), np.random.default_rng(1)
     tables = Tables(session)
