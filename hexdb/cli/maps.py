@@ -73,7 +73,7 @@ def drop(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing on a terminal.")] = False,
     database: Database = None,
 ) -> None:
-    """Delete a map with its layers, marks and profiles."""
+    """Delete a map with its layers, marks, roads and profiles."""
     from hexdb.db.info import dependents
 
     db = open_database(database, writing=True)
@@ -159,6 +159,7 @@ def _map_lines(facts: Facts) -> Iterable[tuple[str, str]]:
     yield "Layers", ", ".join(facts["layers"]) or "none"
     yield "Profiles", ", ".join(facts["profiles"])
     yield "Marks", f"{facts['marks']:,}"
+    yield "Roads", f"{facts['roads']:,}"
     yield "On disk", f"{format_bytes(facts['disk_bytes'])}, without layers"
     yield "Kernels", KERNELS[facts["kernels"]]
 

@@ -13,7 +13,8 @@ SELECT name, shape, frequency, projection, srid, crs, radius_m, side, origin_x, 
     cell_count, region, terrain, loaded_at, {DISK_BYTES} AS disk_bytes,
     ARRAY(SELECT l.name FROM hexdb.layers l WHERE l.map = m.name ORDER BY 1) AS layers,
     ARRAY(SELECT p.name FROM hexdb.profiles p WHERE p.map = m.name ORDER BY 1) AS profiles,
-    (SELECT count(*) FROM hexdb.marks k WHERE k.map = m.name) AS marks
+    (SELECT count(*) FROM hexdb.marks k WHERE k.map = m.name) AS marks,
+    (SELECT count(*) FROM hexdb.roads r WHERE r.map = m.name) AS roads
 FROM hexdb.maps m ORDER BY name
 """
 
@@ -45,7 +46,7 @@ def describe_map(link: Link, name: str) -> MapInfo:
 
 
 def dependents(link: Link, name: str) -> list[str]:
-    """What users have built on a map: layers, profiles, marks, foreign keys and views."""
+    """What users have built on a map: layers, profiles, marks, roads, foreign keys and views."""
     return [
         row["what"] for row in _rows(link, "SELECT hexdb._dependents(:name) AS what", name=name)
     ]

@@ -210,6 +210,7 @@ class MapInfo(TypedDict):
     layers: list[str]
     profiles: list[str]
     marks: int
+    roads: int
     odd_cells: int
     border_cells: int
     cells_without_elevation: int

@@ -35,6 +35,7 @@ def test_one_road_is_added_listed_and_removed(globe):
     assert globe.roads(profile="walk") == [
         (ferry, "walk", 18, 0.2, False, "ends", None, "ferry", line)
     ]
+    assert globe.info()["roads"] == 2
     with pytest.raises(InputError, match="every road"):
         globe.remove_roads()
     assert globe.remove_roads(ferry, label="other") == 0
