@@ -2,13 +2,26 @@
 
 import argparse
 
-from benchmarks import growth, layers, loading, lookup, refresh, roads, routing, streaming
+from benchmarks import (
+    ground,
+    growth,
+    layers,
+    loading,
+    lookup,
+    marks,
+    refresh,
+    roads,
+    routing,
+    streaming,
+)
 from benchmarks.harness import Bench
 
 TOPICS = {
     "loading": loading,
     "lookup": lookup,
     "routing": routing,
+    "marks": marks,
+    "ground": ground,
     "roads": roads,
     "growth": growth,
     "layers": layers,

@@ -118,6 +118,10 @@ def header(*titles: str) -> None:
     row(*["---"] * len(titles))
 
 
+def verdict(target: str, is_met: bool) -> str:
+    return f"{target}, {'met' if is_met else '**missed**'}"
+
+
 def comparisons() -> None:
     header("work", "hexdb", "peer", "peer's", "ratio", "target")
 
@@ -135,5 +139,5 @@ def compare(
         row(work, shown(ours), peer, "not installed", "", "")
         return
     ratio = theirs / ours
-    verdict = "" if target is None else f"{target:g}×, {'met' if ratio >= target else '**missed**'}"
-    row(work, shown(ours), peer, shown(theirs), f"{ratio:,.{2 if ratio < 10 else 0}f}×", verdict)
+    judged = "" if target is None else verdict(f"{target:g}×", ratio >= target)
+    row(work, shown(ours), peer, shown(theirs), f"{ratio:,.{2 if ratio < 10 else 0}f}×", judged)

@@ -5,7 +5,7 @@ import numpy as np
 import shapely
 
 import hexdb
-from benchmarks.harness import Bench, duration, header, median_seconds, row
+from benchmarks.harness import Bench, duration, header, median_seconds, row, verdict
 
 WEST, SOUTH, EAST, NORTH = -105.7, 40.0, -105.25, 40.3
 CROSSINGS = 225
@@ -42,13 +42,9 @@ def run(bench: Bench) -> None:
     header("work", "time", "target")
     alone = journey()
     adding = median_seconds(lambda: stored.add_roads(lines, "walk", speed_kmh="speed"))
-    row(f"adding {len(lines):,} road segments", duration(adding), _verdict("1 min", adding < 60))
+    row(f"adding {len(lines):,} road segments", duration(adding), verdict("1 min", adding < 60))
     beside = journey()
     row("a walk of 1.4 km elsewhere, with one road", duration(alone), "")
-    row("the same, with all of them", duration(beside), _verdict("no slower", beside < 1.1 * alone))
+    row("the same, with all of them", duration(beside), verdict("no slower", beside < 1.1 * alone))
     isochrones("distance", [5e3, 1e4, 2e4])
     isochrones("walk", [600, 1200, 1800])
-
-
-def _verdict(target: str, is_met: bool) -> str:
-    return f"{target}, {'met' if is_met else '**missed**'}"

@@ -216,8 +216,8 @@ DECLARE
     cells bigint[];
     neighbors bigint[];
     prices double precision[];
-    place integer;
-    far_place smallint;
+    row_no integer;
+    far_row smallint;
     step integer;
     chord double precision;
 BEGIN
@@ -237,18 +237,18 @@ BEGIN
         costs := b.costs;
         min_rate := NULL;
         FOR n IN 1 .. cardinality(cells) LOOP
-            place := CASE b.size WHEN hexdb._block_cells() THEN hexdb._index_in_block(cells[n]) + 1
-                                 ELSE hexdb._place(b, cells[n]) END;
-            far_place := CASE WHEN b.size = hexdb._block_cells()
+            row_no := CASE b.size WHEN hexdb._block_cells() THEN hexdb._index_in_block(cells[n]) + 1
+                                 ELSE hexdb._row_of(b, cells[n]) END;
+            far_row := CASE WHEN b.size = hexdb._block_cells()
                                AND hexdb._block_of(neighbors[n]) = block
                               THEN hexdb._index_in_block(neighbors[n]) + 1
                               ELSE array_position(b.ids, neighbors[n]) END;
-            step := 6 * place - 6
-                + array_position(b.neighbors[6 * place - 5 : 6 * place], far_place);
+            step := 6 * row_no - 6
+                + array_position(b.neighbors[6 * row_no - 5 : 6 * row_no], far_row);
             CONTINUE WHEN step IS NULL;  -- a row that the loader did not write
             costs[step] := prices[n];
-            chord := hexdb._chord(b.xyz, far_place,
-                                  b.xyz[3 * place - 2], b.xyz[3 * place - 1], b.xyz[3 * place]);
+            chord := hexdb._chord(b.xyz, far_row,
+                                  b.xyz[3 * row_no - 2], b.xyz[3 * row_no - 1], b.xyz[3 * row_no]);
             min_rate := least(min_rate, prices[n] / hexdb._arc_m(g.is_plane, g.scale_m, chord));
         END LOOP;
         IF min_rate IS NOT NULL THEN

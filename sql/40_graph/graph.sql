@@ -4,11 +4,11 @@
 --
 --   size       how many of its cells are stored
 --   ids        those cells in order, then in order the halo: the other cells that its steps name.
---              A cell's "place" is its subscript here.
---   neighbors  for step 6 * (place - 1) + side, the place of the cell entered; 0 if there is none.
+--              A cell's row, `row_no` in the code, is its index into ids.
+--   neighbors  for step 6 * (row - 1) + side, the row of the cell entered; 0 if there is none.
 --              Sides run counterclockwise from 1.
---   edges      for each step, the edge crossed: (place of the cell that it shares its ID's upper
---              bits with) * 8 + its lowest three bits
+--   edges      for each step, the edge crossed, as 8 * the row of the cell that owns it, plus the
+--              lowest three bits of its ID
 --   xyz        three numbers for each of the ids: a unit vector, or x, y and 0 on a plane
 --   patches    four for each stored cell: x and y in its land, then in its water; NaN for none
 --
@@ -16,9 +16,9 @@
 -- block with no open step has no row. Marks are not packed. They are laid over a block as it is
 -- read, so a search needs no cache, and is right under any snapshot.
 
-CREATE OR REPLACE FUNCTION hexdb._xyz(xyz float8[], place integer) RETURNS hexdb._vector
+CREATE OR REPLACE FUNCTION hexdb._xyz(xyz float8[], row_no integer) RETURNS hexdb._vector
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT ROW(xyz[3 * place - 2], xyz[3 * place - 1], xyz[3 * place])::hexdb._vector
+    SELECT ROW(xyz[3 * row_no - 2], xyz[3 * row_no - 1], xyz[3 * row_no])::hexdb._vector
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._points_in(xyz float8[]) RETURNS hexdb._vector[]
@@ -27,13 +27,13 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._chord(
-    xyz double precision[], place integer,
+    xyz double precision[], row_no integer,
     x double precision, y double precision, z double precision
 ) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT pg_catalog.sqrt((xyz[3 * place - 2] - x) * (xyz[3 * place - 2] - x)
-                         + (xyz[3 * place - 1] - y) * (xyz[3 * place - 1] - y)
-                         + (xyz[3 * place] - z) * (xyz[3 * place] - z))
+    SELECT pg_catalog.sqrt((xyz[3 * row_no - 2] - x) * (xyz[3 * row_no - 2] - x)
+                         + (xyz[3 * row_no - 1] - y) * (xyz[3 * row_no - 1] - y)
+                         + (xyz[3 * row_no] - z) * (xyz[3 * row_no] - z))
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._arc_m(
@@ -44,7 +44,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
                           ELSE 2 * pg_catalog.asin(least(chord / 2, 1)) END
 $$;
 
-CREATE OR REPLACE FUNCTION hexdb._place(b hexdb._block, cell bigint) RETURNS integer
+CREATE OR REPLACE FUNCTION hexdb._row_of(b hexdb._block, cell bigint) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT pg_catalog.array_position(b.ids[:b.size], cell)
 $$;
@@ -171,7 +171,7 @@ END $$;
 
 -- The steps out of some of a block's cells, by default all. The cost of a closed one is NULL.
 CREATE OR REPLACE FUNCTION hexdb._block_steps(
-    g hexdb._graph, b hexdb._block, places integer[] DEFAULT NULL
+    g hexdb._graph, b hexdb._block, row_nos integer[] DEFAULT NULL
 ) RETURNS TABLE (
     step integer, cell bigint, neighbor bigint, edge bigint,
     distance_m double precision, cost double precision
@@ -180,16 +180,16 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE ROWS 1536
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN QUERY
-    SELECT s.step, b.ids[s.place], b.ids[b.neighbors[s.step]],
+    SELECT s.step, b.ids[s.row_no], b.ids[b.neighbors[s.step]],
            b.ids[b.edges[s.step] >> 3] + (b.edges[s.step] & 7),
            hexdb._arc_m(g.is_plane, g.scale_m, s.chord),
            CASE WHEN b.costs[s.step] < 'Infinity' THEN b.costs[s.step] END
     FROM (
-        SELECT n.step, n.place,
-               hexdb._chord(b.xyz, b.neighbors[n.step], b.xyz[3 * n.place - 2],
-                            b.xyz[3 * n.place - 1], b.xyz[3 * n.place]) AS chord
-        FROM (SELECT place, generate_series(6 * place - 5, 6 * place) AS step
-              FROM unnest(coalesce(places, ARRAY(SELECT generate_series(1, b.size)))) place) n
+        SELECT n.step, n.row_no,
+               hexdb._chord(b.xyz, b.neighbors[n.step], b.xyz[3 * n.row_no - 2],
+                            b.xyz[3 * n.row_no - 1], b.xyz[3 * n.row_no]) AS chord
+        FROM (SELECT row_no, generate_series(6 * row_no - 5, 6 * row_no) AS step
+              FROM unnest(coalesce(row_nos, ARRAY(SELECT generate_series(1, b.size)))) row_no) n
         WHERE b.neighbors[n.step] <> 0
         OFFSET 0
     ) s;
@@ -206,13 +206,14 @@ DECLARE
     some_cells bigint[];
 BEGIN
     FOR some_cells IN
-        SELECT array_agg(DISTINCT id) FROM unnest(cells) id GROUP BY hexdb._block_of(id)
+        SELECT array_agg(DISTINCT id) FROM unnest(cells) id WHERE id IS NOT NULL
+        GROUP BY hexdb._block_of(id)
     LOOP
         b := hexdb._read_block(g, hexdb._block_of(some_cells[1]));
         RETURN QUERY
         SELECT s.cell, (s.step - 1) % 6 + 1, s.neighbor, s.edge, s.distance_m, s.cost
         FROM hexdb._block_steps(
-            g, b, ARRAY(SELECT hexdb._place(b, id) FROM unnest(some_cells) id)) s;
+            g, b, ARRAY(SELECT hexdb._row_of(b, id) FROM unnest(some_cells) id)) s;
     END LOOP;
 END $$;
 
@@ -240,12 +241,12 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN QUERY
-    SELECT id, nullif(s.patches[4 * place - 3], 'NaN'), nullif(s.patches[4 * place - 2], 'NaN'),
-           nullif(s.patches[4 * place - 1], 'NaN'), nullif(s.patches[4 * place], 'NaN')
+    SELECT id, nullif(s.patches[4 * row_no - 3], 'NaN'), nullif(s.patches[4 * row_no - 2], 'NaN'),
+           nullif(s.patches[4 * row_no - 1], 'NaN'), nullif(s.patches[4 * row_no], 'NaN')
     FROM (SELECT hexdb._block_of(id) AS block, array_agg(DISTINCT id) AS ids
           FROM unnest(cells) id GROUP BY 1) asked,
     LATERAL (SELECT s.ids[:s.size], s.patches[:] FROM hexdb.graph_blocks s
              WHERE (s.build, s.block) = (g.build, asked.block) OFFSET 0) s,
-    unnest(asked.ids) id, array_position(s.ids, id) place
-    WHERE place IS NOT NULL;
+    unnest(asked.ids) id, array_position(s.ids, id) row_no
+    WHERE row_no IS NOT NULL;
 END $$;

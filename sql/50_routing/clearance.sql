@@ -39,7 +39,7 @@ END $$;
 -- The centers around a cell, three numbers a side. One beyond the map's rim is placed by the two
 -- before it. NULL if that cannot be done.
 CREATE OR REPLACE FUNCTION hexdb._ring_xyz(
-    xyz float8[], place integer, neighbors smallint[], odd_sides integer
+    xyz float8[], row_no integer, neighbors smallint[], odd_sides integer
 ) RETURNS float8[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -54,7 +54,7 @@ BEGIN
         FOR n IN 0 .. 35 LOOP
             ring[n % 18 + 1] := coalesce(
                 ring[n % 18 + 1],
-                xyz[3 * place - 2 + n % 3] + ring[(n + 15) % 18 + 1] - ring[(n + 12) % 18 + 1]
+                xyz[3 * row_no - 2 + n % 3] + ring[(n + 15) % 18 + 1] - ring[(n + 12) % 18 + 1]
             );
         END LOOP;
     END IF;
@@ -98,7 +98,7 @@ DECLARE
     blocks _block[] := '{}';
     block _block;
     slot integer;
-    place integer;
+    row_no integer;
     step integer;
     sides integer;
     ring float8[];
@@ -140,20 +140,20 @@ BEGIN
             END IF;
             block := blocks[slot];
         END IF;
-        place := CASE block.size WHEN _block_cells() THEN _index_in_block(cell) + 1
-                                 ELSE _place(block, cell) END;
-        IF place IS NULL THEN
+        row_no := CASE block.size WHEN _block_cells() THEN _index_in_block(cell) + 1
+                                 ELSE _row_of(block, cell) END;
+        IF row_no IS NULL THEN
             PERFORM _refuse_block(g.map, _block_of(cell));
         END IF;
         ring := _ring_xyz(
-            block.xyz, place, block.neighbors[6 * place - 5 : 6 * place],
+            block.xyz, row_no, block.neighbors[6 * row_no - 5 : 6 * row_no],
             CASE WHEN cell = ANY (odd_cells) THEN odd_sides END
         );
         IF ring IS NULL THEN
             RETURN NULL;
         END IF;
         sides := cardinality(ring) / 3;
-        center := _xyz(block.xyz, place);
+        center := _xyz(block.xyz, row_no);
 
         -- Corner k follows side k. Corners are kept as offsets from a.
         FOR side IN 1 .. sides LOOP
@@ -181,7 +181,7 @@ BEGIN
                 OR least(_dot(arriving, corners[before]), _dot(arriving, corners[side]))
                     > _dot(arriving, span) + room);
 
-            step := 6 * place - 6 + side;
+            step := 6 * row_no - 6 + side;
             IF block.neighbors[step] = 0 OR block.costs[step] = 'Infinity' OR block.costs[step]
                 > ceiling * (CASE WHEN per_step THEN 1 ELSE _arc_m(g.is_plane, g.scale_m, chord) END)
             THEN

@@ -8,6 +8,8 @@
 -- Where cost depends on direction, cells are skewed or the arc is tight, such a neighbor may be
 -- settled later than the center. There each center is reviewed once, a little later.
 --
+-- No cost is let fall below the lowest rate times the great circle from its seed's source.
+--
 -- For one target, A* first finds a way by steps and links alone. The front then spreads only where
 -- its own cost, with the great circle to the target at the lowest rate, is no more than that way's.
 
@@ -60,7 +62,9 @@ BEGIN
             cost := fixed + t * extra + rate * (1 - bulge / length)
                 * _effort(is_walk, length, rises[1] + t * (rises[2] - rises[1]));
             IF cost < best[1] THEN
-                best := ARRAY[cost, t, straight - bulge + length];
+                best := ARRAY[cost, t, length + CASE
+                    WHEN abs(gap) > 1.5 * base_m THEN radii[1 + (t > 0.5)::integer]  -- two arcs meet
+                    ELSE straight - bulge END];
             END IF;
         END LOOP;
         tries := ARRAY[best[2] - 0.25 / (1 << halving), best[2] + 0.25 / (1 << halving)];
@@ -120,7 +124,7 @@ DECLARE
     far _location;
     side integer;
     index integer;
-    way _vector;
+    length_m float8;
     links float8[] := '{}';
 BEGIN
     FOR n IN 1 .. 7 LOOP
@@ -151,12 +155,12 @@ BEGIN
     FOR n IN 1 .. cardinality(heads) LOOP
         CONTINUE WHEN heads[n] IS NULL OR best[heads[n]] <= spent;
         far := _locate_node(firsts, blocks, stops, heads[n]);
-        way := _plus(far.point, here.point, -1);
+        length_m := _span_m(g, here.point, far.point);
         links := links || ARRAY[heads[n], coalesce(
-            nullif((stops[slot]).rates[pieces[n]], 'NaN') * _arc_m(g.is_plane, g.scale_m, sqrt(_dot(way, way))),
+            nullif((stops[slot]).rates[pieces[n]], 'NaN') * length_m,
             _link_cost(g, blocks, slot, here.row_no, here.point, far.slot, far.row_no, far.point,
                        _is_place(here.key) OR _is_place(far.key))
-        ), _arc_m(g.is_plane, g.scale_m, sqrt(_dot(way, way))), pieces[n]];
+        ), length_m, pieces[n]];
     END LOOP;
     RETURN links;
 END $$;
@@ -168,13 +172,13 @@ RETURNS integer[] LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 -- Spread from the seeds until the targets are reached or, with none, as far as max_cost. A seed is
--- a waypoint, or a center at some distance from a line or polygon, whose seeds share a label and
--- follow each other. A node beyond max_cost, with the bound to `goal`, is settled but not left.
+-- a waypoint, or a center with the nearest point of a line or polygon, in `sources`. Fronts with
+-- different labels do not mix. A node beyond max_cost, with the bound to `goal`, is settled but not left.
 --
 -- By node, it gives the cost and the parent; for a center, any other parent and the share of the
 -- way toward it; for a waypoint, any piece followed; the front's radius; and the seed it came from.
 CREATE OR REPLACE FUNCTION hexdb._spread_front(
-    g hexdb._graph, seed_keys bigint[], seed_cells bigint[], distances_m float8[], radii_m float8[],
+    g hexdb._graph, seed_keys bigint[], seed_cells bigint[], sources float8[], radii_m float8[],
     labels integer[], target_keys bigint[], target_cells bigint[], max_cost float8, goal hexdb._vector,
     OUT block_ids bigint[], OUT firsts integer[], OUT blocks hexdb._ground_block[],
     OUT stops hexdb._waypoints[], OUT targets integer[],
@@ -192,6 +196,8 @@ DECLARE
     unreached integer;
     is_on_lattice boolean := cardinality(target_keys) = 1;
     origin_points _vector[];
+    origin integer;
+    bound_rate CONSTANT float8 := g.rate * (1 - 1e-9);  -- so that rounding never lifts a bound too high
 
     -- In the order of the keys. The review of a center is its negative.
     keys float8[];
@@ -263,19 +269,17 @@ BEGIN
                 END IF;
 
                 FOR n IN 1 .. cardinality(seed_keys) LOOP
-                    IF n = 1 OR seed_keys[n] < 0 OR seed_keys[a] < 0 OR labels[n] <> labels[a] THEN
-                        a := n;
-                    END IF;
                     b := _node_at(block_ids, firsts, blocks, stops, seed_cells[n], seed_keys[n]);
                     CONTINUE WHEN b IS NULL;
                     far := _locate_node(firsts, blocks, stops, b);
-                    origin_points[n] := CASE WHEN seed_keys[n] < 0 THEN far.point END;
-                    cost := CASE WHEN distances_m[n] = 0 THEN 0 ELSE distances_m[n] * _effort(g.is_walk, 1, 0)
+                    origin_points[n] := CASE WHEN seed_keys[n] < 0 THEN far.point ELSE _xyz(sources, n) END;
+                    cost := _span_m(rules, far.point, origin_points[n]);
+                    cost := CASE WHEN cost = 0 THEN 0 ELSE cost * _effort(g.is_walk, 1, 0)
                         * _cell_rate(g.priced_end, blocks, far.slot, far.row_no, '(0, 0, 0)') END;
                     CONTINUE WHEN cost >= coalesce(best[b], closed);
                     best[b] := cost;
                     radii[b] := radii_m[n];
-                    origins[b] := a;
+                    origins[b] := n;
                 END LOOP;
                 SELECT coalesce(array_agg(s.cost), '{}'), coalesce(array_agg(s.n), '{}') INTO keys, queue
                 FROM (SELECT * FROM unnest(best) WITH ORDINALITY s (cost, n)
@@ -311,7 +315,7 @@ BEGIN
                 is_settled[a] := false;
                 far := _locate_node(firsts, blocks, stops, a);
                 -- Equal costs are ordered by their rows, and not by rounding, so that both kernels agree.
-                key := best[a] + CASE WHEN is_on_lattice THEN _least_cost(rules, far.point, goal)
+                key := best[a] + CASE WHEN is_on_lattice THEN bound_rate * _span_m(rules, far.point, goal)
                                       ELSE best[a] * 1e-11 * (far.row_no - 1) END;
                 spot := width_bucket(key, keys);
                 keys := keys[:spot] || ARRAY[key] || keys[spot + 1:];
@@ -360,7 +364,7 @@ BEGIN
                     step := 6 * here.row_no - 6 + side;
                     next := (blocks[slot]).nexts[step];
                     b := ring[(next - 1) % 6 + 1];
-                    CONTINUE WHEN (is_settled[b] AND origins[a] = origins[b]) IS NOT TRUE
+                    CONTINUE WHEN (is_settled[b] AND labels[origins[a]] = labels[origins[b]]) IS NOT TRUE
                         OR least(best[a], best[b]) >= best[node]
                         OR (blocks[slot]).triangle_rates[step] IN (0, closed);
                     entry := _enter_between(
@@ -371,14 +375,20 @@ BEGIN
                         ARRAY[-(blocks[slot]).rises[step], -(blocks[slot]).rises[next]],
                         ARRAY[radii[a], radii[b]]);
                     CONTINUE WHEN (entry[1] < best[node]) IS NOT TRUE;
-                    cost := greatest(entry[1], _least_cost(rules, origin_points[origins[a]], here.point));
+                    origin := origins[a];
+                    IF origin <> origins[b] AND _span_m(rules, origin_points[origins[b]], here.point)
+                        < _span_m(rules, origin_points[origin], here.point)
+                    THEN
+                        origin := origins[b];
+                    END IF;
+                    cost := greatest(entry[1], g.rate * _span_m(rules, origin_points[origin], here.point));
                     CONTINUE WHEN cost >= best[node] OR cost <= least(best[a], best[b]);
                     best[node] := cost;
                     parents[node] := CASE WHEN best[a] <= best[b] THEN a ELSE b END;
                     others[node] := a + b - parents[node];
                     shares[node] := CASE parents[node] WHEN a THEN entry[2] ELSE 1 - entry[2] END;
                     radii[node] := entry[3];
-                    origins[node] := origins[a];
+                    origins[node] := origin;
                 END LOOP;
                 CONTINUE WHEN is_review AND best[node] = before;
 
@@ -392,7 +402,7 @@ BEGIN
                     keys := keys[:spot] || ARRAY[key] || keys[spot + 1:];
                     queue := queue[:spot] || ARRAY[-node] || queue[spot + 1:];
                 END IF;
-                EXIT WHEN best[node] + coalesce(_least_cost(rules, here.point, goal), 0) <= max_cost;
+                EXIT WHEN best[node] + coalesce(bound_rate * _span_m(rules, here.point, goal), 0) <= max_cost;
             END LOOP;
             FOREACH step IN ARRAY _pieces_from(stops, here) LOOP
                 wanted := wanted || (stops[slot]).head_cells[step];
@@ -405,19 +415,18 @@ BEGIN
     END LOOP pass;
 END $$;
 
--- No way between two points costs less. A hair less still, so that rounding never makes it more.
-CREATE OR REPLACE FUNCTION hexdb._least_cost(g hexdb._graph, p hexdb._vector, q hexdb._vector)
+CREATE OR REPLACE FUNCTION hexdb._span_m(g hexdb._graph, p hexdb._vector, q hexdb._vector)
 RETURNS float8 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     chord CONSTANT float8 := sqrt((p.x - q.x) ^ 2 + (p.y - q.y) ^ 2 + (p.z - q.z) ^ 2);
 BEGIN
-    RETURN g.rate * (1 - 1e-12) * hexdb._arc_m(g.is_plane, g.scale_m, chord);
+    RETURN _arc_m(g.is_plane, g.scale_m, chord);
 END $$;
 
 -- The costs and labels of the centers reached, some at a time. With a goal, the waypoints come too,
 -- and each node has its key.
 CREATE OR REPLACE FUNCTION hexdb._surface_kernel(
-    map varchar, graph record, seed_keys bigint[], seed_cells bigint[], distances_m float8[],
+    map varchar, graph record, seed_keys bigint[], seed_cells bigint[], sources float8[],
     radii_m float8[], seed_labels integer[], max_cost float8, goal float8[]
 ) RETURNS TABLE (cells bigint[], costs float8[], labels integer[], keys bigint[])
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 100 SET search_path FROM CURRENT SET jit = off AS $$
@@ -430,7 +439,7 @@ BEGIN
     IF seed_keys IS NULL THEN
         RETURN;
     END IF;
-    f := _spread_front(g, seed_keys, seed_cells, distances_m, radii_m, seed_labels, '{}', '{}', max_cost,
+    f := _spread_front(g, seed_keys, seed_cells, sources, radii_m, seed_labels, '{}', '{}', max_cost,
                        CASE WHEN goal IS NOT NULL THEN _xyz(goal, 1) END);
     best := f.best;
     origins := f.origins;

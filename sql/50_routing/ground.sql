@@ -50,7 +50,7 @@ BEGIN
         WHEN expression !~ '"from_cell\.' THEN CASE WHEN g.is_backward THEN 'from' ELSE 'to' END
         WHEN expression !~ '"to_cell\.' THEN CASE WHEN g.is_backward THEN 'to' ELSE 'from' END
     END;
-    g.needs_review := g.is_walk OR g.priced_end IS NULL OR m.shape NOT IN ('icosahedron', 'plane');
+    g.needs_review := g.is_walk OR g.priced_end IS NULL OR _is_skewed(m.shape);
     g.has_roads := road_rate IS NOT NULL;
     g.rate := least(g.rate, road_rate);
     g.piece_blocks := '{}';
@@ -62,9 +62,8 @@ BEGIN
             SELECT w.edge FROM unnest(g.avoided_walls) w
             UNION SELECT e FROM _points_of(avoid) AS point, edge_at(map, point) e WHERE e IS NOT NULL
             ORDER BY 1);
-        IF ST_Dimension(avoid) = 2 THEN
-            g.avoided_area := _on_map(map, ST_CollectionExtract(ST_CurveToLine(avoid), 3));
-        END IF;
+        g.avoided_area := (
+            SELECT ST_Union(_on_map(map, d.geom)) FROM ST_Dump(avoid) d WHERE ST_Dimension(d.geom) = 2);
     END IF;
     RETURN g;
 END $$;
@@ -128,7 +127,7 @@ BEGIN
         SELECT CASE WHEN is_own THEN s.step END AS step, s.cell, s.neighbor, s.distance_m,
                (data).costs[s.step] AS cost
         FROM near, _block_steps(g, data, CASE WHEN NOT is_own
-            THEN ARRAY(SELECT _place(data, id) FROM unnest(rows) id) END) s
+            THEN ARRAY(SELECT _row_of(data, id) FROM unnest(rows) id) END) s
     ), rated AS MATERIALIZED (
         SELECT s.*, rise_m, s.cost / CASE WHEN is_walk THEN _walking_s(s.distance_m, rise_m)
                                           ELSE s.distance_m END AS rate

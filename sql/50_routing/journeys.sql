@@ -83,7 +83,7 @@ DECLARE
 BEGIN
     SELECT f.targets, f.firsts, f.blocks, f.stops, f.best, f.parents, f.others, f.shares, f.radii
     INTO targets, firsts, blocks, stops, best, parents, others, shares, radii
-    FROM _spread_front(g, keys[:1], cells[:1], '{0}', '{0}', '{1}', keys[2:], cells[2:], 'Infinity', NULL) f;
+    FROM _spread_front(g, keys[:1], cells[:1], NULL, '{0}', '{1}', keys[2:], cells[2:], 'Infinity', NULL) f;
 
     FOR n IN 1 .. cardinality(targets) LOOP
         node := targets[n];

@@ -101,7 +101,7 @@ BEGIN
                 SELECT _to_geometry(grid, bends[i]) FROM generate_series(2, cardinality(bends) - 1) i
             ) || ARRAY[last.point, places[n + 1]];
         ELSE
-            points := _centers(map, cells);
+            points := _with_detours(g, grid, _centers(map, cells), cells);
         END IF;
         RETURN NEXT;
     END LOOP;

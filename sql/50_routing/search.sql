@@ -59,11 +59,11 @@ DECLARE
     b hexdb._block;
     slot integer;
     node integer;
-    place integer;
+    row_no integer;
     far_cell bigint;
     far_slot integer;
     far_node integer;
-    far_place integer;
+    far_row integer;
     far_cost double precision;
 BEGIN
     FOR n IN 1 .. cardinality(sources || targets) LOOP
@@ -76,8 +76,8 @@ BEGIN
             blocks[slot] := hexdb._read_block(g, hexdb._block_of(cell));
         END IF;
         b := blocks[slot];
-        place := hexdb._place(b, cell);
-        IF place IS NULL THEN
+        row_no := hexdb._row_of(b, cell);
+        IF row_no IS NULL THEN
             PERFORM hexdb._refuse_cell(map, cell);
         END IF;
         node := hexdb._node(slot, cell);
@@ -87,7 +87,7 @@ BEGIN
         ELSIF is_target[node] IS NULL THEN
             is_target[node] := true;
             unreached := unreached + 1;
-            goal := b.xyz[3 * place - 2 : 3 * place];
+            goal := b.xyz[3 * row_no - 2 : 3 * row_no];
         END IF;
     END LOOP;
     IF targets = '{}' THEN
@@ -126,9 +126,9 @@ BEGIN
             blocks[slot] := hexdb._read_block(g, block_ids[slot]);
         END IF;
         b := blocks[slot];
-        place := CASE b.size WHEN hexdb._block_cells() THEN hexdb._index_in_block(cell) + 1
-                             ELSE hexdb._place(b, cell) END;
-        IF b.ids[place] IS DISTINCT FROM cell THEN
+        row_no := CASE b.size WHEN hexdb._block_cells() THEN hexdb._index_in_block(cell) + 1
+                             ELSE hexdb._row_of(b, cell) END;
+        IF b.ids[row_no] IS DISTINCT FROM cell THEN
             PERFORM hexdb._refuse_block(map, block_ids[slot]);
         END IF;
 
@@ -145,11 +145,11 @@ BEGIN
             EXIT WHEN targets IS NOT NULL AND unreached = 0;
         END IF;
 
-        FOR step IN 6 * place - 5 .. 6 * place LOOP
+        FOR step IN 6 * row_no - 5 .. 6 * row_no LOOP
             CONTINUE WHEN b.neighbors[step] = 0 OR b.costs[step] >= closed AND NOT is_backward;
-            far_place := b.neighbors[step];
-            far_cell := b.ids[far_place];
-            far_slot := CASE WHEN far_place <= b.size THEN slot
+            far_row := b.neighbors[step];
+            far_cell := b.ids[far_row];
+            far_slot := CASE WHEN far_row <= b.size THEN slot
                              ELSE array_position(block_ids, hexdb._block_of(far_cell)) END;
             IF far_slot IS NULL THEN
                 far_slot := cardinality(block_ids) + 1;
@@ -172,7 +172,7 @@ BEGIN
             steps[far_node] := step;
 
             IF rate > 0 THEN
-                chord := hexdb._chord(b.xyz, far_place, goal[1], goal[2], goal[3]);
+                chord := hexdb._chord(b.xyz, far_row, goal[1], goal[2], goal[3]);
                 key := far_cost + rate * hexdb._arc_m(g.is_plane, g.scale_m, chord);
             ELSE
                 key := far_cost;
@@ -195,9 +195,9 @@ CREATE OR REPLACE FUNCTION hexdb._step_cost(b hexdb._block, cell bigint, neighbo
 RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    place integer := coalesce(hexdb._place(b, cell), 0);
+    row_no integer := coalesce(hexdb._row_of(b, cell), 0);
 BEGIN
-    FOR step IN 6 * place - 5 .. 6 * place LOOP
+    FOR step IN 6 * row_no - 5 .. 6 * row_no LOOP
         IF b.ids[b.neighbors[step]] = neighbor THEN
             RETURN b.costs[step];
         END IF;
@@ -217,7 +217,7 @@ DECLARE
     nodes integer[] := ARRAY[node];
     b hexdb._block;
     step integer;
-    place integer;
+    row_no integer;
     chord double precision;
 BEGIN
     WHILE parents[node] IS NOT NULL LOOP
@@ -233,9 +233,9 @@ BEGIN
         node := nodes[cardinality(nodes) - n];
         b := blocks[parents[node] >> hexdb._block_bits()];
         step := steps[node];
-        place := (step + 5) / 6;
+        row_no := (step + 5) / 6;
         chord := hexdb._chord(b.xyz, b.neighbors[step],
-                              b.xyz[3 * place - 2], b.xyz[3 * place - 1], b.xyz[3 * place]);
+                              b.xyz[3 * row_no - 2], b.xyz[3 * row_no - 1], b.xyz[3 * row_no]);
         length_m := length_m + hexdb._arc_m(g.is_plane, g.scale_m, chord);
         cells[n + 1] := hexdb._node_cell(block_ids, node);
         edges[n] := b.ids[b.edges[step] >> 3] + (b.edges[step] & 7);

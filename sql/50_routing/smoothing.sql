@@ -19,7 +19,7 @@ DECLARE
     rounding CONSTANT float8 := 1 + 1e-6;
     count CONSTANT integer := cardinality(cells);
     b _block;
-    place integer;
+    row_no integer;
     centers _vector[];
     center _vector;
     costs float8[];
@@ -32,11 +32,11 @@ BEGIN
         IF n = 1 OR _block_of(cells[n]) <> _block_of(cells[n - 1]) THEN
             b := _read_block(g, _block_of(cells[n]));
         END IF;
-        place := _place(b, cells[n]);
-        IF place IS NULL THEN
+        row_no := _row_of(b, cells[n]);
+        IF row_no IS NULL THEN
             PERFORM _refuse_cell(g.map, cells[n]);
         END IF;
-        center := _xyz(b.xyz, place);
+        center := _xyz(b.xyz, row_no);
         centers[n] := center;
         CONTINUE WHEN n = count;
         costs[n] := _step_cost(b, cells[n], cells[n + 1]);
@@ -167,18 +167,24 @@ CREATE OR REPLACE FUNCTION hexdb._smooth(
 ) RETURNS hexdb._vector[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    xyz float8[];
+    detour record;
 BEGIN
     IF cardinality(cells) = 1 THEN
         RETURN ARRAY[first, last];
     END IF;
-    xyz := _smooth_kernel(
+    SELECT * INTO detour FROM _detours(g, grid, trim_array(cells, 1), cells[2:]) LIMIT 1;
+    IF FOUND THEN
+        first := coalesce(first, _part_point(grid, cells[1]));
+        last := coalesce(last, _part_point(grid, cells[cardinality(cells)]));
+        RETURN _smooth(g, grid, cells[:detour.number], first, detour.point)
+            || (_smooth(g, grid, cells[detour.number + 1:], detour.point, last))[2:];
+    END IF;
+    RETURN _points_in(_smooth_kernel(
         g.map, g, cells,
         CASE WHEN first.x IS NOT NULL
              THEN ARRAY[first.x, first.y, first.z, last.x, last.y, last.z] END,
         _clearance(grid), _odd_cells(grid), coalesce(_odd_sides(grid.shape), 6)
-    );
-    RETURN _points_in(xyz);
+    ));
 END $$;
 
 -- The length of the any-angle line from a path's first center to its last.

@@ -4,46 +4,55 @@ COMMENT ON TYPE hexdb.surface_cell IS
     'A cell, the cost to its center, and which of the places that is from, counted from 1.';
 COMMENT ON TYPE hexdb.corridor_cell IS 'A cell, and the cost of the best way through it.';
 
--- The centers in a geometry's polygons and beside its lines, each with its distance from the nearest
--- member that it sees. A front that starts from a line is as straight as the line is long.
+-- The centers in a geometry's polygons and beside its lines, each with the nearest point that it sees
+-- of any member, and the radius of the front there. That is taken on the large side, which
+-- errs toward higher costs, except off the end of a long line.
 CREATE OR REPLACE FUNCTION hexdb._centers_near(g hexdb._graph, grid hexdb.grid, geom geometry)
-RETURNS TABLE (member integer, cell bigint, distance_m float8, radius_m float8)
+RETURNS TABLE (member integer, cell bigint, point hexdb._vector, radius_m float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
-    -- A line that is also a wall serves both its sides.
-    berth_m CONSTANT float8 := 0.01 * _spacing_m(grid);
+    spacing_m CONSTANT float8 := _spacing_m(grid);
+    berth_m CONSTANT float8 := 0.01 * spacing_m;  -- so that a line that is a wall serves both sides
 BEGIN
     RETURN QUERY
     WITH segment AS MATERIALIZED (
-        SELECT t.member, coalesce(lag(t.point) OVER w, t.point) AS a, t.point AS b,
-               ARRAY[lag(t.part) OVER w, t.part] AS corners
-        FROM _trace(g.map, geom, 'corner') WITH ORDINALITY t
-        WINDOW w AS (PARTITION BY t.line ORDER BY t.ordinality)
-    ), extent AS (
-        SELECT member, sum(_distance_m(grid, a, b)) / 6 AS radius_m FROM segment GROUP BY member
-    ), triangle AS MATERIALIZED (
-        SELECT corner, cell, _part_point(grid, cell) AS center
-        FROM (SELECT DISTINCT corners[2] AS corner FROM segment) c,
-            unnest(_stored(g.map, _corner_cells(grid, corner))) AS cell
+        SELECT t.member, t.line, coalesce(lag(t.point) OVER w, t.point) AS a, t.point AS b, t.part,
+               first_value(t.point) OVER w AS first, last_value(t.point) OVER w AS last
+        FROM _trace(g.map, geom, 'cell') WITH ORDINALITY t
+        WINDOW w AS (PARTITION BY t.line ORDER BY t.ordinality
+                     ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+    ), extent AS MATERIALIZED (
+        SELECT line, max(_distance_m(grid, first, b)) AS extent_m FROM segment GROUP BY line
+    ), step AS MATERIALIZED (
+        SELECT s.cell, s.neighbor, s.cost, max(s.cost) OVER (PARTITION BY s.cell) IS NULL AS is_shut
+        FROM _steps_from(_without_walls(g), _stored(g.map, ARRAY(SELECT DISTINCT part FROM segment))) s
+    ), around AS MATERIALIZED (
+        SELECT part, cell, _part_point(grid, cell) AS center
+        FROM (SELECT cell, cell FROM step
+              UNION SELECT cell, neighbor FROM step WHERE cost IS NOT NULL OR is_shut) AS near (part, cell)
     ), foot AS MATERIALIZED (
-        SELECT s.member, t.cell, t.center, nearest AS point, _distance_m(grid, t.center, nearest) AS distance_m
-        FROM segment s CROSS JOIN unnest(s.corners) AS corner JOIN triangle t USING (corner),
-            _nearest_point(g.is_plane, t.center, s.a, s.b) AS nearest
+        SELECT s.member, c.cell, c.center, point, distance_m, distance_m + CASE
+            WHEN point IN (first, last) AND first <> last AND extent_m > 2 * spacing_m THEN 0 ELSE extent_m
+        END AS radius_m
+        FROM segment s JOIN around c USING (part) JOIN extent USING (line),
+            _nearest_share(c.center, a, b) AS share,
+            LATERAL (SELECT CASE share WHEN 0 THEN a WHEN 1 THEN b
+                                       ELSE _point_between(g.is_plane, a, b, share) END AS point OFFSET 0) p,
+            _distance_m(grid, c.center, point) AS distance_m
     ), hidden AS (
         SELECT DISTINCT f.cell, f.point
-        FROM foot f JOIN _barriers(g, ARRAY(SELECT DISTINCT cell FROM triangle)) w USING (cell)
+        FROM foot f JOIN _barriers(g, ARRAY(SELECT DISTINCT cell FROM around)) w USING (cell)
         WHERE f.distance_m > berth_m AND _crosses(g.is_plane, f.center, _point_between(
             g.is_plane, f.point, f.center, berth_m / greatest(f.distance_m, berth_m)), w.a, w.b)
     ), near AS (
-        SELECT member, cell, distance_m FROM foot f
+        SELECT member, cell, point, distance_m, radius_m FROM foot f
         WHERE NOT EXISTS (SELECT FROM hidden h WHERE h.cell = f.cell AND h.point = f.point)
         UNION ALL
-        SELECT coalesce(d.path[1], 1), inside, 0
+        SELECT coalesce(d.path[1], 1), inside, _part_point(grid, inside), 0, 1e3 * spacing_m
         FROM ST_Dump(geom) d, cover(g.map, d.geom) AS inside WHERE ST_Dimension(d.geom) = 2
     )
-    SELECT DISTINCT ON (cell) member, cell, distance_m, distance_m + coalesce(radius_m, 0)
-    FROM near LEFT JOIN extent USING (member)
+    SELECT DISTINCT ON (cell) member, cell, point, radius_m FROM near
     WHERE g.avoided_area IS NULL OR NOT _is_avoided(g, grid, _part_point(grid, cell))
     ORDER BY cell, distance_m, member;
 END $$;
@@ -51,7 +60,7 @@ END $$;
 -- The arguments of _surface_kernel for any geometry. The arrays are NULL if that is.
 CREATE OR REPLACE FUNCTION hexdb._seeds(
     INOUT g hexdb._graph, places geometry, max_snap_m float8,
-    OUT keys bigint[], OUT cells bigint[], OUT distances_m float8[], OUT radii_m float8[], OUT labels integer[]
+    OUT keys bigint[], OUT cells bigint[], OUT sources float8[], OUT radii_m float8[], OUT labels integer[]
 )
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
@@ -72,16 +81,18 @@ BEGIN
                            CASE WHEN g.is_backward THEN 0 ELSE cardinality(points) END, limit_m);
     g := joined.g;
 
-    SELECT array_agg(key), array_agg(cell), array_agg(distance_m), array_agg(radius_m), array_agg(member)
-    INTO keys, cells, distances_m, radii_m, labels
+    SELECT array_agg(key), array_agg(cell), array_agg(ARRAY[(point).x, (point).y, (point).z]),
+           array_agg(radius_m), array_agg(member)
+    INTO keys, cells, sources, radii_m, labels
     FROM (
-        SELECT -p.n AS key, p.cell, 0::float8 AS distance_m, 0::float8 AS radius_m, p.member
+        SELECT -p.n AS key, p.cell, '(0, 0, 0)'::_vector AS point, 0::float8 AS radius_m, p.member
         FROM unnest(joined.cells, members) WITH ORDINALITY AS p (cell, member, n) WHERE p.cell IS NOT NULL
         UNION ALL
-        SELECT c.cell, c.cell, c.distance_m, c.radius_m, c.member
+        SELECT c.cell, c.cell, c.point, c.radius_m, c.member
         FROM _centers_near(g, grid, checked) c WHERE ST_Dimension(checked) > 0
         ORDER BY member, key
     ) seed;
+    sources := ARRAY(SELECT unnest(sources));
 
     IF keys IS NULL THEN
         RAISE 'None of the places lies where profile % can go on map %.',
@@ -104,7 +115,7 @@ CREATE OR REPLACE FUNCTION hexdb._surface(
 ) RETURNS SETOF hexdb.surface_cell LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT pg_catalog.unnest(k.cells), pg_catalog.unnest(k.costs), pg_catalog.unnest(k.labels)
     FROM hexdb._seeds(g, places, max_snap_m) s, hexdb._surface_kernel(
-        (s.g).map, s.g, s.keys, s.cells, s.distances_m, s.radii_m, s.labels, hexdb._cost_limit(max_cost), NULL) k
+        (s.g).map, s.g, s.keys, s.cells, s.sources, s.radii_m, s.labels, hexdb._cost_limit(max_cost), NULL) k
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb.cost_surface(
@@ -126,7 +137,7 @@ CREATE OR REPLACE FUNCTION hexdb._nodes_between(
     g hexdb._graph, cells bigint[], place integer, goal hexdb._vector, max_cost float8
 ) RETURNS TABLE (cell bigint, key bigint, cost float8) LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT pg_catalog.unnest(k.cells), pg_catalog.unnest(k.keys), pg_catalog.unnest(k.costs)
-    FROM hexdb._surface_kernel(g.map, g, ARRAY[-place::bigint], cells[place:place], '{0}', '{0}', '{1}',
+    FROM hexdb._surface_kernel(g.map, g, ARRAY[-place::bigint], cells[place:place], '{0, 0, 0}', '{0}', '{1}',
                                max_cost, ARRAY[goal.x, goal.y, goal.z]) k
 $$;
 

@@ -66,6 +66,14 @@ BEGIN
         points := places[n] || ARRAY(
             SELECT _to_geometry(grid, _xyz(leg.xyz, i))
             FROM generate_series(cardinality(leg.xyz) / 3 - 1, 2, -1) i) || places[n + 1];
+        IF _is_skewed(grid.shape) THEN
+            points := _with_detours(g, grid, points, ARRAY(
+                SELECT CASE WHEN _distance_m(grid, _part_point(grid, cell), point) < 1e-6 * _spacing_m(grid)
+                            THEN cell END
+                FROM unnest(points) AS given, _vector_of(grid, given) AS point,
+                    _part_under(grid, 'cell', point) AS cell));
+            leg.length_m := _length_m(grid, ARRAY(SELECT _vector_of(grid, unnest(points))));
+        END IF;
         passed := _cells_passed(map, grid, points[1 + (ends.snaps_m[1] > 0)::integer
                                                 : cardinality(points) - (ends.snaps_m[2] > 0)::integer]);
         whole.cells := whole.cells || passed[1 + coalesce(passed[1] = whole.cells[cardinality(whole.cells)], false)::integer:];

@@ -77,7 +77,7 @@ BEGIN
     FROM unnest(waypoints) p
     JOIN _barriers(g, ARRAY(
         SELECT DISTINCT p.cell FROM unnest(waypoints) p WHERE p.may_leave OR p.may_enter)) w USING (cell),
-    _place(data, p.cell) AS own, generate_series(0, 6) AS side,
+    _row_of(data, p.cell) AS own, generate_series(0, 6) AS side,
     LATERAL (SELECT CASE side WHEN 6 THEN own ELSE data.neighbors[6 * own - 5 + side] END) AS far (row_no)
     WHERE far.row_no <> 0 AND _crosses(g.is_plane, p.point, _xyz(data.xyz, far.row_no), w.a, w.b)
     GROUP BY p.key;

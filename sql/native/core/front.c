@@ -108,6 +108,18 @@ gate_cost(const Ground *ground, const Gate *gate, double share)
                  * (1 - gate_bulge_m(gate, share) / length_m);
 }
 
+/* The front's radius once it has passed. Where two arcs meet, it is that of the nearer. */
+static inline double
+gate_radius_m(const Gate *gate, double share)
+{
+    double gap = gate->radii_m[1] - gate->radii_m[0];
+
+    return gate_length_m(gate, share)
+           + (fabs(gap) > 1.5 * gate->base_m
+                  ? gate->radii_m[share > 0.5]
+                  : gate->radii_m[0] + share * gap - gate_bulge_m(gate, share));
+}
+
 /* Where it is cheapest to pass, from 0 at a to 1 at b. NaN, or beyond those, if at an end. */
 static inline double
 best_share(const Ground *ground, const Gate *gate, double radius_m)
@@ -144,6 +156,15 @@ best_share(const Ground *ground, const Gate *gate, double radius_m)
     return (share * radius_m + 0.5 * a) / (radius_m + a);
 }
 
+static inline int
+nearer_seed(const Front *front, int a, int b, Vector point)
+{
+    Vector to_a = minus(front->seeds[a].source, point);
+    Vector to_b = minus(front->seeds[b].source, point);
+
+    return a == b || dot(to_a, to_a) <= dot(to_b, to_b) ? a : b;
+}
+
 /* Lower a settled center's cost by its triangles. Returns the gain. */
 static double
 refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors)
@@ -152,6 +173,7 @@ refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors)
     const Graph *graph = ground->graph;
     Visit *visits = front->search.visits;
     Arrival *arrivals = front->arrivals;
+    const Seed *seeds = front->seeds;
     double before = visits[node].cost;
 
     for (int i = 0; i < ring->count; i++)
@@ -160,10 +182,11 @@ refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors)
         NodeId a = neighbors[i];
         NodeId b = neighbors[next];
         Gate gate = {.a = &ring->sides[i], .b = &ring->sides[next]};
-        double radius_m, turned, share, cost;
+        double radius_m, turned, share, cost, floor;
+        int origin;
 
         if (!(visits[a].is_settled & visits[b].is_settled)
-            || arrivals[a].origin != arrivals[b].origin
+            || seeds[arrivals[a].origin].label != seeds[arrivals[b].origin].label
             || LEAST(visits[a].cost, visits[b].cost) >= visits[node].cost)
             continue;
         gate.rate = triangle_rate(ground, gate.a, gate.b, &gate.base_m);
@@ -184,24 +207,18 @@ refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors)
             || !((cost = gate_cost(ground, &gate, share)) < visits[node].cost))
             continue;
 
-        if (front->seeds[arrivals[a].origin].key < 0)
-        {
-            double floor =
-                graph->rate
-                * graph_distance_m(graph, front->origins[arrivals[a].origin], ring_center(ring));
-
-            cost = GREATEST(cost, floor);
-        }
+        origin = nearer_seed(front, arrivals[a].origin, arrivals[b].origin, ring_center(ring));
+        floor = graph->rate * graph_distance_m(graph, seeds[origin].source, ring_center(ring));
+        cost = GREATEST(cost, floor);
         if (!(cost < visits[node].cost && cost > LEAST(visits[a].cost, visits[b].cost)))
             continue;
         visits[node].cost = cost;
         visits[node].parent = visits[a].cost <= visits[b].cost ? a : b;
         arrivals[node] = (Arrival){
-            .radius_m = gate.radii_m[0] + share * (gate.radii_m[1] - gate.radii_m[0])
-                        - gate_bulge_m(&gate, share) + gate_length_m(&gate, share),
+            .radius_m = gate_radius_m(&gate, share),
             .share = visits[node].parent == a ? share : 1 - share,
             .other = visits[node].parent == a ? b : a,
-            .origin = arrivals[a].origin,
+            .origin = origin,
         };
     }
     return before - visits[node].cost;
@@ -313,33 +330,31 @@ leave_waypoint(Front *front, NodeId node, const Location *at, const Ring *ring,
 static void
 plant_seeds(Front *front)
 {
-    for (int i = 0, origin = 0; i < front->seed_count; i++)
+    for (int i = 0; i < front->seed_count; i++)
     {
-        const Seed *seed = &front->seeds[i];
+        Seed *seed = &front->seeds[i];
         NodeId node = front_node(front, seed->cell, seed->key);
-        double cost = 0;
+        double cost;
         Location at;
 
         host_check_cancel();
-        if (seed->key < 0 || front->seeds[origin].key < 0
-            || front->seeds[origin].label != seed->label)
-            origin = i;
         if (node == NO_NODE)
             continue;
         at = front_locate(front, node);
-        front->origins[i] = at.point;
-        if (seed->distance_m > 0)
+        if (seed->key < 0)
+            seed->source = at.point;
+        if ((cost = graph_distance_m(front->ground.graph, seed->source, at.point)) > 0)
         {
             Ring ring;
 
             ring_read(&front->ground, at.block, at.row, &ring);
-            cost = seed->distance_m * level_rate(&front->ground, &ring);
+            cost *= level_rate(&front->ground, &ring);
         }
         if (!(cost < front->search.visits[node].cost))
             continue;
         search_improve(&front->search, node, cost, NO_NODE, 0);
         front->arrivals[node] =
-            (Arrival){.radius_m = seed->radius_m, .other = NO_NODE, .origin = origin};
+            (Arrival){.radius_m = seed->radius_m, .other = NO_NODE, .origin = i};
     }
 }
 
@@ -431,7 +446,6 @@ front_spread(Front *front, const NodeId *targets, int target_count)
 {
     Search *search = &front->search;
 
-    front->origins = ALLOCATE(search->graph->host, Vector, front->seed_count);
     if (target_count == 1 && targets[0] != NO_NODE)
     {
         search->goal = front_locate(front, targets[0]).point;

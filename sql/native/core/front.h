@@ -13,9 +13,9 @@ typedef struct Seed
 {
     int64_t key; /* a center's is its cell */
     int64_t cell;
-    double distance_m;
+    Vector source; /* the nearest point of the place. The search fills in a waypoint's. */
     double radius_m;
-    int32_t label; /* seeds with one label follow each other */
+    int32_t label; /* fronts with different labels do not mix */
 } Seed;
 
 /* How the front came to a node, beyond what its Visit says. */
@@ -28,7 +28,7 @@ typedef struct Arrival
         NodeId other; /* a center's second parent, or NO_NODE */
         int32_t link; /* of its parent's that led to a waypoint, or NO_LINK */
     };
-    int32_t origin; /* the seed; for a line or a polygon, its first */
+    int32_t origin; /* the seed */
 } Arrival;
 
 /* Where a node is. `waypoint` is NO_WAYPOINT for a center. */
@@ -46,12 +46,11 @@ typedef struct Front
 {
     Ground ground;
     Search search; /* a node is expanded if its cost and its bound are within max_cost */
-    const Seed *seeds;
+    Seed *seeds;
     int seed_count;
 
     Arrival *arrivals; /* by node */
     size_t arrival_capacity;
-    Vector *origins; /* by seed */
     Heap reviews;
     bool is_on_lattice;
 } Front;

@@ -13,7 +13,7 @@ PG_FUNCTION_INFO_V1(hexdb_surface);
 PG_FUNCTION_INFO_V1(hexdb_journeys);
 
 static Front
-begin_front(Host *host, const Seed *seeds, int seed_count, double max_cost)
+begin_front(Host *host, Seed *seeds, int seed_count, double max_cost)
 {
     Row *record = &host->record;
     Datum end = row_field(record, "priced_end", TEXTOID, 0);
@@ -80,13 +80,14 @@ add_nodes(ReturnSetInfo *result, Front *front, NodeId first, bool with_waypoints
         pfree(DatumGetPointer(row[column]));
 }
 
-/* (map, graph, keys, cells, distances_m, radii_m, labels, max_cost, goal); goal may be NULL */
+/* (map, graph, keys, cells, sources, radii_m, labels, max_cost, goal); goal may be NULL */
 Datum
 hexdb_surface(PG_FUNCTION_ARGS)
 {
     bool has_goal = !PG_ARGISNULL(8);
     const int64_t *keys, *cells;
-    const double *distances_m, *radii_m;
+    const double *radii_m;
+    const Vector *sources;
     const int32_t *labels;
     int count;
     Seed *seeds;
@@ -99,12 +100,12 @@ hexdb_surface(PG_FUNCTION_ARGS)
     host = host_begin(fcinfo);
     keys = list_argument(PG_GETARG_DATUM(2), INT8OID, &count);
     cells = matching_list(PG_GETARG_DATUM(3), INT8OID, count);
-    distances_m = matching_list(PG_GETARG_DATUM(4), FLOAT8OID, count);
+    sources = matching_list(PG_GETARG_DATUM(4), FLOAT8OID, 3 * count);
     radii_m = matching_list(PG_GETARG_DATUM(5), FLOAT8OID, count);
     labels = matching_list(PG_GETARG_DATUM(6), INT4OID, count);
     seeds = ALLOCATE(host, Seed, count);
     for (int i = 0; i < count; i++)
-        seeds[i] = (Seed){keys[i], cells[i], distances_m[i], radii_m[i], labels[i]};
+        seeds[i] = (Seed){keys[i], cells[i], sources[i], radii_m[i], labels[i]};
 
     front = begin_front(host, seeds, count, PG_GETARG_FLOAT8(7));
     if (has_goal)

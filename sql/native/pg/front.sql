@@ -1,7 +1,7 @@
 -- Overloads of the kernels in sql/50_routing/front.sql and journeys.sql, which take the map as varchar.
 
 CREATE OR REPLACE FUNCTION hexdb._surface_kernel(
-    map text, graph record, seed_keys bigint[], seed_cells bigint[], distances_m float8[],
+    map text, graph record, seed_keys bigint[], seed_cells bigint[], sources float8[],
     radii_m float8[], seed_labels integer[], max_cost float8, goal float8[]
 ) RETURNS TABLE (cells bigint[], costs float8[], labels integer[], keys bigint[])
 AS 'MODULE_PATHNAME', 'hexdb_surface' LANGUAGE C STABLE PARALLEL SAFE ROWS 100;

@@ -179,6 +179,7 @@ def test_lines_and_polygons_cost_nothing_throughout(load, tx):
     surface = stored.cost_surface(places)
     exact = shapely.distance(shapely.points(centers(stored, surface.cell))[:, None], places)
     assert surface.cost == pytest.approx(exact.min(axis=1), abs=35)  # the worst is off a line's end
+    assert np.all(surface.cost > exact.min(axis=1) - 1e-6)
     assert surface.cost.sum() == pytest.approx(exact.min(axis=1).sum(), rel=0.01)
     assert np.all(surface.cost[exact[:, 1] == 0] == 0)
     nearest, second = np.sort(exact)[:, :2].T

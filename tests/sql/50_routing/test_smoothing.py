@@ -121,3 +121,17 @@ def test_it_stays_on_a_regional_map(load, spacing_m):
     route = load(grid, region=region).route(*ends, smooth=True)
     assert np.isin(cells_along(grid, route.geom), grid.cells(region=region)).all()
     assert route.length_m == pytest.approx((2 * np.hypot(4, 19) + 14) * spacing_m, rel=0.04)
+
+
+@pytest.mark.parametrize(("frequency", "projection"), [(13, "equal_area"), (16, "kinked")])
+def test_no_line_clips_a_blocked_cell_where_cells_are_skewed(load, tx, frequency, projection):
+    grid = hexdb.Grid(frequency=frequency, shape="tetrahedron", projection=projection)
+    stored = hexdb.connect(tx).map(load(grid).name)
+    for cell in [2048, *grid.cell_cells(2048)[:2]]:
+        marks = stored.block([cell])
+        inside = grid.boundary(cell).buffer(-0.02)
+        ring = [grid.center(neighbor) for neighbor in grid.cell_cells(cell) if neighbor]
+        for ends in zip(ring, ring[1:] + ring[:1], strict=True):
+            ways = stored.route(*ends), stored.route(*ends, smooth=True), stored.travel(*ends)
+            assert not any(way.geom.intersects(inside) for way in ways)
+        stored.remove_marks(marks)
