@@ -16,7 +16,7 @@ EXTRA_CLEAN = build hexdb_native_*.so hexdb_native_*.dylib
 
 PG_CPPFLAGS = -idirafter pg/compat
 # Fused multiply-adds would round differently from PL/pgSQL.
-PG_CFLAGS = -ffp-contract=off -Wno-declaration-after-statement
+PG_CFLAGS = -O3 -ffp-contract=off -fno-math-errno -Wno-declaration-after-statement
 ifeq ($(shell uname -s),Linux)
 # A session that outlives an upgrade holds two versions, and each must call its own code.
 SHLIB_LINK = -Wl,-Bsymbolic -lm

@@ -10,6 +10,8 @@
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define GREATEST(a, b) ((a) > (b) ? (a) : (b))
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 typedef struct Vector
 {
     double x, y, z;

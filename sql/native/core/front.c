@@ -21,8 +21,11 @@ make_room(Front *front)
 static inline NodeId
 center_node(Front *front, GraphBlock *block, int row)
 {
-    NodeId node = graph_node(front->search.graph, block, block->ids[row]);
+    NodeId node;
 
+    if (block->size == BLOCK_CELLS && block->first_node != NO_NODE)
+        return block->first_node + row;
+    node = graph_node(front->search.graph, block, block->ids[row]);
     make_room(front);
     return node;
 }
@@ -102,10 +105,10 @@ gate_cost(const Ground *ground, const Gate *gate, double share)
 {
     double length_m = gate_length_m(gate, share);
     double rise_m = -(gate->a->rise_m + share * (gate->b->rise_m - gate->a->rise_m));
+    double pace = ground->is_walk ? effort(ground, length_m, rise_m) / length_m : 1;
 
     return gate->fixed[0] + share * (gate->fixed[1] - gate->fixed[0])
-           + gate->rate * effort(ground, length_m, rise_m)
-                 * (1 - gate_bulge_m(gate, share) / length_m);
+           + gate->rate * pace * (length_m - gate_bulge_m(gate, share));
 }
 
 /* The front's radius once it has passed. Where two arcs meet, it is that of the nearer. */
@@ -150,10 +153,10 @@ best_share(const Ground *ground, const Gate *gate, double radius_m)
     slant = (gate->fixed[1] - gate->fixed[0]) / (gate->rate * base);
     if (!(fabs(slant) < 1))
         return NAN;
-    share = (foot - slant * sqrt(height / (1 - slant * slant))) / base;
+    share = (foot - slant * sqrt(height / (1 - slant * slant))) * (1 / base);
 
     /* That is for a straight front. A round one draws the way toward its middle. */
-    return (share * radius_m + 0.5 * a) / (radius_m + a);
+    return (share * radius_m + 0.5 * a) * (1 / (radius_m + a));
 }
 
 static inline int
@@ -167,7 +170,7 @@ nearer_seed(const Front *front, int a, int b, Vector point)
 
 /* Lower a settled center's cost by its triangles. Returns the gain. */
 static double
-refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors)
+refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors, bool is_plain)
 {
     const Ground *ground = &front->ground;
     const Graph *graph = ground->graph;
@@ -175,27 +178,34 @@ refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors)
     Arrival *arrivals = front->arrivals;
     const Seed *seeds = front->seeds;
     double before = visits[node].cost;
+    unsigned settled = 0;
 
     for (int i = 0; i < ring->count; i++)
+        settled |= (unsigned) visits[neighbors[i]].is_settled << i;
+    for (unsigned pairs = settled & (settled | settled << ring->count) >> 1; pairs; pairs &= pairs - 1)
     {
+        int i = __builtin_ctz(pairs);
         int next = i + 1 < ring->count ? i + 1 : 0;
         NodeId a = neighbors[i];
         NodeId b = neighbors[next];
-        Gate gate = {.a = &ring->sides[i], .b = &ring->sides[next]};
+        double by_a = visits[a].cost + ring->sides[i].in;
+        double by_b = visits[b].cost + ring->sides[next].in;
+        Gate gate;
         double radius_m, turned, share, cost, floor;
         int origin;
 
-        if (!(visits[a].is_settled & visits[b].is_settled)
-            || seeds[arrivals[a].origin].label != seeds[arrivals[b].origin].label
+        if (is_plain && fabs(by_a - by_b) > 0.7 * GREATEST(ring->sides[i].in, ring->sides[next].in))
+            continue; /* the way does not pass between them */
+        if (seeds[arrivals[a].origin].label != seeds[arrivals[b].origin].label
             || LEAST(visits[a].cost, visits[b].cost) >= visits[node].cost)
             continue;
+        gate.a = &ring->sides[i];
+        gate.b = &ring->sides[next];
         gate.rate = triangle_rate(ground, gate.a, gate.b, &gate.base_m);
         if (!(gate.rate > 0 && gate.rate < INFINITY))
             continue;
-        gate.fixed[0] = visits[a].cost + gate.a->in
-                        - gate.rate * effort(ground, gate.a->length_m, -gate.a->rise_m);
-        gate.fixed[1] = visits[b].cost + gate.b->in
-                        - gate.rate * effort(ground, gate.b->length_m, -gate.b->rise_m);
+        gate.fixed[0] = by_a - gate.rate * effort(ground, gate.a->length_m, -gate.a->rise_m);
+        gate.fixed[1] = by_b - gate.rate * effort(ground, gate.b->length_m, -gate.b->rise_m);
 
         gate.radii_m[0] = arrivals[a].radius_m;
         gate.radii_m[1] = arrivals[b].radius_m;
@@ -231,20 +241,18 @@ would_gain(const Front *front, NodeId from, NodeId to, double cost)
 {
     const Visit *visits = front->search.visits;
 
-    return cost >= 0
-           && visits[from].cost + (visits[to].is_settled ? cost * (1 + WORTHWHILE) : cost)
-                  < visits[to].cost;
+    return visits[from].cost + cost < visits[to].cost && cost >= 0
+           && (!visits[to].is_settled || visits[from].cost + cost * (1 + WORTHWHILE) < visits[to].cost);
 }
 
 static inline void
-arrive(Front *front, NodeId from, NodeId to, Vector point, int row, double cost, double radius_m,
-       int link)
+arrive(Front *front, NodeId from, NodeId to, Vector point, int row, double cost, double radius_m, int link)
 {
     Search *search = &front->search;
     double total = search->visits[from].cost + cost;
 
     search_improve(search, to, total, from,
-                   front->is_on_lattice ? search->bound(search, point) : total * TIE_BREAK * row);
+                   front->is_on_lattice ? total + search->bound(search, point) : total * (1 + TIE_BREAK * row));
     front->arrivals[to] =
         (Arrival){.radius_m = radius_m, .link = link, .origin = front->arrivals[from].origin};
 }
@@ -352,7 +360,7 @@ plant_seeds(Front *front)
         }
         if (!(cost < front->search.visits[node].cost))
             continue;
-        search_improve(&front->search, node, cost, NO_NODE, 0);
+        search_improve(&front->search, node, cost, NO_NODE, cost);
         front->arrivals[node] =
             (Arrival){.radius_m = seed->radius_m, .other = NO_NODE, .origin = i};
     }
@@ -385,13 +393,12 @@ visit(Front *front, NodeId node, bool is_review)
 
     if (at.waypoint == NO_WAYPOINT && !front->is_on_lattice)
     {
-        double gain = refine(front, node, &ring, neighbors);
+        bool is_plain = !is_review && !front->ground.needs_review
+                        && (ring.count == 0 || front->arrivals[node].radius_m >= 4 * ring.sides[0].length_m);
 
-        if (is_review && gain == 0)
+        if (refine(front, node, &ring, neighbors, is_plain) == 0 && is_review)
             return;
-        if (!is_review && ring.count > 0
-            && (front->ground.needs_review
-                || front->arrivals[node].radius_m < 3 * ring.sides[0].length_m))
+        if (!is_plain && !is_review)
             heap_push(search->graph->host, &front->reviews, review_time(front, node, &ring), node);
     }
     if (search->visits[node].cost + (search->bound ? search->bound(search, at.point) : 0)

@@ -89,7 +89,13 @@ block_allocate(Host *host, GraphBlock *block, int size, int row_count)
 static bool
 is_sound(const GraphBlock *block)
 {
-    unsigned count = block->row_count;
+    const int16_t *neighbors = block->neighbors;
+    const int16_t *edges = block->edges;
+    const double *costs = block->costs;
+    int steps = CELL_SIDES * block->size;
+    uint16_t count = block->row_count;
+    uint16_t strays = 0;
+    double negatives = 0;
     bool is_wrong = false;
 
     for (int row = 0; row < block->row_count; row++)
@@ -98,15 +104,18 @@ is_sound(const GraphBlock *block)
     for (int row = 0; row < block->size; row++)
         is_wrong |= block_of(block->ids[row]) != block->id
                     || (row > 0 && block->ids[row] <= block->ids[row - 1]);
-    for (int step = 0; step < CELL_SIDES * block->size; step++)
-    {
-        unsigned neighbor = block->neighbors[step];
-        unsigned owner = (block->edges[step] >> SLOT_BITS) - 1;
 
-        is_wrong |=
-            (neighbor > count) | (block->costs[step] < 0) | ((neighbor != 0) & (owner >= count));
+    /* These two loops are in a form that compilers vectorize. */
+    for (int step = 0; step < steps; step++)
+    {
+        uint16_t neighbor = neighbors[step];
+        uint16_t owner = (edges[step] >> SLOT_BITS) - 1;
+
+        strays |= (neighbor > count) | ((neighbor != 0) & (owner >= count));
     }
-    return !is_wrong;
+    for (int step = 0; step < steps; step++)
+        negatives += costs[step] < 0 ? 1.0 : 0.0;
+    return !is_wrong && strays == 0 && negatives == 0;
 }
 
 void

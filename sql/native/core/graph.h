@@ -42,13 +42,14 @@ typedef struct GraphBlock
     int16_t *edges;     /* as stored: use block_edge() */
 } GraphBlock;
 
-/* Set the first four fields, and leave the rest zero. */
+/* Set the fields above the gap, and leave the rest zero. */
 typedef struct Graph
 {
     Host *host;
     bool is_plane;
     double scale_m;
     double rate; /* no way costs less a meter */
+    bool is_ground; /* whether blocks come with their heights and waypoints */
 
     GraphBlock **table; /* by a hash of the ID, and never over half full */
     size_t table_size;

@@ -1,115 +1,135 @@
 #include "ground.h"
 
-/* Like graph_distance_m, but for short ways quicker. */
-static inline double
-short_distance_m(const Graph *graph, Vector p, Vector q)
+/*
+ * A search spends most of its time in this file's first functions. They take a copy of the rules,
+ * and are inlined once for walkers and once for the rest, so that the compiler can drop the tests.
+ */
+typedef struct Rules
 {
-    double square = dot(minus(p, q), minus(p, q));
+    bool is_walk;
+    bool is_backward;
+    bool is_shared;
+    double scale_m;
+    double curvature; /* 1 on a sphere, 0 on a plane */
+} Rules;
 
-    if (graph->is_plane)
-        return graph->scale_m * sqrt(square);
-    if (square > 1e-3)
-        return graph_distance_m(graph, p, q);
-    return graph->scale_m * sqrt(square) * (1 + square * (1.0 / 24 + square * (3.0 / 640)));
+static ALWAYS_INLINE Rules
+rules_of(const Ground *ground, bool is_walk)
+{
+    return (Rules){is_walk, ground->is_backward, ground->priced_end != PRICED_BY_DIRECTION,
+                   ground->graph->scale_m, !ground->graph->is_plane};
 }
 
-/* The side of a row that leads to a cell, or NO_STEP. Away from seams, it is the `likely` one. */
-static inline int
-side_toward(const GraphBlock *block, int row, int64_t cell, int likely)
+/* Like graph_distance_m, but quicker for a short way. */
+static ALWAYS_INLINE double
+short_distance_m(Rules rules, Vector p, Vector q)
 {
-    int far = block_neighbor(block, CELL_SIDES * row + likely);
+    double square = dot(minus(p, q), minus(p, q));
+    double bent = rules.curvature * square;
+
+    if (bent > 1e-3)
+        return rules.scale_m * 2 * asin(LEAST(sqrt(square) / 2, 1));
+    return rules.scale_m * sqrt(square) * (1 + bent * (1.0 / 24 + bent * (3.0 / 640)));
+}
+
+/* The side of a row that leads to a row of some block, or NO_STEP. It is usually `likely`. */
+static ALWAYS_INLINE int
+side_toward(const GraphBlock *block, int row, const GraphBlock *far_block, int far_row, int likely)
+{
     int step;
 
-    if (far != NO_ROW && block->ids[far] == cell)
+    if (block == far_block && block_neighbor(block, CELL_SIDES * row + likely) == far_row)
         return likely;
-    step = block_step(block, row, cell);
+    step = block_step(block, row, far_block->ids[far_row]);
     return step == NO_STEP ? NO_STEP : step % CELL_SIDES;
 }
 
-/* Fill in the length, rise and rates of a side, given the cell that it leads from. */
-static inline void
-measure(const Ground *ground, const GraphBlock *block, int row, Side *side)
+/* The side between two rows, given its number in each. */
+static ALWAYS_INLINE Side
+measure(Rules rules, const GraphBlock *block, int row, int number, GraphBlock *far_block, int far_row,
+        int back_number)
 {
-    double there = block->costs[CELL_SIDES * row + side->number];
-    double back = side->block->costs[CELL_SIDES * side->row + side->back_number];
-    double out = ground->is_backward ? back : there;
-    double in = ground->is_backward ? there : back;
+    double there = block->costs[CELL_SIDES * row + number];
+    double back = far_block->costs[CELL_SIDES * far_row + back_number];
+    double length_m = short_distance_m(rules, block->points[row], far_block->points[far_row]);
+    double per_m = 1 / length_m;
+    Side side = {far_block, far_row, number, back_number, length_m};
 
-    side->length_m = short_distance_m(ground->graph, block->points[row], side_center(side));
-    side->rise_m = 0;
-    if (ground->is_walk)
+    side.out = rules.is_backward ? back : there;
+    side.in = rules.is_backward ? there : back;
+    side.out_rate = side.out * per_m;
+    side.in_rate = side.in * per_m;
+    if (rules.is_walk)
     {
-        double rise_m = side->block->heights[side->row] - block->heights[row];
+        double rise_m = far_block->heights[far_row] - block->heights[row];
 
         if (isfinite(rise_m))
-            side->rise_m = ground->is_backward ? -rise_m : rise_m;
-        side->out_rate = out / walking_s(side->length_m, side->rise_m);
-        side->in_rate = in / walking_s(side->length_m, -side->rise_m);
+            side.rise_m = rules.is_backward ? -rise_m : rise_m;
+        side.out_rate = side.out / walking_s(length_m, side.rise_m);
+        side.in_rate = side.in / walking_s(length_m, -side.rise_m);
+        side.out = side.out_rate;
+        side.in = side.in_rate;
     }
-    else
+    if (rules.is_shared && side.out + side.in < INFINITY)
+        side.out = side.in = (side.out + side.in) / 2;
+    if (rules.is_walk)
     {
-        side->out_rate = out / side->length_m;
-        side->in_rate = in / side->length_m;
+        side.out *= zigzag_s(length_m, side.rise_m);
+        side.in *= zigzag_s(length_m, -side.rise_m);
     }
+    return side;
+}
+
+static ALWAYS_INLINE int
+read_sides(Graph *graph, Rules rules, GraphBlock *block, int row, Side *restrict sides)
+{
+    int count = 0;
+
+#pragma GCC unroll 6
+    for (int number = 0; number < CELL_SIDES; number++)
+    {
+        GraphBlock *far_block = block;
+        int far_row = block_neighbor(block, CELL_SIDES * row + number);
+        int back;
+
+        if (far_row == NO_ROW)
+            continue;
+        if (far_row >= block->size)
+        {
+            far_block = graph_block(graph, block_of(block->ids[far_row]));
+            if ((far_row = block_row(far_block, block->ids[far_row])) == NO_ROW)
+                host_fail(graph->host, DAMAGED_BLOCK, far_block->id);
+        }
+        if ((back = side_toward(far_block, far_row, block, row, (number + 3) % CELL_SIDES)) == NO_STEP)
+            host_fail(graph->host, DAMAGED_BLOCK, far_block->id);
+        sides[count++] = measure(rules, block, row, number, far_block, far_row, back);
+    }
+    return count;
 }
 
 void
 ring_read(const Ground *ground, GraphBlock *block, int row, Ring *ring)
 {
-    Graph *graph = ground->graph;
-
     ring->block = block;
     ring->row = row;
-    ring->count = 0;
-    for (int number = 0; number < CELL_SIDES; number++)
-    {
-        Side *side = &ring->sides[ring->count];
-        double mean;
-        bool is_shared;
-
-        side->row = block_neighbor(block, CELL_SIDES * row + number);
-        if (side->row == NO_ROW)
-            continue;
-        side->block = block;
-        if (side->row >= block->size)
-        {
-            int64_t cell = block->ids[side->row];
-
-            side->block = graph_block(graph, block_of(cell));
-            if ((side->row = block_row(side->block, cell)) == NO_ROW)
-                host_fail(graph->host, DAMAGED_BLOCK, side->block->id);
-        }
-        side->number = number;
-        side->back_number =
-            side_toward(side->block, side->row, block->ids[row], (number + 3) % CELL_SIDES);
-        if (side->back_number == NO_STEP)
-            host_fail(graph->host, DAMAGED_BLOCK, side->block->id);
-        measure(ground, block, row, side);
-
-        mean = (side->out_rate + side->in_rate) / 2;
-        is_shared = ground->priced_end != PRICED_BY_DIRECTION && mean < INFINITY;
-        side->out =
-            (is_shared ? mean : side->out_rate) * effort(ground, side->length_m, side->rise_m);
-        side->in =
-            (is_shared ? mean : side->in_rate) * effort(ground, side->length_m, -side->rise_m);
-        ring->count++;
-    }
+    ring->count = ground->is_walk
+                      ? read_sides(ground->graph, rules_of(ground, true), block, row, ring->sides)
+                      : read_sides(ground->graph, rules_of(ground, false), block, row, ring->sides);
 }
 
 double
 triangle_rate(const Ground *ground, const Side *a, const Side *b, double *base_m)
 {
-    Side base = {.block = b->block, .row = b->row};
+    int there = side_toward(a->block, a->row, b->block, b->row, a->back_number > 0 ? a->back_number - 1 : 5);
+    int back = side_toward(b->block, b->row, a->block, a->row, b->back_number < 5 ? b->back_number + 1 : 0);
     double sums[3];
     double rate;
+    Side base;
 
-    base.number = side_toward(a->block, a->row, b->block->ids[b->row],
-                              (a->back_number + CELL_SIDES - 1) % CELL_SIDES);
-    base.back_number =
-        side_toward(b->block, b->row, a->block->ids[a->row], (b->back_number + 1) % CELL_SIDES);
-    if (base.number == NO_STEP || base.back_number == NO_STEP)
+    if (there == NO_STEP || back == NO_STEP)
         return INFINITY;
-    measure(ground, a->block, a->row, &base);
+    base = ground->is_walk ? measure(rules_of(ground, true), a->block, a->row, there, b->block, b->row, back)
+                           : measure(rules_of(ground, false), a->block, a->row, there, b->block, b->row, back);
     *base_m = base.length_m;
     sums[0] = a->out_rate + a->in_rate;
     sums[1] = b->out_rate + b->in_rate;

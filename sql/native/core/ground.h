@@ -69,13 +69,18 @@ walking_s(double length_m, double rise_m)
     return 0.6 * length_m * exp(3.5 * LEAST(fabs(0.05 + rise_m / length_m), 100));
 }
 
-/* What a rate multiplies: a length, or the time to walk it, by zigzags if it is steep. */
+/* The same, by zigzags where it is steep. */
+static inline double
+zigzag_s(double length_m, double rise_m)
+{
+    return length_m > 0 ? walking_s(GREATEST(length_m, 3.5 * fabs(rise_m)), rise_m) : 0;
+}
+
+/* What a rate multiplies. */
 static inline double
 effort(const Ground *ground, double length_m, double rise_m)
 {
-    if (!ground->is_walk || length_m == 0)
-        return length_m;
-    return walking_s(GREATEST(length_m, 3.5 * fabs(rise_m)), rise_m);
+    return ground->is_walk ? zigzag_s(length_m, rise_m) : length_m;
 }
 
 static inline Vector

@@ -56,7 +56,7 @@ search_named_node(Search *search, int64_t cell)
 }
 
 void
-search_improve(Search *search, NodeId node, double cost, NodeId parent, double ahead)
+search_improve(Search *search, NodeId node, double cost, NodeId parent, double key)
 {
     Visit *visit = &search->visits[node];
 
@@ -64,7 +64,7 @@ search_improve(Search *search, NodeId node, double cost, NodeId parent, double a
     visit->cost = cost;
     visit->parent = parent;
     visit->is_settled = false;
-    heap_push(search->graph->host, &search->heap, cost + ahead, node);
+    heap_push(search->graph->host, &search->heap, key, node);
 }
 
 /* Let go of the blocks that the frontier has passed, so that only the nodes grow with the area. */
@@ -83,7 +83,7 @@ release_passed_blocks(Search *search)
  * A wide frontier outgrows the processor's cache, and then waiting for memory is most of the time.
  * So ask for what a node will need while the one before it is worked on.
  */
-static inline __attribute__((always_inline)) void
+static ALWAYS_INLINE void
 prefetch_node(const Search *search, NodeId node)
 {
     const GraphBlock *block = node_home(search->graph, node);
@@ -149,7 +149,7 @@ search_expand(Search *search, NodeId node)
         if (!(cost < search->visits[far].cost) || cost > search->max_cost)
             continue;
         search_improve(search, far, cost, node,
-                       search->bound ? search->bound(search, block->points[far_row]) : 0);
+                       cost + (search->bound ? search->bound(search, block->points[far_row]) : 0));
         search->visits[far].step = step;
     }
 }

@@ -60,8 +60,8 @@ extern void search_grow(Search *search);
 /* The node of a cell that the user named, with its block read. */
 extern NodeId search_named_node(Search *search, int64_t cell);
 
-/* Note a cheaper way to a node, and queue it. `ahead` is what the bound says of it. */
-extern void search_improve(Search *search, NodeId node, double cost, NodeId parent, double ahead);
+/* Note a cheaper way to a node, and queue it by `key`. */
+extern void search_improve(Search *search, NodeId node, double cost, NodeId parent, double key);
 
 /* Settle the first node in the queue, with its block read. NO_NODE if none is left. */
 extern NodeId search_settle(Search *search);

@@ -95,7 +95,7 @@ host_begin(FunctionCallInfo fcinfo)
 void
 host_read_ground(Host *host, bool needs_heights)
 {
-    host->is_ground = true;
+    host->graph.is_ground = true;
     host->needs_heights = needs_heights;
     host->has_roads = DatumGetBool(row_value(&host->record, "has_roads", BOOLOID));
     host->piece_blocks = list_argument(row_value(&host->record, "piece_blocks", INT8ARRAYOID),
@@ -288,7 +288,7 @@ host_read_block(Host *host, GraphBlock *block)
         has_marks = host->has_marks && is_marked(host, block);
         if (has_marks && run(host, &select_marked_costs, block->id))
             copy_costs(host, block);
-        if (host->is_ground && !block->was_read)
+        if (host->graph.is_ground && !block->was_read)
             read_ground(host, block, has_marks);
     }
     SPI_finish();

@@ -21,7 +21,6 @@ struct Host
     bool has_marks;
 
     /* Set by host_read_ground */
-    bool is_ground;
     bool needs_heights;
     bool has_roads;
     const int64 *piece_blocks;
