@@ -123,7 +123,8 @@ END $$;
 
 -- It runs as the owner, so that an editor needs rights to the marks alone.
 CREATE OR REPLACE FUNCTION hexdb._follow_marks() RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off
+SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     added marks[];
     removed marks[];
@@ -133,20 +134,19 @@ BEGIN
         RETURN NULL;
     END IF;
     IF TG_OP <> 'INSERT' THEN
-        removed := ARRAY(SELECT ROW(m.*)::marks FROM old_rows m);
+        EXECUTE 'SELECT array_agg(ROW(m.*)::marks) FROM old_rows m' INTO removed;
     END IF;
     IF TG_OP <> 'DELETE' THEN
-        added := ARRAY(SELECT ROW(m.*)::marks FROM new_rows m);
+        EXECUTE 'SELECT array_agg(ROW(m.*)::marks) FROM new_rows m' INTO added;
     END IF;
     IF TG_OP = 'INSERT' THEN
         INSERT INTO wall_lines SELECT m.id, w.segments
         FROM unnest(nullif(current_setting('hexdb.wall_lines', true), '')::_wall[]) w
-        JOIN new_rows m ON m.part = w.edge AND m.kind = 'wall';
-    ELSIF TG_OP = 'UPDATE' THEN  -- a wall that is moved leaves its line behind
-        DELETE FROM wall_lines l WHERE l.mark = ANY (ARRAY(
-            SELECT id FROM new_rows n JOIN old_rows o USING (id)
-            WHERE (n.map, n.part) <> (o.map, o.part)));
+        JOIN unnest(added) m ON m.part = w.edge AND m.kind = 'wall';
     END IF;
+    DELETE FROM wall_lines l WHERE l.mark = ANY (ARRAY(  -- a wall that is moved leaves its line behind
+        SELECT id FROM unnest(added) n JOIN unnest(removed) o USING (id)
+        WHERE (n.map, n.part) <> (o.map, o.part)));
     PERFORM _add_up(m.map, array_agg(m)) FROM unnest(removed || added) m GROUP BY m.map ORDER BY m.map;
     PERFORM _check_factors(added);
     PERFORM _note_doors(p, doors.edges)

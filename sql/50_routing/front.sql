@@ -221,6 +221,7 @@ DECLARE
     cost float8;
     before float8;
     is_review boolean;
+    is_plain boolean;  -- whether one look at a center is enough
 BEGIN
     rules.pieces := NULL;
     rules.avoided_walls := NULL;
@@ -358,6 +359,9 @@ BEGIN
                 END LOOP;
 
                 before := best[node];
+                step := 6 * here.row_no;
+                is_plain := NOT (is_review OR g.needs_review) AND (radii[node]
+                    < 4 * (array_remove((blocks[slot]).lengths[step - 5 : step], 0::float8))[1]) IS NOT TRUE;
                 FOR side IN 1 .. CASE WHEN is_on_lattice OR here.waypoint IS NOT NULL THEN 0 ELSE 6 END LOOP
                     a := ring[side];
                     CONTINUE WHEN is_settled[a] IS NOT TRUE;
@@ -367,10 +371,12 @@ BEGIN
                     CONTINUE WHEN (is_settled[b] AND labels[origins[a]] = labels[origins[b]]) IS NOT TRUE
                         OR least(best[a], best[b]) >= best[node]
                         OR (blocks[slot]).triangle_rates[step] IN (0, closed);
+                    entry := ARRAY[best[a] + (blocks[slot]).ins[step], best[b] + (blocks[slot]).ins[next]];
+                    CONTINUE WHEN is_plain AND abs(entry[1] - entry[2])  -- the way does not pass between
+                        > 0.7 * greatest((blocks[slot]).ins[step], (blocks[slot]).ins[next]);
                     entry := _enter_between(
                         g.is_walk, (blocks[slot]).triangle_rates[step], (blocks[slot]).base_lengths[step],
-                        CASE WHEN g.is_plane THEN closed ELSE g.scale_m END,
-                        ARRAY[best[a] + (blocks[slot]).ins[step], best[b] + (blocks[slot]).ins[next]],
+                        CASE WHEN g.is_plane THEN closed ELSE g.scale_m END, entry,
                         ARRAY[(blocks[slot]).lengths[step], (blocks[slot]).lengths[next]],
                         ARRAY[-(blocks[slot]).rises[step], -(blocks[slot]).rises[next]],
                         ARRAY[radii[a], radii[b]]);
@@ -393,9 +399,7 @@ BEGIN
                 CONTINUE WHEN is_review AND best[node] = before;
 
                 step := 6 * here.row_no;
-                IF NOT (is_review OR is_on_lattice) AND here.waypoint IS NULL AND (g.needs_review
-                    OR radii[node] < 3 * (array_remove((blocks[slot]).lengths[step - 5 : step], 0::float8))[1])
-                THEN
+                IF NOT (is_plain OR is_review OR is_on_lattice) AND here.waypoint IS NULL THEN
                     entry := (blocks[slot]).outs[step - 5 : step];
                     key := best[node] + 2 * least(entry[1], entry[2], entry[3], entry[4], entry[5], entry[6]);
                     spot := width_bucket(key, keys);

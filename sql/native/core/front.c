@@ -182,7 +182,8 @@ refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors, boo
 
     for (int i = 0; i < ring->count; i++)
         settled |= (unsigned) visits[neighbors[i]].is_settled << i;
-    for (unsigned pairs = settled & (settled | settled << ring->count) >> 1; pairs; pairs &= pairs - 1)
+    for (unsigned pairs = settled & (settled | settled << ring->count) >> 1; pairs;
+         pairs &= pairs - 1)
     {
         int i = __builtin_ctz(pairs);
         int next = i + 1 < ring->count ? i + 1 : 0;
@@ -242,17 +243,20 @@ would_gain(const Front *front, NodeId from, NodeId to, double cost)
     const Visit *visits = front->search.visits;
 
     return visits[from].cost + cost < visits[to].cost && cost >= 0
-           && (!visits[to].is_settled || visits[from].cost + cost * (1 + WORTHWHILE) < visits[to].cost);
+           && (!visits[to].is_settled
+               || visits[from].cost + cost * (1 + WORTHWHILE) < visits[to].cost);
 }
 
 static inline void
-arrive(Front *front, NodeId from, NodeId to, Vector point, int row, double cost, double radius_m, int link)
+arrive(Front *front, NodeId from, NodeId to, Vector point, int row, double cost, double radius_m,
+       int link)
 {
     Search *search = &front->search;
     double total = search->visits[from].cost + cost;
 
     search_improve(search, to, total, from,
-                   front->is_on_lattice ? total + search->bound(search, point) : total * (1 + TIE_BREAK * row));
+                   front->is_on_lattice ? total + search->bound(search, point)
+                                        : total * (1 + TIE_BREAK * row));
     front->arrivals[to] =
         (Arrival){.radius_m = radius_m, .link = link, .origin = front->arrivals[from].origin};
 }
@@ -378,6 +382,27 @@ review_time(const Front *front, NodeId node, const Ring *ring)
     return front->search.visits[node].cost + 2 * shortest;
 }
 
+/* As search.c does for the next node, ask early for what is known of its neighbors. */
+static ALWAYS_INLINE void
+prefetch_next_ring(const Front *front)
+{
+    const Search *search = &front->search;
+    uint32_t node = search->heap.count > 0 ? search->heap.items[1].node : 0;
+    const GraphBlock *block = node_home(search->graph, node);
+
+    for (int side = 0; side < CELL_SIDES && block->size == BLOCK_CELLS; side++)
+    {
+        int row =
+            block_neighbor(block, CELL_SIDES * (node % BLOCK_CELLS) + side) & (BLOCK_CELLS - 1);
+
+        __builtin_prefetch(&block->costs[CELL_SIDES * row + (side + 3) % CELL_SIDES]);
+        __builtin_prefetch(&block->neighbors[CELL_SIDES * row]);
+        __builtin_prefetch(&block->points[row]);
+        __builtin_prefetch(&search->visits[node - node % BLOCK_CELLS + row]);
+        __builtin_prefetch(&front->arrivals[node - node % BLOCK_CELLS + row]);
+    }
+}
+
 static void
 visit(Front *front, NodeId node, bool is_review)
 {
@@ -390,11 +415,13 @@ visit(Front *front, NodeId node, bool is_review)
     for (int i = 0; i < ring.count; i++)
         neighbors[i] = center_node(front, ring.sides[i].block, ring.sides[i].row);
     make_room(front);
+    prefetch_next_ring(front);
 
     if (at.waypoint == NO_WAYPOINT && !front->is_on_lattice)
     {
-        bool is_plain = !is_review && !front->ground.needs_review
-                        && (ring.count == 0 || front->arrivals[node].radius_m >= 4 * ring.sides[0].length_m);
+        bool is_plain =
+            !is_review && !front->ground.needs_review
+            && (ring.count == 0 || front->arrivals[node].radius_m >= 4 * ring.sides[0].length_m);
 
         if (refine(front, node, &ring, neighbors, is_plain) == 0 && is_review)
             return;

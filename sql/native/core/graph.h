@@ -48,7 +48,7 @@ typedef struct Graph
     Host *host;
     bool is_plane;
     double scale_m;
-    double rate; /* no way costs less a meter */
+    double rate;    /* no way costs less a meter */
     bool is_ground; /* whether blocks come with their heights and waypoints */
 
     GraphBlock **table; /* by a hash of the ID, and never over half full */

@@ -46,8 +46,8 @@ side_toward(const GraphBlock *block, int row, const GraphBlock *far_block, int f
 
 /* The side between two rows, given its number in each. */
 static ALWAYS_INLINE Side
-measure(Rules rules, const GraphBlock *block, int row, int number, GraphBlock *far_block, int far_row,
-        int back_number)
+measure(Rules rules, const GraphBlock *block, int row, int number, GraphBlock *far_block,
+        int far_row, int back_number)
 {
     double there = block->costs[CELL_SIDES * row + number];
     double back = far_block->costs[CELL_SIDES * far_row + back_number];
@@ -100,7 +100,8 @@ read_sides(Graph *graph, Rules rules, GraphBlock *block, int row, Side *restrict
             if ((far_row = block_row(far_block, block->ids[far_row])) == NO_ROW)
                 host_fail(graph->host, DAMAGED_BLOCK, far_block->id);
         }
-        if ((back = side_toward(far_block, far_row, block, row, (number + 3) % CELL_SIDES)) == NO_STEP)
+        if ((back = side_toward(far_block, far_row, block, row, (number + 3) % CELL_SIDES))
+            == NO_STEP)
             host_fail(graph->host, DAMAGED_BLOCK, far_block->id);
         sides[count++] = measure(rules, block, row, number, far_block, far_row, back);
     }
@@ -120,16 +121,19 @@ ring_read(const Ground *ground, GraphBlock *block, int row, Ring *ring)
 double
 triangle_rate(const Ground *ground, const Side *a, const Side *b, double *base_m)
 {
-    int there = side_toward(a->block, a->row, b->block, b->row, a->back_number > 0 ? a->back_number - 1 : 5);
-    int back = side_toward(b->block, b->row, a->block, a->row, b->back_number < 5 ? b->back_number + 1 : 0);
+    int there = side_toward(a->block, a->row, b->block, b->row,
+                            a->back_number > 0 ? a->back_number - 1 : 5);
+    int back = side_toward(b->block, b->row, a->block, a->row,
+                           b->back_number < 5 ? b->back_number + 1 : 0);
     double sums[3];
     double rate;
     Side base;
 
     if (there == NO_STEP || back == NO_STEP)
         return INFINITY;
-    base = ground->is_walk ? measure(rules_of(ground, true), a->block, a->row, there, b->block, b->row, back)
-                           : measure(rules_of(ground, false), a->block, a->row, there, b->block, b->row, back);
+    base = ground->is_walk
+               ? measure(rules_of(ground, true), a->block, a->row, there, b->block, b->row, back)
+               : measure(rules_of(ground, false), a->block, a->row, there, b->block, b->row, back);
     *base_m = base.length_m;
     sums[0] = a->out_rate + a->in_rate;
     sums[1] = b->out_rate + b->in_rate;
