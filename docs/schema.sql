@@ -232,8 +232,7 @@ CREATE TABLE stale_profiles (
 CREATE TABLE wall_lines (
     mark bigint NOT NULL,
     segments _segment[] NOT NULL,
-    PRIMARY KEY (mark),
-    FOREIGN KEY (mark) REFERENCES marks(id) ON UPDATE CASCADE ON DELETE CASCADE
+    PRIMARY KEY (mark)
 );
 
 CREATE TYPE _anchor AS (

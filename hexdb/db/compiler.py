@@ -24,7 +24,15 @@ NAME = "hexdb_native"
 SOURCE = ROOT / "sql" / "native"
 
 # What PostgreSQL's headers assume, and no fused multiply-adds: they would round unlike PL/pgSQL.
-_FLAGS = ("-O3", "-fPIC", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno", "-D_GNU_SOURCE")
+_FLAGS = (
+    "-O3",
+    "-fPIC",
+    "-fwrapv",
+    "-fno-strict-aliasing",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-D_GNU_SOURCE",
+)
 
 
 @dataclass(frozen=True)

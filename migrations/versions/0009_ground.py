@@ -9,10 +9,8 @@ MARKS = """
 -- A straight piece of a wall's line, with the ID of its mark.
 CREATE TYPE hexdb._segment AS (wall bigint, a hexdb._vector, b hexdb._vector);
 
-CREATE TABLE hexdb.wall_lines (
-    mark bigint PRIMARY KEY REFERENCES hexdb.marks (id) ON DELETE CASCADE ON UPDATE CASCADE,
-    segments hexdb._segment[] NOT NULL
-);
+-- A trigger deletes these rows. A foreign key would forbid TRUNCATE hexdb.marks.
+CREATE TABLE hexdb.wall_lines (mark bigint PRIMARY KEY, segments hexdb._segment[] NOT NULL);
 
 CREATE TABLE hexdb.mark_effects (
     map text NOT NULL,

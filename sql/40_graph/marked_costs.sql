@@ -68,7 +68,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
                          : pg_catalog.width_bucket(hexdb._block_start(block + 1), g.avoided_edges)]
 $$;
 
--- The blocks that a block's cells and halo lie in.
+-- The blocks that some cells lie in.
 CREATE OR REPLACE FUNCTION hexdb._blocks_of(ids bigint[]) RETURNS SETOF bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 9 AS $$
     SELECT DISTINCT hexdb._block_of(id) FROM pg_catalog.unnest(ids) id

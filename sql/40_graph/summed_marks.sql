@@ -131,6 +131,7 @@ DECLARE
 BEGIN
     IF TG_OP = 'TRUNCATE' THEN
         DELETE FROM mark_effects;
+        DELETE FROM wall_lines;
         RETURN NULL;
     END IF;
     IF TG_OP <> 'INSERT' THEN
@@ -142,11 +143,11 @@ BEGIN
     IF TG_OP = 'INSERT' THEN
         INSERT INTO wall_lines SELECT m.id, w.segments
         FROM unnest(nullif(current_setting('hexdb.wall_lines', true), '')::_wall[]) w
-        JOIN unnest(added) m ON m.part = w.edge AND m.kind = 'wall';
+        JOIN unnest(added) m ON m.part = w.edge AND m.kind = 'wall' WHERE w.segments IS NOT NULL;
     END IF;
-    DELETE FROM wall_lines l WHERE l.mark = ANY (ARRAY(  -- a wall that is moved leaves its line behind
-        SELECT id FROM unnest(added) n JOIN unnest(removed) o USING (id)
-        WHERE (n.map, n.part) <> (o.map, o.part)));
+    DELETE FROM wall_lines l WHERE l.mark = ANY (ARRAY(  -- a wall that is moved loses its line too
+        SELECT id FROM (SELECT id, map, part FROM unnest(removed)
+                        EXCEPT SELECT id, map, part FROM unnest(added)) gone));
     PERFORM _add_up(m.map, array_agg(m)) FROM unnest(removed || added) m GROUP BY m.map ORDER BY m.map;
     PERFORM _check_factors(added);
     PERFORM _note_doors(p, doors.edges)

@@ -34,7 +34,12 @@ RETURNS hexdb._wall[]
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
+    keeps_line CONSTANT boolean := ST_NPoints(geom) <= 2000000;  -- more would not fit in one value
 BEGIN
+    IF NOT keeps_line THEN
+        RAISE WARNING 'A wall of over 2,000,000 vertices stands on the sides of cells, not on its line.'
+            USING HINT = 'To keep places on their own side of the line, simplify it or add it in parts.';
+    END IF;
     RETURN ARRAY(
         WITH sample AS MATERIALIZED (
             SELECT t.ordinality AS n, t.line, t.part, t.edge, _nudged(grid, t.point) AS point
@@ -57,8 +62,9 @@ BEGIN
             ) END AS owner
             FROM segment WHERE part IS NOT NULL
         )
-        SELECT ROW(owner, _cells_beside(grid, owner), coalesce(
-            array_agg(ROW(_last_id(), a, b)::_segment) FILTER (WHERE is_near AND a <> b), '{}'))::_wall
+        SELECT ROW(owner, _cells_beside(grid, owner), CASE WHEN keeps_line THEN coalesce(
+            array_agg(ROW(_last_id(), a, b)::_segment) FILTER (WHERE keeps_line AND is_near AND a <> b),
+            '{}') END)::_wall
         FROM assigned WHERE owner IS NOT NULL
         GROUP BY owner ORDER BY min(n) FILTER (WHERE edge IS NOT NULL)
     );
@@ -106,7 +112,8 @@ BEGIN
         WHERE e.map = g.map AND e.profile IN ('', g.profile)
           AND e.scenario = ANY (g.scenarios || ''::text)
         UNION ALL
-        SELECT w.edge, w.cells, false, NULL, w.segments
+        SELECT w.edge, w.cells, false, NULL,
+               coalesce(w.segments, _sides_of((SELECT grid_of(g.map)), w.edge, _last_id()))
         FROM unnest(g.avoided_walls) w WHERE w.cells && near
     )
     SELECT beside, w.part, s.wall, w.is_permanent, s.a, s.b

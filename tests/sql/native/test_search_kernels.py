@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from hexdb.errors import HexdbError
+from tests.fuzzing import rounds
 from tests.sql.searching import MAPS, Session, Tables, open_map
 
 # A map given as text picks the C kernel; as varchar, the other.
@@ -11,6 +12,11 @@ SEARCH = (
     "SELECT * FROM hexdb._search_kernel(%s::{}, {}, %s::bigint[], %s::bigint[], %s, %s::int, %s)"
 )
 COMPONENTS = "SELECT * FROM hexdb._components_kernel(%s::{}, {}, %s::bigint[])"
+OVER_THE_GROUND = [
+    "SELECT cost FROM hexdb.travel(%s, ST_Point(%s, %s), ST_Point(%s, %s), %s)",
+    "SELECT count(*) FROM hexdb.corridor(%s, ST_Point(%s, %s), ST_Point(%s, %s), %s)",
+    "SELECT FROM hexdb.cost_surface(%s, ST_Collect(ST_Point(%s, %s), ST_Point(%s, %s)), %s)",
+]
 NO_LIMIT = 2**31 - 1
 EXTREMES = [0, 1, -1, 7, 8, 255, 257, 2047, 32767, -32768]
 HUGE = [2**31, 2**53, 2**63 - 8, 2**63 - 1, -(2**63)]
@@ -121,22 +127,26 @@ def random_damage(rng):
 
 
 @pytest.mark.parametrize("name", ["icosahedron", "board"])
-def test_damaged_blocks_never_bring_the_server_down(load, tx, name):
-    rng = np.random.default_rng(len(name))
+def test_fuzzed_blocks_never_bring_the_server_down(load, tx, name):
     session = open_map(load, tx, name)
     tables, graph, blocks = Tables(session), graph_of(session, "distance"), block_ids(session)
     search, components = SEARCH.format("text", graph), COMPONENTS.format("text", graph)
     refusals = []
-    for trial in range(100):
+    grid = MAPS[name][0]
+    for trial, _ in rounds(60):
+        rng = np.random.default_rng([len(name), trial])
         with tx.begin_nested() as savepoint:
             if trial % 4 == 0:
                 session.mark(int(rng.choice(tables.inner_edges)), "wall")
             session.rows(random_damage(rng), session.name, int(rng.choice(blocks)))
             sources, targets = rng.choice(tables.cells, (2, 1 + trial % 2)).tolist()
+            places = [float(v) for cell in (sources[0], targets[0]) for v in grid.center(cell)]
+            profile = "walk" if trial % 5 == 0 else "distance"
             refusals += [
                 is_refused(session, search, sources, targets, np.inf, NO_LIMIT, trial % 3 == 0),
                 is_refused(session, search, sources, None, np.inf, NO_LIMIT, trial % 3 == 1),
                 is_refused(session, components, blocks),
+                is_refused(session, OVER_THE_GROUND[trial % 3], *places, profile),
             ]
             savepoint.rollback()
     assert 0.3 < np.mean(refusals) < 0.95
