@@ -81,6 +81,56 @@ def test_a_time_that_is_not_there_is_refused_with_those_that_are(globe, tmp_path
     assert globe.ingest("v", path, time="2024-09-01", variable=1).stored == GRID.cell_count
 
 
+@pytest.mark.parametrize("units", ["day as %Y%m%d.%f", "year"])
+def test_an_axis_of_time_in_another_unit_is_refused(globe, tmp_path, either_reader, units):
+    path = saved(timed([20240301.0, 20240302.0], units), tmp_path / "a.nc")
+    with pytest.raises(InputError, match=r"cannot be read.*--select time="):
+        globe.ingest("v", path, time="2024-03-02")
+    assert extent(globe.ingest("v", path, time="2024-03-02", select={"time": 20240302})) == (2, 2)
+
+
+def test_a_forecast_of_a_start_and_steps(globe):
+    forecast = cube(None, step=np.array([0, 6], "m8[h]").astype("m8[ns]"))
+    report = globe.ingest("v", forecast.assign_coords(time=DAYS[0]), time="all")
+    assert [time.hour for time in report.times] == [0, 6]
+
+
+def test_cubes_of_several_times_are_not_joined_in_silence(globe):
+    with pytest.warns(HexdbWarning, match="2 different times"):
+        globe.ingest("v", [cube(time=DAYS[:1]), cube(time=DAYS[1:2])])
+
+
+def test_axes_in_other_units(globe):
+    def same(first, second):
+        globe.ingest("a", first), globe.ingest("b", second)
+        assert by_id(globe, "b") == pytest.approx(by_id(globe, "a"))
+
+    lon = np.arange(5.0, 90, 10)
+    plain = cube(LAT[:, None] + lon, lon=lon)
+    same(plain, plain.assign_coords(lon=("lon", -lon, {"units": "degrees_west"})))
+    radians = {key: (key, np.radians(plain[key].values), {"units": "rad"}) for key in plain.dims}
+    same(plain, plain.assign_coords(radians))
+
+    def polar(step, units):
+        axes = {key: (key, np.arange(-9.0, 10) * step, {"units": units}) for key in "yx"}
+        axes["crs"] = (), 0, pyproj.CRS(3413).to_cf()
+        return xarray.DataArray(np.arange(361.0).reshape(19, 19), axes, ("y", "x"))
+
+    same(polar(1e5, "m"), polar(1, "100 km"))
+
+
+def test_a_missing_value_written_as_text(globe, tmp_path):
+    holed = cube(np.where(LAT[:, None] > 0, -999.0, 5), attrs={"missing_value": "-999"})
+    assert extent(globe.ingest("v", saved(holed, tmp_path / "a.nc"))) == (5, 5)
+
+
+def test_flags_that_have_lost_their_packing_are_warned_of(globe):
+    attributes = {"units": "%", "scale_factor": 0.4, "flag_values": np.uint8([254])}
+    ice = xarray.decode_cf(cube(np.uint8(254), attrs=attributes))
+    with pytest.warns(HexdbWarning, match="flag_values in a file's packed units"):
+        globe.ingest("v", ice.where(ice.lat > 0))
+
+
 def test_times_that_are_not_an_axis(globe):
     with pytest.raises(InputError, match="times: 2024-03-02"):
         globe.ingest("v", cube(None, time=DAYS).isel(time=1), time="2024-03-01")

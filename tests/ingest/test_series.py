@@ -106,6 +106,16 @@ def test_other_columns_of_times_do_not_stand_in_the_way(globe):
         globe.ingest("people", towns | {"survey_date": ["2019-01-01", "2020-01-01"]}, time="2024")
 
 
+def test_dates_under_other_headings_are_not_averaged_in_silence(globe):
+    rows = {"lon": [8, 8], "lat": [47, 47], "rain": [1, 10], "speed": [3, 4]}
+    options = {"field": "rain", "time": "2024-03-02"}
+    for heading in "t", "observed", "obstime", "seen_at":
+        with pytest.raises(InputError, match=f"{heading!r}.*has times other than"):
+            globe.ingest("rain", rows | {heading: ["2024-03-01", "2024-03-02"]}, **options)
+    with pytest.warns(HexdbWarning, match="whatever their year and month"):
+        globe.ingest("rain", rows | {"year": [2024] * 2, "month": [3, 3], "day": [1, 2]}, **options)
+
+
 MOMENTS = pandas.to_datetime(["2024-03-01 06:00", "2024-03-01 23:30", "2024-03-13 00:00"], utc=True)
 WRITTEN = {
     "iso": MOMENTS.strftime("%Y-%m-%dT%H:%M:%SZ"),
@@ -119,6 +129,9 @@ WRITTEN = {
     "american": MOMENTS.strftime("%m/%d/%Y %I:%M %p"),
     "spelled": MOMENTS.strftime("%d %b %Y %H:%M"),
     "compact": MOMENTS.strftime("%Y%m%d").astype(int),
+    "compact hours": MOMENTS.strftime("%Y%m%d%H").astype(int),
+    "compact minutes": MOMENTS.strftime("%Y%m%d%H%M"),
+    "javascript": MOMENTS.tz_convert("Asia/Tokyo").strftime("%a %b %d %Y %H:%M:%S GMT%z"),
 }
 
 

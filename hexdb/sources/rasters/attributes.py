@@ -1,4 +1,4 @@
-"""What a variable's CF attributes say of values that are no data, beyond its fill value."""
+"""What a variable's CF attributes say of time, and of no data beyond its fill value."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from hexdb.grid.arrays import Floats
 
 _NO_UNIT = ("", "1", "-", "none", "n/a", "na", "unitless", "dimensionless")
+_OF_TIME = {"t", "time", "times", "date", "day", "month", "year"}
 _OF_CLASSES = ("class", "categor", "flag", "code", "index", "mask", "type", "level")
 
 
@@ -19,6 +20,12 @@ def numbers_in(attribute: Any) -> Floats:
         return np.array([] if attribute is None else attribute, dtype=np.float64).ravel()
     except (TypeError, ValueError):
         return np.empty(0)
+
+
+def is_time_axis(name: str, attributes: Mapping[str, Any]) -> bool:
+    """Whether an axis runs through time, though its unit may be none that can be read."""
+    declared = (str(attributes.get(key, "")).lower() for key in ("axis", "standard_name"))
+    return bool({name.lower(), *declared} & _OF_TIME)
 
 
 def flags_of_a_quantity(attributes: Mapping[str, Any], scale: float) -> Floats:

@@ -21,7 +21,8 @@ _LATITUDE = "latitude", r"degrees?[_ ]?n(orth)?", r"(nav_|x)?lat(itude)?"
 _X = "X", ("projection_x_coordinate", "grid_longitude"), ("x", "rlon", "easting", "xc")
 _Y = "Y", ("projection_y_coordinate", "grid_latitude"), ("y", "rlat", "northing", "yc")
 _DEFINITIONS = ("crs_wkt", "spatial_ref", "grid_mapping_name")
-_KILOMETERS = ("km", "kilometer", "kilometers", "kilometre", "kilometres")
+_LENGTH = re.compile(r"(\d+\.?\d*)? *(k|kilo)?m(eters?|etres?)?")
+_WEST_OR_SOUTH = re.compile(r"degrees?[_ ]?(w(est)?|south)")
 
 
 class Placing(NamedTuple):
@@ -45,14 +46,14 @@ def find_placing(dataset: Any, name: Any, *, has_crs: bool) -> Placing | None:
     if has_degrees and lon.ndim == lat.ndim == 1:
         if lon.dims == lat.dims:  # stations, or a mesh
             return None
-        if np.abs(lat.values).max() <= 91:
+        if np.abs(_degrees(lat)).max() <= 91:
             own = crs if crs and definition(crs).is_geographic and not _is_rotated(crs) else None
-            return Placing((*lat.dims, *lon.dims), _floats(lon), _floats(lat), own, True)
+            return Placing((*lat.dims, *lon.dims), _degrees(lon), _degrees(lat), own, True)
     x, y = _find_plain_axes(dataset, variable)
     is_projected = x is not None and (not _is_rotated(crs) if crs else has_crs)
     if has_degrees and lon.ndim > 1 and lon.dims == lat.dims and not is_projected:
         first = dict.fromkeys(lon.dims[:-2], 0)  # WRF repeats them for each time
-        return Placing(lon.dims[-2:], _floats(lon[first]), _floats(lat[first]), None, True)
+        return Placing(lon.dims[-2:], _degrees(lon[first]), _degrees(lat[first]), None, True)
     if x is None:
         return None
     if crs and _is_rotated(crs):
@@ -75,6 +76,14 @@ def _floats(axis: Any) -> Floats:
     return np.asarray(axis.values, dtype=np.float64)
 
 
+def _degrees(axis: Any) -> Floats:
+    """East or north, from radians or from degrees counted the other way."""
+    unit = _text(axis, "units").lower()
+    if unit.startswith("rad"):
+        return np.degrees(_floats(axis))
+    return -_floats(axis) if _WEST_OR_SOUTH.fullmatch(unit) else _floats(axis)
+
+
 def _text(variable: Any, attribute: str) -> str:
     return str(variable.attrs.get(attribute, variable.encoding.get(attribute, ""))).strip()
 
@@ -88,7 +97,7 @@ def _is_of_kind(name: Any, variable: Any, kind: tuple[str, str, str]) -> bool:
     units, own = _text(variable, "units").lower(), _text(variable, "standard_name")
     if own == standard or own.startswith(("grid_", "projection_")):
         return own == standard
-    is_named = re.fullmatch(usual, str(name).lower()) and units[:3] in ("", "deg")
+    is_named = re.fullmatch(usual, str(name).lower()) and units[:3] in ("", "deg", "rad")
     return bool(is_named or re.fullmatch(unit, units))
 
 
@@ -142,11 +151,11 @@ def _is_rotated(crs: str) -> bool:
 
 
 def _in_meters(axis: Any, mapping: dict[str, Any]) -> Floats:
-    """Models give kilometers, and geostationary satellites the angle of their scan."""
+    """Models give km or 100 km, and geostationary satellites the angle of their scan."""
     unit = _text(axis, "units").lower()
-    if mapping and unit in _KILOMETERS:
+    if mapping and (length := _LENGTH.fullmatch(unit)) and (length[1] or length[2]):
         declared = pyproj.CRS.from_cf(mapping).axis_info[0].unit_conversion_factor
-        return _floats(axis) * 1000 / declared
+        return _floats(axis) * float(length[1] or 1) * (1000 if length[2] else 1) / declared
     height = mapping.get("perspective_point_height", 1) if unit.startswith("rad") else 1
     return _floats(axis) * float(height)
 
@@ -196,7 +205,8 @@ def decode_times(dataset: Any, name: Any, dims: list[Any]) -> list[Any]:
         xarray.Variable(decoded[key].dims, _real_times(decoded[key].values)) for key in names
     )
     if lead is not None:
-        return [times + decoded.variables[lead]]
+        valid = times + decoded.variables[lead]
+        return [xarray.Variable(valid.dims, _real_times(valid.values))]
     is_paired = limits and limits[0].shape == (*times.shape, 2)
     return [times, limits[0][..., 0], limits[0][..., 1]] if is_paired else [times]
 

@@ -16,9 +16,10 @@ from hexdb.errors import HexdbError, InputError, import_extra
 from hexdb.grid.arrays import Floats
 from hexdb.sources.coordinates import is_degrees
 from hexdb.sources.files import DAMAGED, Source
+from hexdb.sources.notices import warn
 from hexdb.sources.open_files import Key, close_files, kept_open
 from hexdb.sources.rasters import cube_axes, gdal
-from hexdb.sources.rasters.attributes import flags_of_a_quantity, numbers_in
+from hexdb.sources.rasters.attributes import flags_of_a_quantity, is_time_axis, numbers_in
 from hexdb.sources.rasters.bands import Bands
 from hexdb.sources.rasters.chunks import MOST_STEPS, MOST_VALUES, kept_chunk
 from hexdb.sources.rasters.damage import check_netcdf
@@ -250,6 +251,8 @@ def _open_bands(source: Source, grid: _Grid, crs: str | None, is_file: bool) -> 
     sizes = {dim: size for dim, size in variable.sizes.items() if dim not in placing.dims}
     if not variable.size:
         raise InputError(f"{source.name} holds no values of {name}.", DAMAGED)
+    if not is_file and "source" not in variable.encoding and _stored_type(variable).kind == "f":
+        _warn_of_lost_packing(source, variable)
     voids, valid = _no_data(variable, is_netcdf=is_file and not source.is_zarr)
     first, flips, lookup = _place(source, f"{group}/{name}".lstrip("/"), placing, crs, is_file)
     held, chunk = None if is_file else variable, _chunk_shape(variable, placing.dims)
@@ -279,14 +282,18 @@ def _open_bands(source: Source, grid: _Grid, crs: str | None, is_file: bool) -> 
         for key in (*sizes, *coordinates)
         if set(coordinates[key].dims) <= set(sizes)
     }
-    times, unread = [], None
+    times = []
     if (time := cube_axes.find_time(dataset, name, list(sizes))) is not None:
         times = list(map(for_each_band, cube_axes.decode_times(dataset, time, list(sizes))))
-        if times:
-            del axes[time]
-        else:
-            unit = dataset[time].attrs.get("units")
-            unread = str(time), f"Its unit, {unit!r}, has no fixed meaning in its calendar."
+    else:
+        steps = (dim for dim, size in sizes.items() if size > 1)
+        time = next((dim for dim in steps if is_time_axis(str(dim), axes[dim].attrs)), None)
+    unread = None
+    if times:
+        del axes[time]
+    elif time is not None:
+        unit = axes[time].attrs.get("units", "")
+        unread = str(time), f"The unit of {time!r}, {unit!r}, names no fixed date and step."
     return Bands(
         source.name,
         math.prod(sizes.values()),
@@ -331,6 +338,17 @@ def _stored_type(variable: Any) -> np.dtype[Any]:
     return np.dtype(variable.encoding.get("dtype", variable.dtype))
 
 
+def _warn_of_lost_packing(source: Source, variable: Any) -> None:
+    """xarray's arithmetic forgets how values were packed, but keeps attributes in packed units."""
+    for key in "flag_values", "valid_range", "valid_min", "valid_max":
+        given = np.asarray(variable.attrs.get(key, 0.0)).dtype
+        if given.kind in "iu" and given.itemsize <= 2:
+            warn(
+                f"{source.name} has {key} in a file's packed units, but was computed on since, so "
+                "they may mask the wrong values. Ingest it as opened, or mask it and drop them."
+            )
+
+
 def _no_data(variable: Any, *, is_netcdf: bool) -> tuple[tuple[float, ...], tuple[float, float]]:
     """The values that are no data though xarray keeps them, and the range of valid ones."""
     attributes, encoding, stored = variable.attrs, variable.encoding, _stored_type(variable)
@@ -343,6 +361,8 @@ def _no_data(variable: Any, *, is_netcdf: bool) -> tuple[tuple[float, ...], tupl
         return xarray.decode_cf(packed)["numbers"].values.astype(variable.dtype).astype(np.float64)
 
     voids = flags_of_a_quantity(attributes, packing.get("scale_factor", 1)).tolist()
+    if isinstance(missing := encoding.get("missing_value"), str):  # which xarray cannot match
+        voids += numbers_in(missing).tolist()
     if is_netcdf and "_FillValue" not in encoding and stored.name in _DEFAULT_FILLS:
         voids.append(_DEFAULT_FILLS[stored.name])
     valid = [-math.inf, math.inf]

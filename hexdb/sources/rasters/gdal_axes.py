@@ -16,7 +16,7 @@ from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
 from hexdb.sources.files import Source
 from hexdb.sources.notices import warn
-from hexdb.sources.rasters.attributes import numbers_in
+from hexdb.sources.rasters.attributes import is_time_axis, numbers_in
 from hexdb.sources.rasters.pixel_grid import Transform
 from hexdb.sources.times import Times
 
@@ -97,7 +97,7 @@ def band_axes(dataset: Any, numbers: list[int]) -> dict[str, Any]:
             found["times"] = times
         elif len(ticks):
             found["axes"][axis] = ticks
-            if " since " in unit.lower():
+            if " since " in unit.lower() or (np.ptp(ticks) and is_time_axis(axis, {})):
                 found["unread_time"] = axis, _ASK_XARRAY
     if dataset.driver == "Zarr" and any("time" in key.lower() for key in tags[0]):
         found = {"axes": {"time": np.arange(len(tags))}, "unread_time": ("time", _ASK_XARRAY)}

@@ -12,7 +12,7 @@ import numpy as np
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Ints
 from hexdb.sources.files import Source, cubes_in, find_rasters
-from hexdb.sources.notices import one_warning_of_each_kind
+from hexdb.sources.notices import one_warning_of_each_kind, warn
 from hexdb.sources.rasters.bands import Bands
 from hexdb.sources.rasters.gdal import open_with_gdal
 from hexdb.sources.rasters.placing import check_place
@@ -41,6 +41,7 @@ def open_slices(
     """Rasters at one time, or at each of their own. One with no times serves any that is named."""
     slices: Slices = {}
     missed: list[tuple[Bands, Ints]] = []
+    own_times = set()
     with one_warning_of_each_kind():
         for item in cubes_in(given) or find_rasters(given):
             bands, number = _open_bands(item, crs, variable)
@@ -48,12 +49,19 @@ def open_slices(
             is_picked = number is not None or (bands.unread_time or [None])[0] in select
             chosen = _choose(bands, among, time, is_picked=is_picked)
             tiles = {moment: bands.open(band) for moment, band in chosen.items()}
+            if time is None and bands.times is not None:
+                own_times.add(bands.times[chosen[None]])
             for moment, tile in tiles.items():
                 slices.setdefault(moment, []).append(tile)
             if tiles:
                 _check([*tiles.values()])
             else:
                 missed.append((bands, among))
+    if len(own_times) > 1:
+        warn(
+            f"Joining rasters of {len(own_times):,} different times into one. To keep them apart, "
+            "give --time (time= in Python) 'all' or one of their times."
+        )
     if not slices:
         raise _no_such_time(missed, time)
     return slices

@@ -17,6 +17,9 @@ from hexdb.sources.tables.table import Reread
 from hexdb.sources.times import Times, parse_time
 
 _UNIX = re.compile(r"\d{9,10}(\.\d*)?|\d{12,13}")  # seconds or milliseconds since 1970
+_TO_THE_HOUR = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-3])"
+# As counts since 1970, these would be in the 2030s or in 1976.
+_RUN_TOGETHER = {"%Y%m%d%H": _TO_THE_HOUR, "%Y%m%d%H%M": _TO_THE_HOUR + r"[0-5]\d"}
 _DAY_COUNT = re.compile(r"[1-6]\d{4}(\.\d*)?")
 _EXCEL_DAY_0 = np.datetime64("1899-12-30", "us")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?\d\d(?:\d\d)?\b")
@@ -36,6 +39,7 @@ class DateReader:
         """NaT for what is no time."""
         if not is_arrow(column) and column.dtype.kind == "M":
             return column.astype("datetime64[us]")
+        self._format = self._format or _run_together(column)
         if self._format == "excel":
             return _counted(to_numbers(column, ".")[0], _EXCEL_DAY_0, 86_400)
         if (times := self._all_at_once(column)) is not None:
@@ -112,6 +116,16 @@ class DateReader:
         return None
 
 
+def _run_together(column: Column) -> str | None:
+    """The format of a column such as 2024030112, as weather stations write it."""
+    texts = [str(item).strip().removesuffix(".0") for item in sample(column, 100)]
+    numbers = [text for text in texts if _UNIX.fullmatch(text)]
+    for format, pattern in _RUN_TOGETHER.items():
+        if sum(bool(re.fullmatch(pattern, text)) for text in numbers) > len(numbers) / 2:
+            return format
+    return None
+
+
 def _counted(counts: Floats, start: np.datetime64, unit_s: int) -> Times:
     """To the millisecond, as a fraction of a day is not exact."""
     milliseconds = np.where(np.abs(counts) < 1e11 / unit_s, counts, np.nan) * unit_s * 1000
@@ -124,6 +138,7 @@ def _spelled_out(text: str, day_first: bool) -> datetime | None:
     order = _DAY_OR_MONTH_FIRST.match(text)
     if order and int(order[3 if day_first else 1]) > 12:  # the parser would swap them
         return None
+    text = re.sub(r"(GMT|UTC) ?(?=[-+]\d)", " ", text)  # the parser takes GMT+2 for west
     first, second = (
         parser.parse(text, default=default, dayfirst=bool(order) and day_first, tzinfos=_zone)
         for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))

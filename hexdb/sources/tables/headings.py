@@ -19,8 +19,12 @@ _PLAIN_AXES = (("x", "y"), ("easting", "northing"), ("centerx", "centery"), ("po
 _SHAPES = ("wkt", "geometry", "geom", "thegeom")
 _PARTS = ("part", "cell", "edge", "corner", "partid", "cellid", "edgeid", "cornerid", "id")
 _LABELS = ("id", "fid", "objectid", "name", "label", "index")
-_IDENTIFIERS = {"id", "gid", "uid", "uuid", "guid", "mmsi", "imo", "icao", "icao24", "callsign"}
+_IDENTIFIERS = {"id", "gid", "uid", "uuid", "guid", "unnamed", "timestamp"}
+_IDENTIFIERS |= {"mmsi", "ssvid", "imo", "icao", "icao24", "callsign"}
 _TIMES = {"time", "date", "datetime", "timestamp", "day", "datum", "fecha"}
+_PERHAPS_TIMES = re.compile(
+    r"t|ts|dt|at|when|utc|data|period|observed|recorded|measured|sampled|.*(date|time|datum|zeit)"
+)
 
 
 @dataclass(frozen=True)
@@ -98,9 +102,22 @@ class Request:
                 picked[index] = place
         if self.seeks_dates:
             others = [place for place in others if place not in picked.values()]
-            if dated := [place for place in others if _likeness_to_dates(headings[place])]:
-                picked["time"] = max(dated, key=lambda place: _likeness_to_dates(headings[place]))
+            if (place := _pick_dates(headings, others, source)) is not None:
+                picked["time"] = place
         return picked
+
+
+def _pick_dates(headings: Sequence[str], others: list[int], source: str) -> int | None:
+    """The column that is likeliest to hold dates. Its values will tell whether it does."""
+    folded = {fold(headings[place]) for place in others}
+    if {"year", "month"} <= folded and not folded & {"date", "datetime", "timestamp"}:
+        warn(
+            f"Taking all rows of {source}, whatever their year and month. To pick by date, join "
+            "those into one column; to mean all, give --time-field (time_field= in Python) 'none'."
+        )
+        return None
+    dated = [place for place in others if _likeness_to_dates(headings[place])]
+    return max(dated, key=lambda place: _likeness_to_dates(headings[place]), default=None)
 
 
 def _pick_field(
@@ -160,9 +177,11 @@ def is_plainly_time(heading: str) -> bool:
     return fold(heading) in (*_TIMES, "year", "month", "validtime")
 
 
-def _likeness_to_dates(heading: str) -> int:
+def _likeness_to_dates(heading: str) -> float:
     """Under time or day there may be a duration, an hour or a weekday."""
     words = _words(heading) & _TIMES
+    if not (words or is_plainly_time(heading)):  # such as obstime, observed or seen_at
+        return 0.5 * any(map(_PERHAPS_TIMES.fullmatch, _words(heading)))
     return 2 * bool(words - {"time", "day"}) + is_plainly_time(heading) + bool(words)
 
 
