@@ -58,10 +58,11 @@ def list_profiles(
     """Show a map's profiles."""
     with open_database(database) as db:
         stored = db.map(map_name)
-        profiles = [row._asdict() | asdict(stored.profile(row.name)) for row in stored.profiles()]
-    if as_json:
-        typer.echo(json.dumps(profiles))
-        return
+        profiles = [row._asdict() for row in stored.profiles()]
+        if as_json:
+            typer.echo(json.dumps(profiles))
+            return
+        profiles = [row | asdict(stored.profile(row["name"])) for row in profiles]
     for profile in profiles:
         notes = " (built in)" * profile["is_built_in"] + " (out of date)" * profile["is_stale"]
         typer.echo(f"{profile['name']}{notes}")

@@ -250,9 +250,9 @@ class TestLifeCycle:
         own.create_profile("quick", 0.5)
         assert own.shortest_path(A, B, profile="quick")[-1].agg_cost == 0.5
         assert own.profiles()[-1] == ("slow", "9", "edge.by_land", False, False)
-        listed = json.loads(run("list", "--json"))
-        assert [row.pop("unit") for row in listed] == ["m", "m", "steps", "s", None, None]
-        assert listed == [row._asdict() | {"base": None} for row in own.profiles()]
+        assert json.loads(run("list", "--json")) == [row._asdict() for row in own.profiles()]
+        units = [own.profile(row.name).unit for row in own.profiles()]
+        assert units == ["m", "m", "steps", "s", None, None]
         run("create", "stroll", "--base", "walk", "--unit", "min")
         assert own.profile("stroll") == Profile("stroll", "1", "true", False, "min", "walk")
         assert "  base:     walk\n  unit:     min\n" in run("list")
