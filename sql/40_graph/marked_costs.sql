@@ -1,9 +1,9 @@
 -- How a search sees marks: laid over each block as it is read.
 --
--- Plans are often made while mark_effects is empty, and kept after it has filled. A search must never
--- read distant marks, so the planner is left no choice: sequential scans are off, and each query fits
--- one index only. The index on factors has `map` in the "C" collation, so that only a query that
--- asks for that collation can use it.
+-- Plans are often made while mark_effects is empty, and kept after it has filled. A search must
+-- never read distant marks, so the planner is left no choice: sequential scans are off, and each
+-- query fits one index only. The index on factors has `map` in the "C" collation, so that only a
+-- query that asks for that collation can use it.
 
 -- The effects that count for the graph's profile and scenarios, on a range of parts.
 CREATE OR REPLACE FUNCTION hexdb._effects(g hexdb._graph, first bigint, last bigint)
@@ -145,7 +145,8 @@ BEGIN
             factors[effect.row_no] := effect.factor;
         ELSE
             barred := barred || array_positions(b.neighbors, effect.row_no::smallint) || ARRAY(
-                SELECT generate_series(6 * effect.row_no - 5, 6 * effect.row_no) WHERE effect.row_no <= b.size);
+                SELECT generate_series(6 * effect.row_no - 5, 6 * effect.row_no)
+                WHERE effect.row_no <= b.size);
         END IF;
     END LOOP;
 

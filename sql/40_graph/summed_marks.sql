@@ -1,4 +1,4 @@
--- What the marks on a part add up to, kept by triggers so that repeated marks cost a search nothing.
+-- What the marks on a part add up to. Triggers keep it, so repeated marks cost a search nothing.
 --
 -- A part has a row in mark_effects for each scenario and profile that its marks name; '' is all.
 --
@@ -36,13 +36,15 @@ BEGIN
     END IF;
     ends := _edge_corners(grid, part);
     RETURN ARRAY(
-        SELECT DISTINCT unnest(_corner_cells(grid, ends[1]) || _corner_cells(grid, ends[2])) ORDER BY 1);
+        SELECT DISTINCT unnest(_corner_cells(grid, ends[1]) || _corner_cells(grid, ends[2]))
+        ORDER BY 1);
 END $$;
 
 -- The rows that mark_effects should hold for some of a map's parts.
 CREATE OR REPLACE FUNCTION hexdb._added_up(map text, parts bigint[])
 RETURNS SETOF hexdb.mark_effects
-LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT
+SET enable_seqscan = off SET jit = off AS $$
     SELECT map, part, scenario, profile, wall, door, closed_sides, from_a, from_b, factor,
            CASE WHEN coalesce(wall, closed_sides) IS NOT NULL
                 THEN _cells_beside((SELECT grid_of(map)), part) END,
@@ -148,7 +150,8 @@ BEGIN
     DELETE FROM wall_lines l WHERE l.mark = ANY (ARRAY(  -- a wall that is moved loses its line too
         SELECT id FROM (SELECT id, map, part FROM unnest(removed)
                         EXCEPT SELECT id, map, part FROM unnest(added)) gone));
-    PERFORM _add_up(m.map, array_agg(m)) FROM unnest(removed || added) m GROUP BY m.map ORDER BY m.map;
+    PERFORM _add_up(m.map, array_agg(m))
+    FROM unnest(removed || added) m GROUP BY m.map ORDER BY m.map;
     PERFORM _check_factors(added);
     PERFORM _note_doors(p, doors.edges)
     FROM (SELECT m.map, array_agg(m.part) AS edges FROM unnest(added) m WHERE m.kind = 'door'

@@ -29,16 +29,17 @@ END $$;
 
 -- A geometry's lines and rings, cut up among the edges that they close, in their order. A line
 -- that crosses no step closes none, unless `closes_all`: then it takes a side of its triangle.
-CREATE OR REPLACE FUNCTION hexdb._walls_along(map text, geom geometry, closes_all boolean DEFAULT false)
-RETURNS hexdb._wall[]
+CREATE OR REPLACE FUNCTION hexdb._walls_along(
+    map text, geom geometry, closes_all boolean DEFAULT false
+) RETURNS hexdb._wall[]
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
     keeps_line CONSTANT boolean := ST_NPoints(geom) <= 2000000;  -- more would not fit in one value
 BEGIN
     IF NOT keeps_line THEN
-        RAISE WARNING 'A wall of over 2,000,000 vertices stands on the sides of cells, not on its line.'
-            USING HINT = 'To keep places on their own side of the line, simplify it or add it in parts.';
+        RAISE WARNING 'A wall of over 2,000,000 vertices stands on the sides of cells.' USING
+            HINT = 'To keep its own line, simplify it or add it in parts.';
     END IF;
     RETURN ARRAY(
         WITH sample AS MATERIALIZED (
@@ -63,7 +64,8 @@ BEGIN
             FROM segment WHERE part IS NOT NULL
         )
         SELECT ROW(owner, _cells_beside(grid, owner), CASE WHEN keeps_line THEN coalesce(
-            array_agg(ROW(_last_id(), a, b)::_segment) FILTER (WHERE keeps_line AND is_near AND a <> b),
+            array_agg(ROW(_last_id(), a, b)::_segment)
+                FILTER (WHERE keeps_line AND is_near AND a <> b),
             '{}') END)::_wall
         FROM assigned WHERE owner IS NOT NULL
         GROUP BY owner ORDER BY min(n) FILTER (WHERE edge IS NOT NULL)
@@ -81,7 +83,8 @@ RETURNS hexdb._segment[]
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     corners CONSTANT _vector[] := ARRAY(SELECT _part_point(grid, corner) FROM unnest(
-        CASE _kind(part) WHEN 'cell' THEN _cell_corners(grid, part) ELSE _edge_corners(grid, part) END
+        CASE _kind(part) WHEN 'cell' THEN _cell_corners(grid, part)
+                         ELSE _edge_corners(grid, part) END
     ) AS corner);
     count CONSTANT integer := cardinality(corners);
 BEGIN
@@ -146,8 +149,9 @@ BEGIN
 END $$;
 
 -- How far from a cell's center to its neighbor's the first wall stands, from 0 to 1. NULL if none.
-CREATE OR REPLACE FUNCTION hexdb._wall_share(g hexdb._graph, cell bigint, edge bigint, neighbor bigint)
-RETURNS float8
+CREATE OR REPLACE FUNCTION hexdb._wall_share(
+    g hexdb._graph, cell bigint, edge bigint, neighbor bigint
+) RETURNS float8
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     grid grid;
@@ -167,8 +171,8 @@ BEGIN
         WHERE w.part = edge AND _crosses(g.is_plane, p, q, w.a, w.b));
 END $$;
 
--- For each of a geometry's points, the edges to open so that one can pass a wall that is within half
--- a spacing. One is enough, unless the wall winds to and fro across the steps there.
+-- For each of a geometry's points, the edges to open so that one can pass a wall that is within
+-- half a spacing. One is enough, unless the wall winds to and fro across the steps there.
 CREATE OR REPLACE FUNCTION hexdb._edges_through_walls(
     map text, geom geometry, profile text, scenario text
 ) RETURNS bigint[]
@@ -233,7 +237,8 @@ BEGIN
     )
     SELECT p.ordinality::integer, p.road, w.wall
     FROM ends p
-    JOIN _barriers(g, ARRAY(SELECT DISTINCT e.cell FROM ends e WHERE e.cell IS NOT NULL)) w USING (cell)
+    JOIN _barriers(g, ARRAY(SELECT DISTINCT e.cell FROM ends e WHERE e.cell IS NOT NULL)) w
+        USING (cell)
     WHERE _overrules(w.wall, w.is_permanent, p.road, p.is_permanent)
       AND (w.part = cell OR _crosses(g.is_plane, (p.a).point, (p.b).point, w.a, w.b));
 END $$;

@@ -22,7 +22,8 @@ $$;
 CREATE OR REPLACE FUNCTION hexdb._odd_cells(grid hexdb.grid) RETURNS bigint[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN ARRAY(SELECT _odd_cell(grid, n) FROM generate_series(0, _diamond_count(grid.shape) + 1) n);
+    RETURN ARRAY(
+        SELECT _odd_cell(grid, n) FROM generate_series(0, _diamond_count(grid.shape) + 1) n);
 END $$;
 
 -- The station a share of the way from a to b.
@@ -73,7 +74,8 @@ BEGIN
     RETURN least(_dot(across, a), _dot(across, b), _dot(across, c)) < -hair
         AND greatest(_dot(across, a), _dot(across, b), _dot(across, c)) > hair
         AND greatest(_dot(leaving, a), _dot(leaving, b), _dot(leaving, c)) > hair
-        AND least(_dot(arriving, a), _dot(arriving, b), _dot(arriving, c)) < _dot(arriving, span) - hair;
+        AND least(_dot(arriving, a), _dot(arriving, b), _dot(arriving, c))
+            < _dot(arriving, span) - hair;
 END $$;
 
 -- The stations where the straight line from a to b crosses sides, or NULL if it is not clear.

@@ -1,5 +1,5 @@
--- Where cells are much skewed, the arc between two neighbors' centers can pass through a third cell.
--- If that cell is closed, a line is drawn by way of the middle of the side between the two.
+-- Where cells are much skewed, the arc between two neighbors' centers can pass through a third
+-- cell. If that cell is closed, a line is drawn by way of the middle of the side between the two.
 
 -- Which of some steps need that, by subscript, and the point to pass.
 CREATE OR REPLACE FUNCTION hexdb._detours(
@@ -24,10 +24,12 @@ BEGIN
         GROUP BY s.n, s.tail, s.head
     )
     SELECT n::integer, _part_point(grid, edge)
-    FROM beside, _joining_edge(grid, tail, head) AS edge, _part_point(grid, tail) AS a, _part_point(grid, head) AS b
+    FROM beside, _joining_edge(grid, tail, head) AS edge, _part_point(grid, tail) AS a,
+        _part_point(grid, head) AS b
     WHERE edge IS NOT NULL AND EXISTS (
         SELECT FROM generate_series(1, samples - 1) AS i
-        WHERE _part_under(grid, 'cell', _point_between(false, a, b, i::float8 / samples)) = ANY (closed_cells))
+        WHERE _part_under(grid, 'cell', _point_between(false, a, b, i::float8 / samples))
+            = ANY (closed_cells))
     ORDER BY n;
 END $$;
 
@@ -45,7 +47,8 @@ BEGIN
     FOR detour IN
         SELECT * FROM _detours(g, grid, trim_array(centers, 1), centers[2:]) ORDER BY number DESC
     LOOP
-        points := points[:detour.number] || _to_geometry(grid, detour.point) || points[detour.number + 1:];
+        points := points[:detour.number] || _to_geometry(grid, detour.point)
+            || points[detour.number + 1:];
     END LOOP;
     RETURN points;
 END $$;

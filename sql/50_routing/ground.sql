@@ -29,7 +29,8 @@ DECLARE
     walk_rate float8;
 BEGIN
     IF 'steps' IN (p.name, p.base) THEN
-        RAISE 'Profile % counts steps, and a way over the ground has none.', quote_literal(p.name) USING
+        RAISE 'Profile % counts steps, and a way over the ground has none.',
+            quote_literal(p.name) USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Use the profile distance, or search the lattice with route or reach.';
     END IF;
@@ -63,7 +64,8 @@ BEGIN
             UNION SELECT e FROM _points_of(avoid) AS point, edge_at(map, point) e WHERE e IS NOT NULL
             ORDER BY 1);
         g.avoided_area := (
-            SELECT ST_Union(_on_map(map, d.geom)) FROM ST_Dump(avoid) d WHERE ST_Dimension(d.geom) = 2);
+            SELECT ST_Union(_on_map(map, d.geom)) FROM ST_Dump(avoid) d
+            WHERE ST_Dimension(d.geom) = 2);
     END IF;
     RETURN g;
 END $$;
@@ -77,7 +79,8 @@ END $$;
 -- Tobler's time for a straight walk, as the profile `walk` has it.
 CREATE OR REPLACE FUNCTION hexdb._walking_s(length_m float8, rise_m float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT 0.6 * length_m * pg_catalog.exp(3.5 * least(pg_catalog.abs(0.05 + rise_m / length_m), 100))
+    SELECT 0.6 * length_m
+        * pg_catalog.exp(3.5 * least(pg_catalog.abs(0.05 + rise_m / length_m), 100))
 $$;
 
 -- A walker gains height fastest on a slope of 1 in 3.5, and so zigzags on any that is steeper.
@@ -102,8 +105,9 @@ END $$;
 -- and back in; the next step counterclockwise; and the triangle between the two: the length of its
 -- third side, and its rate, which is infinite unless all three sides are open both ways.
 --
--- That rate is what a way saves by cutting across. It is never much above that of the cheapest side,
--- so that a toll is paid in full at any angle, nor above those of the ways in, which stay positive.
+-- That rate is what a way saves by cutting across. It is never much above that of the cheapest
+-- side, so that a toll is paid in full at any angle, nor above those of the ways in, which stay
+-- positive.
 CREATE OR REPLACE FUNCTION hexdb._price_block(g hexdb._graph, block bigint)
 RETURNS hexdb._ground_block
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
@@ -120,7 +124,8 @@ BEGIN
     WITH near AS MATERIALIZED (
         SELECT other = block AS is_own, rows,
                CASE WHEN other = block THEN b ELSE _read_block(g, other) END AS data
-        FROM (SELECT _block_of(id) AS other, array_agg(id) AS rows FROM unnest(b.ids) id GROUP BY 1) o
+        FROM (SELECT _block_of(id) AS other, array_agg(id) AS rows FROM unnest(b.ids) id
+            GROUP BY 1) o
     ), height AS (
         SELECT * FROM unnest(b.ids, heights) AS h (id, m)
     ), stored AS MATERIALIZED (
@@ -171,7 +176,36 @@ BEGIN
     RETURN priced;
 END $$;
 
--- The next three take a block by its slot in an array, which spares copying it.
+CREATE OR REPLACE FUNCTION hexdb._span_m(g hexdb._graph, p hexdb._vector, q hexdb._vector)
+RETURNS float8 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    chord CONSTANT float8 := sqrt((p.x - q.x) ^ 2 + (p.y - q.y) ^ 2 + (p.z - q.z) ^ 2);
+BEGIN
+    RETURN _arc_m(g.is_plane, g.scale_m, chord);
+END $$;
+
+-- The least of a cell's six costs or rates. Infinite if all are closed.
+CREATE OR REPLACE FUNCTION hexdb._least_of(six float8[]) RETURNS float8
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN least(six[1], six[2], six[3], six[4], six[5], six[6], 'Infinity');
+END $$;
+
+-- The functions below take a block by its slot in an array, which spares copying it.
+
+-- The step from a row to a cell, or NULL.
+CREATE OR REPLACE FUNCTION hexdb._step_toward(
+    blocks hexdb._ground_block[], slot integer, row_no integer, cell bigint
+) RETURNS integer
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    FOR step IN 6 * row_no - 5 .. 6 * row_no LOOP
+        IF (blocks[slot]).ids[(blocks[slot]).neighbors[step]] = cell THEN
+            RETURN step;
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END $$;
 
 -- The rate within a cell in some direction, which may be none. Infinite if no step is open.
 CREATE OR REPLACE FUNCTION hexdb._cell_rate(
@@ -195,8 +229,7 @@ BEGIN
         weights := weights + weight;
         total := total + weight * rates[side];
     END LOOP;
-    RETURN coalesce(total / nullif(weights, 0),
-                    least(rates[1], rates[2], rates[3], rates[4], rates[5], rates[6], 'Infinity'));
+    RETURN coalesce(total / nullif(weights, 0), _least_of(rates));
 END $$;
 
 -- How far a point lies above a cell's center, on the plane that fits its neighbors.
@@ -236,22 +269,16 @@ DECLARE
     toll float8;
     step integer;
     stride _vector;
+    middle _vector;
     share float8 := 0.5;  -- of the way, in the first cell
 BEGIN
     IF g.is_walk THEN
-        rise_m := _rise_to(blocks, far_slot, far_row, finish) - _rise_to(blocks, slot, row_no, start);
+        rise_m := _rise_to(blocks, far_slot, far_row, finish)
+            - _rise_to(blocks, slot, row_no, start);
     END IF;
     IF far_slot <> slot OR far_row <> row_no THEN
-        step := 6 * row_no - 5;
-        WHILE (blocks[slot]).ids[(blocks[slot]).neighbors[step]]
-            IS DISTINCT FROM (blocks[far_slot]).ids[far_row]
-        LOOP
-            IF step = 6 * row_no THEN
-                RETURN closed;
-            END IF;
-            step := step + 1;
-        END LOOP;
-        IF (blocks[slot]).out_rates[step] = closed THEN
+        step := _step_toward(blocks, slot, row_no, (blocks[far_slot]).ids[far_row]);
+        IF step IS NULL OR (blocks[slot]).out_rates[step] = closed THEN
             RETURN closed;
         END IF;
         rise_m := rise_m + (blocks[slot]).rises[step];
@@ -263,8 +290,8 @@ BEGIN
                 * _effort(g.is_walk, (blocks[slot]).lengths[step], (blocks[slot]).rises[step]);
             stride := _stride(blocks[slot], step);
             IF _dot(stride, way) > 0 THEN
-                share := _dot(stride, _plus(_plus(_xyz((blocks[slot]).xyz, row_no), start, -1), stride, 0.5))
-                    / _dot(stride, way);
+                middle := _plus(_xyz((blocks[slot]).xyz, row_no), stride, 0.5);
+                share := _dot(stride, _plus(middle, start, -1)) / _dot(stride, way);
             END IF;
             rate := far_rate + (rate - far_rate) * least(greatest(share, 0), 1);
         END IF;
@@ -272,7 +299,8 @@ BEGIN
     IF rate = closed THEN
         RETURN CASE WHEN serves_place THEN g.terrain_rate * length_m ELSE closed END;
     END IF;
-    RETURN greatest(rate * _effort(g.is_walk, length_m, rise_m) + greatest(toll, 0), g.rate * length_m);
+    RETURN greatest(rate * _effort(g.is_walk, length_m, rise_m) + greatest(toll, 0),
+        g.rate * length_m);
 END $$;
 
 -- From a cell's center to the one that a step leads to.

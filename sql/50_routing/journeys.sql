@@ -1,10 +1,10 @@
 -- The line of a journey over the ground. sql/native/core/journey.c is the twin.
 --
--- It is traced back from node to node, and passes each center a little to one side, so that it keeps the
--- direction in which the front came. Beside anything closed it goes through the center itself.
--- Where the ground is even it is then pulled tight, as a smooth route is. If all of it is so, the
--- cost is that of the line. If not, it is the front's, which agrees best with cost surfaces, but is
--- held within 2% of the line's.
+-- It is traced back from node to node, and passes each center a little to one side, so that it
+-- keeps the direction in which the front came. Beside anything closed it goes through the center
+-- itself. Where the ground is even it is then pulled tight, as a smooth route is. If all of it is
+-- so, the cost is that of the line. If not, it is the front's, which agrees best with cost
+-- surfaces, but is held within 2% of the line's.
 
 -- The rate of all the open steps out of a cell, or -1 if they differ. And how far from the center a
 -- line may pass without leaving open triangles, or straying into much dearer ground.
@@ -83,7 +83,8 @@ DECLARE
 BEGIN
     SELECT f.targets, f.firsts, f.blocks, f.stops, f.best, f.parents, f.others, f.shares, f.radii
     INTO targets, firsts, blocks, stops, best, parents, others, shares, radii
-    FROM _spread_front(g, keys[:1], cells[:1], NULL, '{0}', '{1}', keys[2:], cells[2:], 'Infinity', NULL) f;
+    FROM _spread_front(
+        g, keys[:1], cells[:1], NULL, '{0}', '{1}', keys[2:], cells[2:], 'Infinity', NULL) f;
 
     FOR n IN 1 .. cardinality(targets) LOOP
         node := targets[n];
@@ -119,10 +120,13 @@ BEGIN
             END IF;
 
             footing := _footing(blocks, there.slot, there.row_no);
-            room := CASE WHEN there.waypoint IS NULL AND parents[back] IS NOT NULL THEN footing.room ELSE 0 END;
+            room := CASE WHEN there.waypoint IS NULL AND parents[back] IS NOT NULL
+                         THEN footing.room ELSE 0 END;
             IF room > 0 THEN
                 other := _locate_node(firsts, blocks, stops, parents[back]);
-                IF other.waypoint IS NOT NULL AND (_footing(blocks, other.slot, other.row_no)).room = 0 THEN
+                IF other.waypoint IS NOT NULL
+                    AND (_footing(blocks, other.slot, other.row_no)).room = 0
+                THEN
                     room := 0;
                 END IF;
             END IF;
@@ -134,18 +138,22 @@ BEGIN
             ceiling := fixed;
             IF road <> -1 THEN
                 cost := cost + best[node] - best[back];
-                IF road > 0 AND here.point <> there.point AND road IS DISTINCT FROM roads[cardinality(roads)] THEN
+                IF road > 0 AND here.point <> there.point
+                    AND road IS DISTINCT FROM roads[cardinality(roads)]
+                THEN
                     roads := roads || road;
                 END IF;
             ELSIF abs(footing.even_rate - last_rate) <= 1e-6 * footing.even_rate THEN
                 ceiling := footing.even_rate * rounding;
             ELSE
-                cost := cost + CASE WHEN g.priced_end IS NULL OR g.is_walk THEN best[node] - best[back]
+                cost := cost + CASE
+                    WHEN g.priced_end IS NULL OR g.is_walk THEN best[node] - best[back]
                     ELSE _link_cost(g, blocks, there.slot, there.row_no, point,
                                     here.slot, here.row_no, last_point, true) END;
                 leeway := 0.02;
             END IF;
-            stations := array_append(stations, ROW(point.x, point.y, point.z, there.cell, ceiling)::_station);
+            stations := array_append(
+                stations, ROW(point.x, point.y, point.z, there.cell, ceiling)::_station);
             node := back;
             here := there;
             last_rate := footing.even_rate;
@@ -179,7 +187,8 @@ BEGIN
         RETURN QUERY
         SELECT places[j.target + 1], j.cost, j.length_m, j.xyz, j.roads
         FROM _journeys_kernel(
-            g.map, g, ARRAY(SELECT -n::bigint FROM unnest(places) n), ARRAY(SELECT cells[n] FROM unnest(places) n),
+            g.map, g, ARRAY(SELECT -n::bigint FROM unnest(places) n),
+            ARRAY(SELECT cells[n] FROM unnest(places) n),
             _clearance(grid), _odd_cells(grid), coalesce(_odd_sides(grid.shape), 6)) j;
     END IF;
 END $$;

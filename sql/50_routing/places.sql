@@ -8,19 +8,23 @@
 -- The point nearest to a place on each of the nearest roads that it can get on, within a distance.
 CREATE OR REPLACE FUNCTION hexdb._roadsides(
     g hexdb._graph, grid hexdb.grid, place hexdb._vector, cell bigint, within_m float8
-) RETURNS TABLE (piece hexdb._piece, share float8, point hexdb._vector, point_cell bigint, distance_m float8)
+) RETURNS TABLE (
+    piece hexdb._piece, share float8, point hexdb._vector, point_cell bigint, distance_m float8
+)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 4 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
     most CONSTANT integer := 4;
-    rings CONSTANT float8 := ceil(within_m / _spacing_m(grid) * coalesce(_max_stretch(grid.shape), 1)) + 1;
+    rings CONSTANT float8 :=
+        ceil(within_m / _spacing_m(grid) * coalesce(_max_stretch(grid.shape), 1)) + 1;
     -- A piece is at most half a spacing long.
     reach CONSTANT float8 := least((within_m + _spacing_m(grid)) / g.scale_m, 1e150);
     near CONSTANT _piece[] := _uncut(g, ARRAY(
         SELECT DISTINCT p
         FROM unnest(CASE WHEN rings > 24 OR cell IS NULL THEN _block_ids(g) ELSE ARRAY(
-                SELECT DISTINCT _block_of(r.cell) FROM _rings(grid, _roadsides.cell, 0, rings::integer) r)
+                SELECT DISTINCT _block_of(r.cell)
+                FROM _rings(grid, _roadsides.cell, 0, rings::integer) r)
             END) AS block,
         _roads_in(g, block) p
         WHERE ((p.a).may_enter OR (p.b).may_enter)
@@ -30,7 +34,8 @@ DECLARE
 BEGIN
     FOR side IN
         SELECT * FROM (
-            SELECT DISTINCT ON (p.road) p, t, nearest, _distance_m(grid, place, nearest) AS distance_m
+            SELECT DISTINCT ON (p.road) p, t, nearest,
+                _distance_m(grid, place, nearest) AS distance_m
             FROM unnest(near) p, LATERAL (
                 SELECT CASE WHEN NOT (p.a).may_enter THEN 1 WHEN NOT (p.b).may_enter THEN 0
                             ELSE _nearest_share(place, (p.a).point, (p.b).point) END AS t) s,
@@ -58,7 +63,7 @@ CREATE OR REPLACE FUNCTION hexdb._approach(
                 ELSE ROW(road, cost_per_m, true, true, other, place)::hexdb._piece END
 $$;
 
--- Where each place would join the terrain, if walls stopped only the straight way there.
+-- The graph to snap on: walls close no step there, and stop only the straight way to a cell.
 CREATE OR REPLACE FUNCTION hexdb._without_walls(g hexdb._graph) RETURNS hexdb._graph
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
@@ -66,7 +71,7 @@ BEGIN
     RETURN g;
 END $$;
 
--- The same, for places that are each taken alone. A NULL place has a NULL anchor.
+-- Where each of some places joins the terrain, whatever the others do. NULL for a NULL place.
 CREATE OR REPLACE FUNCTION hexdb._lone_anchors(
     g hexdb._graph, grid hexdb.grid, places geometry[], limit_m float8, are_sources boolean
 ) RETURNS hexdb._anchor[]
@@ -119,11 +124,13 @@ BEGIN
         FOR side IN
             SELECT * FROM _roadsides(
                 g, grid, origin, coalesce(cell_at(g.map, places[n]), anchor.cell),
-                CASE anchor.snap_m WHEN 0 THEN 1.5 * _spacing_m(grid) ELSE least(anchor.snap_m, limit_m) END)
+                CASE anchor.snap_m WHEN 0 THEN 1.5 * _spacing_m(grid)
+                                   ELSE least(anchor.snap_m, limit_m) END)
             WHERE g.has_roads
         LOOP
             road := side.piece;
-            stop := ROW(-(1::bigint << 40) - cardinality(stops) - 1, side.point_cell, side.point, false, false);
+            stop := ROW(-(1::bigint << 40) - cardinality(stops) - 1,
+                        side.point_cell, side.point, false, false);
             pieces := array_append(pieces, _cut_short(road, road.a, stop));
             pieces := array_append(pieces, _cut_short(road, stop, road.b));
             stops := array_append(stops, _cut_short(road, road.a, stop));
@@ -133,7 +140,8 @@ BEGIN
                 pieces := array_append(pieces, _approach(is_source, terrain, NULL, landing, stop));
             ELSE
                 pieces := array_append(pieces, _approach(
-                    is_source, snap, road.cost_per_m, ROW(-n, stop.cell, origin, false, false), stop));
+                    is_source, snap, road.cost_per_m,
+                    ROW(-n, stop.cell, origin, false, false), stop));
                 cells[n] := stop.cell;
                 snaps_m[n] := side.distance_m;
                 landing := NULL;
@@ -151,7 +159,8 @@ BEGIN
     IF source_count BETWEEN 1 AND count - 1 THEN
         pieces := pieces || ARRAY(
             SELECT _approach(true, terrain, NULL, a, b)
-            FROM unnest(landings) a CROSS JOIN unnest(a.cell || _cell_cells(grid, a.cell)) AS near (cell)
+            FROM unnest(landings) a
+            CROSS JOIN unnest(a.cell || _cell_cells(grid, a.cell)) AS near (cell)
             JOIN unnest(landings) b ON b.cell = near.cell
             WHERE a.may_leave AND b.may_enter
             UNION ALL
@@ -164,7 +173,8 @@ BEGIN
     END IF;
     g.pieces := pieces;
     g.piece_blocks := ARRAY(
-        SELECT DISTINCT _block_of(unnest(ARRAY[(p.a).cell, (p.b).cell])) FROM unnest(pieces) p ORDER BY 1);
+        SELECT DISTINCT _block_of(unnest(ARRAY[(p.a).cell, (p.b).cell]))
+        FROM unnest(pieces) p ORDER BY 1);
 END $$;
 
 -- A piece of the same road, between other waypoints.

@@ -139,7 +139,8 @@ BEGIN
             END IF;
             CONTINUE WHEN berth.cell IS DISTINCT FROM own AND (
                 berth.distance_m >= bound_m
-                OR g.wall_cost IS NULL AND _is_behind_wall(g, grid, origin, _vector_of(grid, berth.point))
+                OR g.wall_cost IS NULL
+                    AND _is_behind_wall(g, grid, origin, _vector_of(grid, berth.point))
             );
             joined := coalesce(
                 CASE WHEN outward THEN _pond(g, berth.cell, false) END,

@@ -4,8 +4,8 @@ COMMENT ON TYPE hexdb.surface_cell IS
     'A cell, the cost to its center, and which of the places that is from, counted from 1.';
 COMMENT ON TYPE hexdb.corridor_cell IS 'A cell, and the cost of the best way through it.';
 
--- The centers in a geometry's polygons and beside its lines, each with the nearest point that it sees
--- of any member, and the radius of the front there. That is taken on the large side, which
+-- The centers in a geometry's polygons and beside its lines, each with the nearest point that it
+-- sees of any member, and the radius of the front there. That is taken on the large side, which
 -- errs toward higher costs, except off the end of a long line.
 CREATE OR REPLACE FUNCTION hexdb._centers_near(g hexdb._graph, grid hexdb.grid, geom geometry)
 RETURNS TABLE (member integer, cell bigint, point hexdb._vector, radius_m float8)
@@ -26,19 +26,24 @@ BEGIN
         SELECT line, max(_distance_m(grid, first, b)) AS extent_m FROM segment GROUP BY line
     ), step AS MATERIALIZED (
         SELECT s.cell, s.neighbor, s.cost, max(s.cost) OVER (PARTITION BY s.cell) IS NULL AS is_shut
-        FROM _steps_from(_without_walls(g), _stored(g.map, ARRAY(SELECT DISTINCT part FROM segment))) s
+        FROM _steps_from(
+            _without_walls(g), _stored(g.map, ARRAY(SELECT DISTINCT part FROM segment))) s
     ), around AS MATERIALIZED (
         SELECT part, cell, _part_point(grid, cell) AS center
         FROM (SELECT cell, cell FROM step
-              UNION SELECT cell, neighbor FROM step WHERE cost IS NOT NULL OR is_shut) AS near (part, cell)
+              UNION SELECT cell, neighbor FROM step
+              WHERE cost IS NOT NULL OR is_shut) AS near (part, cell)
     ), foot AS MATERIALIZED (
         SELECT s.member, c.cell, c.center, point, distance_m, distance_m + CASE
-            WHEN point IN (first, last) AND first <> last AND extent_m > 2 * spacing_m THEN 0 ELSE extent_m
+            WHEN point IN (first, last) AND first <> last AND extent_m > 2 * spacing_m
+            THEN 0 ELSE extent_m
         END AS radius_m
         FROM segment s JOIN around c USING (part) JOIN extent USING (line),
             _nearest_share(c.center, a, b) AS share,
-            LATERAL (SELECT CASE share WHEN 0 THEN a WHEN 1 THEN b
-                                       ELSE _point_between(g.is_plane, a, b, share) END AS point OFFSET 0) p,
+            LATERAL (
+                SELECT CASE share WHEN 0 THEN a WHEN 1 THEN b
+                                  ELSE _point_between(g.is_plane, a, b, share) END AS point
+                OFFSET 0) p,
             _distance_m(grid, c.center, point) AS distance_m
     ), hidden AS (
         SELECT DISTINCT f.cell, f.point
@@ -60,7 +65,8 @@ END $$;
 -- The arguments of _surface_kernel for any geometry. The arrays are NULL if that is.
 CREATE OR REPLACE FUNCTION hexdb._seeds(
     INOUT g hexdb._graph, places geometry, max_snap_m float8,
-    OUT keys bigint[], OUT cells bigint[], OUT sources float8[], OUT radii_m float8[], OUT labels integer[]
+    OUT keys bigint[], OUT cells bigint[], OUT sources float8[], OUT radii_m float8[],
+    OUT labels integer[]
 )
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
@@ -75,10 +81,12 @@ BEGIN
     IF places IS NULL THEN
         RETURN;
     END IF;
-    SELECT _grid_points(grid, array_agg(d.geom)), array_agg(coalesce(d.path[1], 1)) INTO points, members
+    SELECT _grid_points(grid, array_agg(d.geom)), array_agg(coalesce(d.path[1], 1))
+    INTO points, members
     FROM ST_Dump(checked) d WHERE ST_Dimension(d.geom) = 0 AND NOT ST_IsEmpty(d.geom);
-    joined := _join_places(g, grid, points, _lone_anchors(g, grid, points, limit_m, NOT g.is_backward),
-                           CASE WHEN g.is_backward THEN 0 ELSE cardinality(points) END, limit_m);
+    joined := _join_places(
+        g, grid, points, _lone_anchors(g, grid, points, limit_m, NOT g.is_backward),
+        CASE WHEN g.is_backward THEN 0 ELSE cardinality(points) END, limit_m);
     g := joined.g;
 
     SELECT array_agg(key), array_agg(cell), array_agg(ARRAY[(point).x, (point).y, (point).z]),
@@ -86,7 +94,8 @@ BEGIN
     INTO keys, cells, sources, radii_m, labels
     FROM (
         SELECT -p.n AS key, p.cell, '(0, 0, 0)'::_vector AS point, 0::float8 AS radius_m, p.member
-        FROM unnest(joined.cells, members) WITH ORDINALITY AS p (cell, member, n) WHERE p.cell IS NOT NULL
+        FROM unnest(joined.cells, members) WITH ORDINALITY AS p (cell, member, n)
+        WHERE p.cell IS NOT NULL
         UNION ALL
         SELECT c.cell, c.cell, c.point, c.radius_m, c.member
         FROM _centers_near(g, grid, checked) c WHERE ST_Dimension(checked) > 0
@@ -115,7 +124,8 @@ CREATE OR REPLACE FUNCTION hexdb._surface(
 ) RETURNS SETOF hexdb.surface_cell LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT pg_catalog.unnest(k.cells), pg_catalog.unnest(k.costs), pg_catalog.unnest(k.labels)
     FROM hexdb._seeds(g, places, max_snap_m) s, hexdb._surface_kernel(
-        (s.g).map, s.g, s.keys, s.cells, s.sources, s.radii_m, s.labels, hexdb._cost_limit(max_cost), NULL) k
+        (s.g).map, s.g, s.keys, s.cells, s.sources, s.radii_m, s.labels,
+        hexdb._cost_limit(max_cost), NULL) k
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb.cost_surface(
@@ -132,13 +142,14 @@ COMMENT ON FUNCTION hexdb.cost_surface IS
     'places, in no order. Points are snapped as by travel; lines and polygons cost 0 throughout. '
     'With reverse, costs are those of going to the places.';
 
--- The nodes that a way between two places may pass, with their costs from the first, or to the second.
+-- The nodes that a way between two places may pass, with costs from the first or to the second.
 CREATE OR REPLACE FUNCTION hexdb._nodes_between(
     g hexdb._graph, cells bigint[], place integer, goal hexdb._vector, max_cost float8
 ) RETURNS TABLE (cell bigint, key bigint, cost float8) LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT pg_catalog.unnest(k.cells), pg_catalog.unnest(k.keys), pg_catalog.unnest(k.costs)
-    FROM hexdb._surface_kernel(g.map, g, ARRAY[-place::bigint], cells[place:place], '{0, 0, 0}', '{0}', '{1}',
-                               max_cost, ARRAY[goal.x, goal.y, goal.z]) k
+    FROM hexdb._surface_kernel(
+        g.map, g, ARRAY[-place::bigint], cells[place:place], '{0, 0, 0}', '{0}', '{1}',
+        max_cost, ARRAY[goal.x, goal.y, goal.z]) k
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb.corridor(
@@ -159,7 +170,8 @@ DECLARE
 BEGIN
     IF (tolerance BETWEEN 0 AND 1e6) IS NOT TRUE THEN
         RAISE 'tolerance cannot be %.', coalesce(tolerance::text, 'NULL') USING
-            ERRCODE = 'invalid_parameter_value', HINT = 'Give a share of the best cost: 0.05 for 5%.';
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Give a share of the best cost: 0.05 for 5%.';
     END IF;
     best := travel(map, from_geom, to_geom, profile, scenarios, max_snap_m, avoid);
     IF best.status = 'off_map' THEN
@@ -172,7 +184,8 @@ BEGIN
     END IF;
     most := best.cost * (1 + tolerance);
     ends := _join_places(
-        onward, grid, places, _anchor_places(_without_walls(onward), grid, places, limit_m), 1, limit_m);
+        onward, grid, places, _anchor_places(_without_walls(onward), grid, places, limit_m),
+        1, limit_m);
     onward := ends.g;
     back.pieces := onward.pieces;
     back.piece_blocks := onward.piece_blocks;
@@ -181,9 +194,11 @@ BEGIN
     SELECT node.cell, greatest(min(node.cost), best.cost)
     FROM (
         SELECT way.cell, sum(way.cost) AS cost
-        FROM (SELECT * FROM _nodes_between(onward, ends.cells, 1, _vector_of(grid, places[2]), most)
-              UNION ALL
-              SELECT * FROM _nodes_between(back, ends.cells, 2, _vector_of(grid, places[1]), most)) way
+        FROM (
+            SELECT * FROM _nodes_between(onward, ends.cells, 1, _vector_of(grid, places[2]), most)
+            UNION ALL
+            SELECT * FROM _nodes_between(back, ends.cells, 2, _vector_of(grid, places[1]), most)
+        ) way
         GROUP BY way.cell, way.key HAVING count(*) = 2
         UNION ALL
         SELECT unnest(best.cells), best.cost

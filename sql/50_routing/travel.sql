@@ -68,23 +68,27 @@ BEGIN
             FROM generate_series(cardinality(leg.xyz) / 3 - 1, 2, -1) i) || places[n + 1];
         IF _is_skewed(grid.shape) THEN
             points := _with_detours(g, grid, points, ARRAY(
-                SELECT CASE WHEN _distance_m(grid, _part_point(grid, cell), point) < 1e-6 * _spacing_m(grid)
+                SELECT CASE WHEN _distance_m(grid, _part_point(grid, cell), point)
+                    < 1e-6 * _spacing_m(grid)
                             THEN cell END
                 FROM unnest(points) AS given, _vector_of(grid, given) AS point,
                     _part_under(grid, 'cell', point) AS cell));
             leg.length_m := _length_m(grid, ARRAY(SELECT _vector_of(grid, unnest(points))));
         END IF;
-        passed := _cells_passed(map, grid, points[1 + (ends.snaps_m[1] > 0)::integer
-                                                : cardinality(points) - (ends.snaps_m[2] > 0)::integer]);
-        whole.cells := whole.cells || passed[1 + coalesce(passed[1] = whole.cells[cardinality(whole.cells)], false)::integer:];
+        passed := _cells_passed(map, grid, trim_array(  -- without the snaps
+            points[1 + (ends.snaps_m[1] > 0)::integer:], (ends.snaps_m[2] > 0)::integer));
+        whole.cells := whole.cells || CASE passed[1]
+            WHEN whole.cells[cardinality(whole.cells)] THEN passed[2:] ELSE passed END;
         whole.cost := whole.cost + leg.cost;
         whole.length_m := whole.length_m + leg.length_m;
         line := line || points;
-        road_ids := road_ids || ARRAY(SELECT leg.roads[i] FROM generate_series(cardinality(leg.roads), 1, -1) i);
+        road_ids := road_ids || ARRAY(
+            SELECT leg.roads[i] FROM generate_series(cardinality(leg.roads), 1, -1) i);
     END LOOP;
 
     IF whole.status <> 'ok' THEN
-        RETURN ROW(whole.status, NULL, whole.unit, NULL, whole.snap_m, NULL, NULL, NULL, NULL)::journey;
+        RETURN ROW(
+            whole.status, NULL, whole.unit, NULL, whole.snap_m, NULL, NULL, NULL, NULL)::journey;
     END IF;
     whole.geom := _draw(grid, line);
     whole.roads := ARRAY(
@@ -105,7 +109,8 @@ $$;
 COMMENT ON FUNCTION hexdb.travel IS
     'The cheapest way between two points, at any angle and by any road. A point where the profile '
     'cannot go is snapped within max_snap_m (by default three spacings), never across a wall. The '
-    'way does not touch avoid: a line there is a wall, and a polygon is closed. A NULL point gives NULL.';
+    'way does not touch avoid: a line there is a wall, and a polygon is closed. A NULL point '
+    'gives NULL.';
 
 CREATE OR REPLACE FUNCTION hexdb.travel_matrix(
     map text, from_geoms geometry[], to_geoms geometry[], profile text DEFAULT 'distance',
@@ -119,7 +124,8 @@ DECLARE
     sources CONSTANT geometry[] := _grid_points(grid, from_geoms);
     targets CONSTANT geometry[] := _grid_points(grid, to_geoms);
     count CONSTANT integer := cardinality(sources);
-    numbers CONSTANT integer[] := ARRAY(SELECT generate_series(count + 1, count + cardinality(targets)));
+    numbers CONSTANT integer[] :=
+        ARRAY(SELECT generate_series(count + 1, count + cardinality(targets)));
     joined record;
     cells bigint[];
 BEGIN
@@ -128,7 +134,8 @@ BEGIN
     END IF;
     joined := _join_places(
         g, grid, sources || targets,
-        _lone_anchors(g, grid, sources, limit_m, true) || _lone_anchors(g, grid, targets, limit_m, false),
+        _lone_anchors(g, grid, sources, limit_m, true)
+            || _lone_anchors(g, grid, targets, limit_m, false),
         count, limit_m);
     g := joined.g;
     cells := joined.cells;
@@ -139,7 +146,8 @@ BEGIN
             WHEN sources[source] IS NULL OR targets[n - count] IS NULL THEN NULL
             WHEN cells[source] IS NULL OR cells[n] IS NULL THEN 'off_map' ELSE 'unreachable'
         END, j.cost, j.length_m
-        FROM unnest(numbers) AS n FULL JOIN _journeys(g, grid, cells, source, numbers) j ON j.target = n
+        FROM unnest(numbers) AS n
+        FULL JOIN _journeys(g, grid, cells, source, numbers) j ON j.target = n
         ORDER BY n;
     END LOOP;
 END $$;

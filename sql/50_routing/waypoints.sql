@@ -10,7 +10,7 @@
 --                      its cell's six sides, then its own
 --   tails              for each piece, in their order, the subscript of the waypoint that it leaves
 --   heads, head_cells  the waypoint that it leads to, which another block may hold, or none
---   roads, rates       its road, or 0 for a snap and -1 for terrain; its rate, or NaN for the terrain's
+--   roads, rates       its road (0 for a snap, -1 for terrain) and its rate (NaN for the terrain's)
 
 CREATE OR REPLACE FUNCTION hexdb._is_place(key bigint) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT key < 0 AND key > -(1::bigint << 32) $$;
@@ -41,7 +41,8 @@ BEGIN
     ), sharp AS MATERIALIZED (
         SELECT v.*, _part_under(grid, 'cell', outside) AS cell, outside
         FROM vertex v, _point_between(
-            g.is_plane, point, _plus(point, inward, -1), berth / sqrt(greatest(_dot(inward, inward), 0.25))
+            g.is_plane, point, _plus(point, inward, -1),
+            berth / sqrt(greatest(_dot(inward, inward), 0.25))
         ) AS outside
         WHERE _dot(inward, inward) > 0.25
     ), chosen AS MATERIALIZED (
@@ -51,7 +52,8 @@ BEGIN
             FROM sharp WHERE cell = ANY (own)) ranked
         WHERE rank <= 4
     ), open AS MATERIALIZED (
-        SELECT s.edge FROM _steps_from(g, ARRAY(SELECT unnest(_corner_cells(grid, corner)) FROM chosen)) s
+        SELECT s.edge
+        FROM _steps_from(g, ARRAY(SELECT unnest(_corner_cells(grid, corner)) FROM chosen)) s
         WHERE s.cost IS NOT NULL
     )
     SELECT -(1::bigint << 32) - row_number() OVER (ORDER BY point), cell, outside, true, true
@@ -76,9 +78,11 @@ BEGIN
     SELECT p.key, bit_or(1 << side)
     FROM unnest(waypoints) p
     JOIN _barriers(g, ARRAY(
-        SELECT DISTINCT p.cell FROM unnest(waypoints) p WHERE p.may_leave OR p.may_enter)) w USING (cell),
+        SELECT DISTINCT p.cell FROM unnest(waypoints) p WHERE p.may_leave OR p.may_enter
+    )) w USING (cell),
     _row_of(data, p.cell) AS own, generate_series(0, 6) AS side,
-    LATERAL (SELECT CASE side WHEN 6 THEN own ELSE data.neighbors[6 * own - 5 + side] END) AS far (row_no)
+    LATERAL (SELECT CASE side WHEN 6 THEN own
+                              ELSE data.neighbors[6 * own - 5 + side] END) AS far (row_no)
     WHERE far.row_no <> 0 AND _crosses(g.is_plane, p.point, _xyz(data.xyz, far.row_no), w.a, w.b)
     GROUP BY p.key;
 END $$;
@@ -139,7 +143,8 @@ BEGIN
     FROM (
         SELECT width_bucket((way.tail).key, packed.keys) AS tail, way.head, p.road, p.cost_per_m
         FROM unnest(pieces) p,
-        LATERAL (VALUES (p.a, p.b, NOT is_backward), (p.b, p.a, is_backward)) way (tail, head, is_along)
+        LATERAL (VALUES (p.a, p.b, NOT is_backward), (p.b, p.a, is_backward))
+            AS way (tail, head, is_along)
         WHERE (is_along OR NOT p.is_one_way) AND _block_of((way.tail).cell) = block
           AND (p.a).key <> (p.b).key
         ORDER BY 1, p.road

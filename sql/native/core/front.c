@@ -76,7 +76,7 @@ typedef struct Gate
     double rate;
     double fixed[2]; /* the cost by way of each, less what `rate` accounts for */
     double radii_m[2];
-    double flatness; /* 1 on a plane; on a sphere, 0 for a front that is a great circle */
+    double roundness; /* 1 on a plane; on a sphere, 0 for a front that is a great circle */
 } Gate;
 
 static inline double
@@ -97,7 +97,7 @@ gate_bulge_m(const Gate *gate, double share)
     double radius = gate->radii_m[0] + share * gap;
     double across = share * (1 - share) * (gate->base_m * gate->base_m - gap * gap);
 
-    return across > 0 ? gate->flatness * (radius - sqrt(GREATEST(radius * radius - across, 0))) : 0;
+    return across > 0 ? gate->roundness * (radius - sqrt(GREATEST(radius * radius - across, 0))) : 0;
 }
 
 static inline double
@@ -212,7 +212,7 @@ refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors, boo
         gate.radii_m[1] = arrivals[b].radius_m;
         radius_m = (gate.radii_m[0] + gate.radii_m[1]) / 2;
         turned = graph->is_plane ? 0 : radius_m / graph->scale_m;
-        gate.flatness = GREATEST(1 - 0.4 * turned * turned, 0);
+        gate.roundness = GREATEST(1 - 0.4 * turned * turned, 0);
         share = best_share(ground, &gate, radius_m);
         if (!(share > 0 && share < 1)
             || !((cost = gate_cost(ground, &gate, share)) < visits[node].cost))
