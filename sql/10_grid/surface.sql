@@ -216,6 +216,12 @@ BEGIN
         * atan2(chord, sqrt((p.x + q.x) ^ 2 + (p.y + q.y) ^ 2 + (p.z + q.z) ^ 2));
 END $$;
 
+-- The spacing in the grid's own coordinates: on a globe, in degrees of latitude.
+CREATE OR REPLACE FUNCTION hexdb._spacing_in_units(grid hexdb.grid) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT coalesce(sqrt(3) * grid.side, degrees(hexdb._spacing_m(grid) / grid.radius_m))
+$$;
+
 -- A share of the way from a to b, and never beyond them: a latitude must not round to over 90.
 CREATE OR REPLACE FUNCTION hexdb._between(a float8, b float8, share float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$

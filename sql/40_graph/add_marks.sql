@@ -62,8 +62,8 @@ CREATE OR REPLACE FUNCTION hexdb.add_door(
 ) RETURNS SETOF bigint LANGUAGE sql AS $$
     SELECT * FROM hexdb.add_marks(
         map,
-        hexdb._edges_met(map, geom, ARRAY(SELECT t.edge FROM hexdb._trace(map, geom, 'cell') t))
-            || hexdb._edges_through_walls(map, geom, profile, scenario),
+        hexdb._edges_met(map, geom, ARRAY(SELECT t.edge FROM hexdb._trace(map, geom, 'cell') t)
+                                    || hexdb._edges_through_walls(map, geom, profile, scenario)),
         'door', NULL, profile, scenario, label
     )
 $$;

@@ -40,8 +40,7 @@ DECLARE
     is_plane CONSTANT boolean := grid.shape = 'plane';
     spacing_m CONSTANT float8 := _spacing_m(grid);
     -- A little under half a spacing, since degrees differ in length on the ellipsoid.
-    longest CONSTANT float8 :=
-        0.495 * coalesce(sqrt(3) * grid.side, degrees(spacing_m / grid.radius_m));
+    longest CONSTANT float8 := 0.495 * _spacing_in_units(grid);
     chunk CONSTANT integer := 64;
     disk record;
 BEGIN

@@ -171,8 +171,9 @@ BEGIN
         WHERE w.part = edge AND _crosses(g.is_plane, p, q, w.a, w.b));
 END $$;
 
--- For each of a geometry's points, the edges to open so that one can pass a wall that is within
--- half a spacing. One is enough, unless the wall winds to and fro across the steps there.
+-- The edges to open so that one can pass a wall that is within half a spacing of one of a
+-- geometry's points, or that one of its short lines crosses. One is enough, unless the wall winds
+-- to and fro.
 CREATE OR REPLACE FUNCTION hexdb._edges_through_walls(
     map text, geom geometry, profile text, scenario text
 ) RETURNS bigint[]
@@ -185,23 +186,31 @@ DECLARE
 BEGIN
     RETURN ARRAY(
         SELECT near.part
-        FROM _points_of(geom) AS given, _vector_of(grid, _in_grid_point(grid, given)) AS point,
-        cell_at(map, given) AS cell, LATERAL (
+        FROM ST_Dump(geom) d,
+        _vector_of(grid, _in_grid_point(grid, ST_StartPoint(d.geom))) AS first,
+        _vector_of(grid, _in_grid_point(grid,
+            coalesce(ST_EndPoint(d.geom), ST_StartPoint(d.geom)))) AS last,
+        _point_between(is_plane, first, CASE
+            WHEN _distance_m(grid, first, last) <= 1.5 * _spacing_m(grid) THEN last END,
+            0.5) AS point,
+        _to_geometry(grid, point) AS given, cell_at(map, given) AS cell, LATERAL (
             SELECT e.part, bool_or(line.crossings <> 1) OVER () AS is_winding,
-                   min(line.spacings) OVER () AS nearest,
+                   min(line.spacings) OVER () AS nearest, bool_or(line.is_met) OVER () AS is_met,
                    rank() OVER (ORDER BY e.part <> edge_at(map, given), line.spacings, e.part)
             FROM _effects_near(cell || _cell_cells(grid, cell)) e,
             _edge_cells(grid, e.part) AS ends, _part_point(grid, ends[1]) AS p,
             _part_point(grid, ends[2]) AS q, LATERAL (
                 SELECT min(_distance_m(grid, point, _nearest_point(is_plane, point, s.a, s.b)))
                            / _spacing_m(grid) AS spacings,
-                       count(*) FILTER (WHERE _crosses(is_plane, p, q, s.a, s.b)) AS crossings
+                       count(*) FILTER (WHERE _crosses(is_plane, p, q, s.a, s.b)) AS crossings,
+                       bool_or(_crosses(is_plane, first, last, s.a, s.b)) AS is_met
                 FROM unnest(e.segments) s
             ) line
             WHERE e.map = map AND line.spacings <= 0.75
               AND (e.profile IN ('', profile) AND e.scenario IN ('', scenario)) IS NOT FALSE
         ) near
-        WHERE cell IS NOT NULL AND near.nearest <= 0.5 AND (near.rank = 1 OR near.is_winding)
+        WHERE cell IS NOT NULL AND (near.rank = 1 OR near.is_winding)
+          AND (near.is_met OR ST_Dimension(d.geom) = 0 AND near.nearest <= 0.5)
     );
 END $$;
 

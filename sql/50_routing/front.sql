@@ -129,7 +129,7 @@ BEGIN
 END $$;
 
 -- Spread from the seeds until the targets are reached or, with none, as far as max_cost. A seed is
--- a waypoint, or a center with the nearest point of a line or polygon in `source_xyz`. Fronts with
+-- a place, or a node with the nearest point of a line or polygon in `source_xyz`. Fronts with
 -- different labels do not mix. A node beyond max_cost, with the bound to `goal`, is settled but not
 -- left.
 --
@@ -237,10 +237,13 @@ BEGIN
                         block_ids, firsts, blocks, stops, seed_cells[n], seed_keys[n]);
                     CONTINUE WHEN far_node IS NULL;
                     far := _locate_node(firsts, blocks, stops, far_node);
-                    sources[n] := CASE WHEN far.key < 0 THEN far.point ELSE _xyz(source_xyz, n) END;
-                    key := coalesce(
-                        nullif(_span_m(rules, far.point, sources[n]), 0) * _effort(g.is_walk, 1, 0)
-                        * _cell_rate(g.priced_end, blocks, far.slot, far.row_no, '(0, 0, 0)'), 0);
+                    sources[n] :=
+                        CASE WHEN _is_place(far.key) THEN far.point ELSE _xyz(source_xyz, n) END;
+                    key := coalesce(nullif(_span_m(rules, far.point, sources[n]), 0) * CASE
+                        WHEN _is_on_road(far.key) THEN g.rate
+                        ELSE _effort(g.is_walk, 1, 0)
+                            * _cell_rate(g.priced_end, blocks, far.slot, far.row_no, '(0, 0, 0)')
+                    END, 0);
                     CONTINUE WHEN key >= coalesce(best[far_node], closed);
                     best[far_node] := key;
                     radii[far_node] := radii_m[n];

@@ -58,17 +58,26 @@ BEGIN
 
     IF NOT ST_IsEmpty(avoid) THEN
         g.has_marks := true;
-        g.avoided_walls := _walls_along(map, avoid, true);
-        g.avoided_edges := ARRAY(
-            SELECT w.edge FROM unnest(g.avoided_walls) w
-            UNION SELECT e FROM _points_of(avoid) AS point, edge_at(map, point) e WHERE e IS NOT NULL
-            ORDER BY 1);
+        g.avoided_walls := _walls_along(map, avoid, true)
+            || _walls_along(map, _specks(grid_of(map), avoid), true);
+        g.avoided_edges := ARRAY(SELECT DISTINCT w.edge FROM unnest(g.avoided_walls) w ORDER BY 1);
         g.avoided_area := (
             SELECT ST_Union(_on_map(map, d.geom)) FROM ST_Dump(avoid) d
             WHERE ST_Dimension(d.geom) = 2);
     END IF;
     RETURN g;
 END $$;
+
+-- A small square round each of a geometry's points, so that it can be avoided. NULL if it has none.
+CREATE OR REPLACE FUNCTION hexdb._specks(grid hexdb.grid, geom geometry) RETURNS geometry
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT ST_Collect(ST_MakeEnvelope(
+        ST_X(point) - half, greatest(ST_Y(point) - half, -pole),
+        ST_X(point) + half, least(ST_Y(point) + half, pole), grid.srid))
+    FROM _points_of(geom) AS given, _in_grid_point(grid, given) AS point, LATERAL (
+        SELECT _spacing_in_units(grid) / 50, CASE WHEN grid.shape <> 'plane' THEN 90 END) s (half,
+            pole)
+$$;
 
 CREATE OR REPLACE FUNCTION hexdb._is_avoided(g hexdb._graph, grid hexdb.grid, point hexdb._vector)
 RETURNS boolean LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$

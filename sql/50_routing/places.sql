@@ -15,7 +15,7 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 4 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
-    most CONSTANT integer := 4;
+    most CONSTANT integer := 6;
     rings CONSTANT float8 :=
         ceil(within_m / _spacing_m(grid) * coalesce(_max_stretch(grid.shape), 1)) + 1;
     -- A piece is at most half a spacing long.
@@ -71,17 +71,20 @@ BEGIN
     RETURN g;
 END $$;
 
--- Where each of some places joins the terrain, whatever the others do. NULL for a NULL place.
+-- Where each of some places joins the terrain, whatever the others do: `mains` and `nearbys` as
+-- _anchors gives them, and the lowest cell of each one's pond. All are NULL for a NULL place.
 CREATE OR REPLACE FUNCTION hexdb._lone_anchors(
-    g hexdb._graph, grid hexdb.grid, places geometry[], limit_m float8, are_sources boolean
-) RETURNS hexdb._anchor[]
+    g hexdb._graph, grid hexdb.grid, places geometry[], limit_m float8, are_sources boolean,
+    OUT mains hexdb._anchor[], OUT nearbys hexdb._anchor[], OUT ponds bigint[]
+)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     g := _without_walls(g);
-    RETURN ARRAY(
-        SELECT CASE WHEN place IS NOT NULL
-            THEN (_anchors(g, grid, place, limit_m, are_sources, NOT are_sources)).main END
-        FROM unnest(places) AS place);
+    SELECT array_agg(a.main), array_agg(a.nearby), array_agg((SELECT min(c) FROM unnest(a.pond) c))
+    INTO mains, nearbys, ponds
+    FROM unnest(places) AS place LEFT JOIN LATERAL (
+        SELECT * FROM _anchors(g, grid, place, limit_m, are_sources, NOT are_sources)
+        WHERE place IS NOT NULL OFFSET 0) a ON true;
 END $$;
 
 -- The graph with some places in it, of which the first `source_count` are sources. For each, the
@@ -101,7 +104,11 @@ DECLARE
     stops _piece[] := '{}';  -- for each point on a road, its piece, cut to end there
     shares float8[] := '{}';
     stops_source boolean[] := '{}';
+    spacing_m CONSTANT float8 := _spacing_m(grid);
+    slack_m CONSTANT float8 := spacing_m / 100;  -- points this close count as one
     is_source boolean;
+    is_home boolean;
+    place _waypoint;
     anchor _anchor;
     origin _vector;
     landing _waypoint;
@@ -121,32 +128,44 @@ BEGIN
         landing := ROW(CASE anchor.snap_m WHEN 0 THEN -n ELSE -count - n END, anchor.cell,
                        _vector_of(grid, anchor.point), is_source, NOT is_source);
 
+        is_home := anchor.snap_m = 0;
+        IF is_home AND g.has_roads THEN  -- in a cell with no open step, only a road leads anywhere
+            is_home := EXISTS (SELECT FROM _steps_from(_without_walls(g), ARRAY[anchor.cell]) s
+                               WHERE s.cost IS NOT NULL);
+        END IF;
+        place := NULL;
         FOR side IN
             SELECT * FROM _roadsides(
                 g, grid, origin, coalesce(cell_at(g.map, places[n]), anchor.cell),
-                CASE anchor.snap_m WHEN 0 THEN 1.5 * _spacing_m(grid)
-                                   ELSE least(anchor.snap_m, limit_m) END)
+                CASE WHEN is_home THEN 1.5 * spacing_m
+                    ELSE least(nullif(anchor.snap_m, 0), limit_m) END)
             WHERE g.has_roads
         LOOP
+            IF is_home THEN
+                place := landing;
+            ELSIF place.key IS NULL THEN
+                place := ROW(-n, side.point_cell, origin, false, false);
+                cells[n] := side.point_cell;
+                snaps_m[n] := side.distance_m;
+                landing := NULL;
+            END IF;
+            EXIT WHEN is_home IS NOT TRUE AND side.distance_m > snaps_m[n] + slack_m;
+
             road := side.piece;
             stop := ROW(-(1::bigint << 40) - cardinality(stops) - 1,
                         side.point_cell, side.point, false, false);
-            pieces := array_append(pieces, _cut_short(road, road.a, stop));
-            pieces := array_append(pieces, _cut_short(road, stop, road.b));
             stops := array_append(stops, _cut_short(road, road.a, stop));
             shares := array_append(shares, side.share);
             stops_source := array_append(stops_source, is_source);
-            IF anchor.snap_m = 0 THEN
-                pieces := array_append(pieces, _approach(is_source, terrain, NULL, landing, stop));
-            ELSE
-                pieces := array_append(pieces, _approach(
-                    is_source, snap, road.cost_per_m,
-                    ROW(-n, stop.cell, origin, false, false), stop));
-                cells[n] := stop.cell;
-                snaps_m[n] := side.distance_m;
-                landing := NULL;
-                EXIT;
-            END IF;
+            pieces := array_append(pieces, _cut_short(road, road.a, stop));
+            pieces := array_append(pieces, _cut_short(road, stop, road.b));
+            -- A place at a junction may leave it by any road, whichever it was found beside.
+            FOREACH stop IN ARRAY ARRAY[stop, road.a, road.b] LOOP
+                CONTINUE WHEN _distance_m(grid, stop.point, side.point) > slack_m;
+                pieces := array_append(pieces, CASE
+                    WHEN is_home THEN _approach(is_source, terrain, NULL, place, stop)
+                    ELSE _approach(is_source, snap, road.cost_per_m, place, stop) END);
+            END LOOP;
         END LOOP;
 
         CONTINUE WHEN landing.cell IS NULL;

@@ -15,7 +15,7 @@ RETURNS bigint[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    stride CONSTANT float8 := coalesce(grid.side, degrees(_spacing_m(grid) / grid.radius_m) / 2) / 3;
+    stride CONSTANT float8 := _spacing_in_units(grid) / 6;
 BEGIN
     RETURN ARRAY(
         SELECT cell FROM (
@@ -126,17 +126,17 @@ DECLARE
     count CONSTANT integer := cardinality(sources);
     numbers CONSTANT integer[] :=
         ARRAY(SELECT generate_series(count + 1, count + cardinality(targets)));
+    starts record;
+    ends record;
     joined record;
     cells bigint[];
 BEGIN
     IF count = 0 OR numbers = '{}' THEN
         RETURN;
     END IF;
-    joined := _join_places(
-        g, grid, sources || targets,
-        _lone_anchors(g, grid, sources, limit_m, true)
-            || _lone_anchors(g, grid, targets, limit_m, false),
-        count, limit_m);
+    starts := _lone_anchors(g, grid, sources, limit_m, true);
+    ends := _lone_anchors(g, grid, targets, limit_m, false);
+    joined := _join_places(g, grid, sources || targets, starts.mains || ends.mains, count, limit_m);
     g := joined.g;
     cells := joined.cells;
     FOR source IN 1 .. count LOOP
@@ -148,7 +148,13 @@ BEGIN
         END, j.cost, j.length_m
         FROM unnest(numbers) AS n
         FULL JOIN _journeys(g, grid, cells, source, numbers) j ON j.target = n
-        ORDER BY n;
+        WHERE (starts.ponds[source] = ends.ponds[n - count]) IS NOT TRUE
+        UNION ALL  -- Two places on one pond stay on it.
+        SELECT source, n, t.status, t.cost, t.length_m
+        FROM unnest(array_positions(ends.ponds, starts.ponds[source])) AS n,
+            travel(map, sources[source], targets[n], profile, scenarios, max_snap_m, avoid) t
+        WHERE starts.ponds[source] IS NOT NULL
+        ORDER BY 2;
     END LOOP;
 END $$;
 COMMENT ON FUNCTION hexdb.travel_matrix IS

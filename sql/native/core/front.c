@@ -97,7 +97,8 @@ gate_bulge_m(const Gate *gate, double share)
     double radius = gate->radii_m[0] + share * gap;
     double across = share * (1 - share) * (gate->base_m * gate->base_m - gap * gap);
 
-    return across > 0 ? gate->roundness * (radius - sqrt(GREATEST(radius * radius - across, 0))) : 0;
+    return across > 0 ? gate->roundness * (radius - sqrt(GREATEST(radius * radius - across, 0)))
+                      : 0;
 }
 
 static inline double
@@ -353,14 +354,15 @@ plant_seeds(Front *front)
         if (node == NO_NODE)
             continue;
         at = front_locate(front, node);
-        if (seed->key < 0)
+        if (is_place(seed->key))
             seed->source = at.point;
         if ((cost = graph_distance_m(front->ground.graph, seed->source, at.point)) > 0)
         {
             Ring ring;
 
             ring_read(&front->ground, at.block, at.row, &ring);
-            cost *= level_rate(&front->ground, &ring);
+            cost *= is_on_road(seed->key) ? front->ground.graph->rate
+                                          : level_rate(&front->ground, &ring);
         }
         if (!(cost < front->search.visits[node].cost))
             continue;

@@ -8,12 +8,12 @@
 
 #define NO_LINK (-1)
 
-/* A node where the front begins: a waypoint, or a center that lies near a line or in a polygon. */
+/* A node where the front begins: a place, or a node near a line or in a polygon. */
 typedef struct Seed
 {
     int64_t key; /* a center's is its cell */
     int64_t cell;
-    Vector source; /* the nearest point of the place. The search fills in a waypoint's. */
+    Vector source; /* the nearest point of the place. The search fills it in for a point. */
     double radius_m;
     int32_t label; /* fronts with different labels do not mix */
 } Seed;

@@ -143,3 +143,45 @@ def test_a_road_over_the_antimeridian_and_by_a_pole(load, tx):
     journey = stored.travel((150, 80), (-120, 80))
     assert journey.cost == pytest.approx(10 * np.pi / 2 * np.cos(np.radians(80)), rel=0.01)
     assert journey.geom.geom_type == "MultiLineString"
+
+
+def railway(load, tx):
+    """A one-way square on closed ground, and a two-way spur from its first corner."""
+    stored = field(load, tx, 8)
+    stored.create_profile("train", "edge.distance_m", passable="false", unit="s")
+    square = [(-10, 0), (400, 0), (400, 400), (-10, 400), (-10, 0)]
+    for side in pairwise(square):
+        stored.add_road(LineString(side), profile="train", cost_per_m=1, one_way=True)
+    stored.add_road(LineString([(-10, 0), (-500, 0)]), profile="train", cost_per_m=1)
+    return stored
+
+
+def test_a_place_at_a_junction_leaves_it_by_any_road(load, tx):
+    stored = railway(load, tx)
+    for x, y in (-10, 0), (-9.9, -0.1), (-10.1, 0.2):
+        for ends in [(x, y), (-500, 0)], [(-500, 0), (x, y)]:
+            assert stored.travel(*ends, profile="train").cost == pytest.approx(490, abs=0.5)
+
+
+def test_places_in_one_closed_cell_keep_to_the_road(load, tx):
+    stored = railway(load, tx)
+    assert stored.travel((30, 0), (10, 0), profile="train").cost == pytest.approx(1600)
+
+
+def test_a_line_or_polygon_is_a_source_on_the_roads_that_meet_it(load, tx):
+    stored = railway(load, tx)
+    stored.create_profile("mud", "edge.distance_m * 50", unit="s")
+    stored.add_road(LineString([(-600, 30), (600, 30)]), profile="mud", cost_per_m=1)
+    far = stored.cell_at(520, 0)
+    for place in shapely.box(-420, 20, -400, 40), LineString([(-400, 10), (-400, 45)]):
+        surfaces = (
+            stored.cost_surface([p], profile="mud") for p in (place, shapely.Point(-400, 30))
+        )
+        ours, exact = (surface.cost[surface.cell == far] for surface in surfaces)
+        assert exact - 1e-6 <= ours < exact + 50  # it gets on at a node, within half a spacing
+
+
+def test_a_point_to_avoid_closes_the_road_under_it(load, tx):
+    stored = railway(load, tx)
+    journey = stored.travel((-500, 0), (400, 0), profile="train", avoid=shapely.Point(-222, 0.3))
+    assert journey.status == "unreachable"

@@ -102,3 +102,20 @@ def test_bad_input_gets_a_remedy(load, tx):
         stored.cost_surface([shapely.Point(9000, 0), shapely.box(8000, 0, 9000, 500)])
     with pytest.warns(HexdbWarning, match="Left out 1 of 2 points"):
         assert set(stored.cost_surface([(9000, 0), (0, 0)]).source_index) == {2}
+
+
+def test_places_on_one_islet_stay_on_it_in_every_search(load, tx):
+    stored = field(load, tx, 8)
+    land = "ST_X({0}.center) > 150 OR ST_Distance({0}.center, ST_Point(-40, 30)) < 90"
+    stored.create_profile(
+        "dry",
+        "edge.distance_m",
+        passable=" AND ".join(f"({land.format(end)})" for end in ("from_cell", "to_cell")),
+    )
+    here, there, ashore = (-80, 50), (0, 0), (500, 0)
+    entries = stored.travel_matrix([here], [there, ashore], profile="dry")
+    costs = [stored.travel(here, end, profile="dry").cost for end in (there, ashore)]
+    assert [entry.cost for entry in entries] == pytest.approx(costs)
+    assert costs[0] == pytest.approx(np.hypot(80, 50))
+    surface = stored.cost_surface([here], profile="dry")
+    assert surface.cost[surface.cell == stored.cell_at(*there)] == pytest.approx(costs[0])

@@ -138,3 +138,12 @@ def test_a_snap_never_crosses_a_wall(load, tx):
     stored.add_wall(LineString([(10, -2000), (10, 2000)]))
     assert stored.travel((0, 0), (500, 0), profile="shore").status == "off_map"
     assert stored.travel((15, 0), (500, 0), profile="shore").cost == pytest.approx(485, rel=0.05)
+
+
+def test_a_short_line_across_a_wall_is_a_door(load, tx):
+    stored = field(load, tx, 8)
+    stored.add_wall(LineString([(20, -2000), (40, 2000)]))
+    for y in range(-100, 100, 23):
+        door = stored.add_door(LineString([(10, y), (50, y + 5)]))
+        assert stored.travel((-400, 0), (400, 0)).status == "ok"
+        stored.remove_marks(door)
