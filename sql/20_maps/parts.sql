@@ -87,7 +87,12 @@ CREATE OR REPLACE FUNCTION hexdb._bounding_disk(
     GROUP BY first.point
 $$;
 
--- The next two are inlined, so their callers set plan_cache_mode.
+-- The next three are inlined, so their callers set plan_cache_mode.
+
+CREATE OR REPLACE FUNCTION hexdb._cells_of_map(map text) RETURNS SETOF hexdb.cells
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT * FROM hexdb.cells c WHERE c.map = $1
+$$;
 
 CREATE OR REPLACE FUNCTION hexdb._cells_by_id(map text, ids bigint[]) RETURNS SETOF hexdb.cells
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
@@ -138,6 +143,28 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
     RETURN QUERY SELECT c.id, c.center FROM cells c WHERE c.map = _border_cells.map AND c.is_border;
+END $$;
+
+-- A query with a row for each edge between two stored cells, in each direction. `more` is further
+-- columns, each after a comma, which may read edge, from_cell and to_cell.
+CREATE OR REPLACE FUNCTION hexdb._stored_steps_sql(map text, more text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.format($query$
+        SELECT edge.id AS edge, from_cell.id AS cell, to_cell.id AS neighbor, edge.distance_m %2$s
+        FROM hexdb.edges edge
+        CROSS JOIN LATERAL (VALUES (edge.cell_a, edge.cell_b), (edge.cell_b, edge.cell_a))
+            way (a, b)
+        JOIN hexdb.cells from_cell ON from_cell.map = %1$L AND from_cell.id = way.a
+        JOIN hexdb.cells to_cell ON to_cell.map = %1$L AND to_cell.id = way.b
+        WHERE edge.map = %1$L
+    $query$, map, more)
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._stored_steps(map text)
+RETURNS TABLE (edge bigint, cell bigint, neighbor bigint, distance_m float8)
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 1000000 SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN QUERY EXECUTE _stored_steps_sql(map, '');
 END $$;
 
 -- The least of many numbers that is no part of a map, or NULL.

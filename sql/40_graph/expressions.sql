@@ -164,15 +164,7 @@ END $$;
 CREATE OR REPLACE FUNCTION hexdb._steps_sql(p hexdb.profiles) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN format($query$
-        SELECT edge.id AS edge, from_cell.id AS cell, to_cell.id AS neighbor, edge.distance_m %s
-        FROM hexdb.edges edge
-        CROSS JOIN LATERAL (VALUES (edge.cell_a, edge.cell_b), (edge.cell_b, edge.cell_a))
-            way (a, b)
-        JOIN hexdb.cells from_cell ON from_cell.map = %2$L AND from_cell.id = way.a
-        JOIN hexdb.cells to_cell ON to_cell.map = %2$L AND to_cell.id = way.b
-        WHERE edge.map = %2$L
-    $query$, (
+    RETURN hexdb._stored_steps_sql(p.map, (
         SELECT string_agg(format(', %s AS %I',
             CASE WHEN c.alias = 'step'
                  THEN format('hexdb._bearing(%L, from_cell.center::point, to_cell.center::point)',
@@ -183,7 +175,7 @@ BEGIN
                  ELSE format('%I.%I', c.alias, c.name) END,
             c.alias || '.' || c.name), '')
         FROM hexdb._named_columns(p.cost_sql || ' ' || p.passable_sql) c
-    ), p.map);
+    ));
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._checked_cost(

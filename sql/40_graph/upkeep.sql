@@ -57,7 +57,8 @@ FOR EACH ROW EXECUTE FUNCTION hexdb._drop_old_graph();
 
 -- A sentence for each way in which the packed graph differs from the tables.
 CREATE OR REPLACE FUNCTION hexdb._check_graph(map text) RETURNS SETOF text
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_variable
 DECLARE
     g hexdb._graph := hexdb._bare_graph(map);
@@ -80,7 +81,7 @@ BEGIN
                   count(*), min(id))
     FROM (SELECT unnest(s.ids[:s.size]) AS id
           FROM hexdb.graph_blocks s WHERE s.build = g.build) packed
-    FULL JOIN (SELECT c.id FROM hexdb.cells c WHERE c.map = map) stored USING (id)
+    FULL JOIN hexdb._cells_of_map(map) stored USING (id)
     WHERE packed.id IS NULL OR stored.id IS NULL
     HAVING count(*) > 0;
 
@@ -89,14 +90,7 @@ BEGIN
                   count(DISTINCT edge), min(edge))
     FROM (SELECT s.* FROM unnest(hexdb._block_ids(g)) block,
                           hexdb._block_steps(g, hexdb._read_block(g, block)) s) packed
-    FULL JOIN (
-        SELECT e.id AS edge, way.cell, way.neighbor, e.distance_m
-        FROM hexdb.edges e
-        JOIN hexdb.cells a ON (a.map, a.id) = (map, e.cell_a)
-        JOIN hexdb.cells b ON (b.map, b.id) = (map, e.cell_b),
-        LATERAL (VALUES (a.id, b.id), (b.id, a.id)) way (cell, neighbor)
-        WHERE e.map = map
-    ) stored USING (edge, cell, neighbor)
+    FULL JOIN hexdb._stored_steps(map) stored USING (edge, cell, neighbor)
     WHERE NOT hexdb._nearly_equal(packed.distance_m, stored.distance_m)
     HAVING count(*) > 0;
 
