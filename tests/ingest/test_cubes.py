@@ -210,6 +210,20 @@ def test_flags_among_a_quantity_are_no_data(globe, tmp_path, either_reader):
     assert extent(globe.ingest("mask", classes, stat="mode")) == (200, 254)
 
 
+@pytest.mark.parametrize(
+    ("attributes", "greatest"),
+    [
+        ({"flag_values": np.uint8([251, 254])}, 35),
+        ({"flag_values": "251b, 254b", "units": "percent"}, 35),
+        ({"flag_values": [2.51, 2.54], "scale_factor": 0.01}, 0.35),
+    ],
+)
+def test_flags_written_in_other_ways(globe, tmp_path, either_reader, attributes, greatest):
+    ice = cube(np.where(LAT[:, None] > 60, 254, np.arange(36)).astype("uint8"), attrs=attributes)
+    report = globe.ingest("ice", saved(ice, tmp_path / "a.nc"), stat="max")
+    assert report.maximum == pytest.approx(greatest)
+
+
 def test_values_outside_the_valid_range_are_no_data(globe, tmp_path, either_reader):
     stored = np.where(LAT > 0, 120, 50).astype("int16")[:, None]
     packed = cube(stored, attrs={"scale_factor": 0.01, "valid_range": np.int16([0, 100])})

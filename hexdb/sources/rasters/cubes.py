@@ -19,7 +19,12 @@ from hexdb.sources.files import DAMAGED, Source
 from hexdb.sources.notices import warn
 from hexdb.sources.open_files import Key, close_files, kept_open
 from hexdb.sources.rasters import cube_axes, gdal
-from hexdb.sources.rasters.attributes import flags_of_a_quantity, is_time_axis, numbers_in
+from hexdb.sources.rasters.attributes import (
+    flags_of_a_quantity,
+    is_time_axis,
+    numbers_in,
+    possible_flags,
+)
 from hexdb.sources.rasters.bands import Bands
 from hexdb.sources.rasters.chunks import MOST_STEPS, MOST_VALUES, kept_chunk
 from hexdb.sources.rasters.damage import check_netcdf
@@ -265,6 +270,7 @@ def _open_bands(source: Source, grid: _Grid, crs: str | None, is_file: bool) -> 
         nodata=encoding.get("_FillValue", encoding.get("missing_value")),
         is_8_bit=_stored_type(variable).itemsize == 1 and encoding.get("scale_factor", 1) == 1,
         voids=voids,
+        flags=() if "scale_factor" in encoding and voids else possible_flags(attributes),
         is_striped=variable.dims[-1] == placing.dims[1] and (not chunk or chunk[-1] >= first.width),
     )
 
@@ -360,7 +366,8 @@ def _no_data(variable: Any, *, is_netcdf: bool) -> tuple[tuple[float, ...], tupl
         packed = xarray.Dataset({"numbers": ("n", raw.astype(stored), packing)})
         return xarray.decode_cf(packed)["numbers"].values.astype(variable.dtype).astype(np.float64)
 
-    voids = flags_of_a_quantity(attributes, packing.get("scale_factor", 1)).tolist()
+    scale, offset = packing.get("scale_factor", 1), packing.get("add_offset", 0)
+    voids = flags_of_a_quantity(attributes, scale, offset).tolist()
     if isinstance(missing := encoding.get("missing_value"), str):  # which xarray cannot match
         voids += numbers_in(missing).tolist()
     if is_netcdf and "_FillValue" not in encoding and stored.name in _DEFAULT_FILLS:
@@ -372,7 +379,7 @@ def _no_data(variable: Any, *, is_netcdf: bool) -> tuple[tuple[float, ...], tupl
             # CF asks for limits in stored units, but with packed integers, floats are unpacked.
             is_stored = np.asarray(limit).dtype.kind in "iu" or stored.kind == "f"
             valid[side] = unpacked(number)[0] if is_stored else number[0]
-    if packing.get("scale_factor", 1) < 0:
+    if scale < 0:
         valid = [-limit if math.isinf(limit) else limit for limit in reversed(valid)]
     low, high = valid if valid[0] < valid[1] else (-math.inf, math.inf)
     return tuple(unpacked(voids).tolist()), (low, high)

@@ -19,7 +19,7 @@ from hexdb.grid.arrays import Floats
 from hexdb.sources.coordinates import NO_CRS
 from hexdb.sources.files import DAMAGED, Source
 from hexdb.sources.open_files import Key, close_files, kept_open
-from hexdb.sources.rasters.attributes import flags_of_a_quantity, numbers_in
+from hexdb.sources.rasters.attributes import flags_of_a_quantity, numbers_in, possible_flags
 from hexdb.sources.rasters.bands import Bands
 from hexdb.sources.rasters.chunks import kept_chunk
 from hexdb.sources.rasters.damage import check_whole
@@ -128,7 +128,7 @@ def _open_band(placed: Tile, pixels: GdalPixels) -> Tile:
         # GDAL ignores missing_value beside a _FillValue.
         voids = np.append(
             numbers_in(tags.get("missing_value")),
-            flags_of_a_quantity({**tags, "units": unit}, scale),
+            flags_of_a_quantity({**tags, "units": unit}, scale, dataset.offsets[index]),
         )
         return replace(
             placed,
@@ -142,6 +142,7 @@ def _open_band(placed: Tile, pixels: GdalPixels) -> Tile:
             nodata=dataset.nodatavals[index],
             is_8_bit=dtype in ("int8", "uint8"),
             voids=tuple((voids.astype(dtype) if dtype == "float32" else voids).tolist()),
+            flags=possible_flags(tags),
         )
 
 

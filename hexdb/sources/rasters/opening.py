@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from importlib.util import find_spec
 from typing import Any, Literal
@@ -48,7 +49,7 @@ def open_slices(
             among = bands.selected(select) if number is None else np.array([number])
             is_picked = number is not None or (bands.unread_time or [None])[0] in select
             chosen = _choose(bands, among, time, is_picked=is_picked)
-            tiles = {moment: bands.open(band) for moment, band in chosen.items()}
+            tiles = _without_flags({moment: bands.open(band) for moment, band in chosen.items()})
             if time is None and bands.times is not None:
                 own_times.add(bands.times[chosen[None]])
             for moment, tile in tiles.items():
@@ -121,6 +122,13 @@ def _choose(
         return {time.start: bands.first(among)}
     band = bands.at(among, time)
     return {} if band is None else {time.start: band}
+
+
+def _without_flags(tiles: dict[Any, Tile]) -> dict[Any, Tile]:
+    """The first band decides for all."""
+    if tiles and next(iter(tiles.values())).has_flags_among_a_quantity():
+        return {key: replace(tile, voids=tile.voids + tile.flags) for key, tile in tiles.items()}
+    return tiles
 
 
 def _check(tiles: list[Tile]) -> None:

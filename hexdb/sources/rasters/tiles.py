@@ -52,6 +52,8 @@ class Tile:
     """The other local files that decide its pixels, such as a VRT's tiles, if it may have any."""
     voids: tuple[float, ...] = ()
     """Values before scaling that mean nodata, beside what the file declares."""
+    flags: tuple[float, ...] = ()
+    """Values that the file gives names to."""
     keeps_zero: bool = False
     """Whether 0 is data even where the file calls it nodata, as masks often do."""
     total: str | None = None
@@ -98,6 +100,12 @@ class Tile:
         right = min(self.width, _PREVIEW_WIDTH)
         values = np.hstack([self.read(0, row, right, row + 1) for row in rows])
         return np.unique(values[~np.isnan(values)])
+
+    def has_flags_among_a_quantity(self) -> bool:
+        """If the flags were classes, few other values would lie beside them."""
+        if not self.flags or (self.scale, self.offset) != (1, 0):
+            return False
+        return len(np.setdiff1d(self.preview(), self.flags)) > len(self.flags)
 
     def footprint(self, crs: str | None) -> shapely.Geometry:
         if self.pixel_grid.is_torn:
