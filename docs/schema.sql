@@ -294,7 +294,8 @@ CREATE TYPE _ground_block AS (
     ins double precision[],
     nexts integer[],
     base_lengths double precision[],
-    triangle_rates double precision[]
+    triangle_rates double precision[],
+    corner_rates double precision[]
 );
 
 CREATE TYPE _location AS (

@@ -108,7 +108,8 @@ CREATE TYPE hexdb._ground_block AS (
     ins double precision[],
     nexts integer[],
     base_lengths double precision[],
-    triangle_rates double precision[]
+    triangle_rates double precision[],
+    corner_rates double precision[]
 );
 CREATE TYPE hexdb._location AS (
     slot integer, row_no integer, waypoint integer, cell bigint, key bigint, point hexdb._vector

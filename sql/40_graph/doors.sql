@@ -38,25 +38,23 @@ BEGIN
     ON CONFLICT DO NOTHING;
 END $$;
 
-CREATE OR REPLACE FUNCTION hexdb._note_all_doors(p hexdb.profiles) RETURNS void
-LANGUAGE sql SET search_path FROM CURRENT AS $$
-    DELETE FROM door_rates r WHERE (r.map, r.profile) = (p.map, p.name);
-    SELECT _note_doors(p, ARRAY(
-        SELECT e.part FROM mark_effects e
-        WHERE e.map = p.map AND e.profile IN ('', p.name) AND e.door IS NOT NULL));
-$$;
-
-CREATE OR REPLACE FUNCTION hexdb._follow_new_costs() RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+-- After a profile's costs have changed in some blocks or, if those are NULL, in all.
+CREATE OR REPLACE FUNCTION hexdb._reprice_doors(
+    p hexdb.profiles, blocks bigint[] DEFAULT NULL, old_rate float8 DEFAULT NULL
+) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM _note_all_doors(NEW);
-    RETURN NULL;
+    IF (blocks IS NOT NULL AND p.min_rate <= old_rate) IS NOT TRUE THEN
+        DELETE FROM door_rates r WHERE (r.map, r.profile) = (p.map, p.name);
+        blocks := NULL;
+    END IF;
+    PERFORM _note_doors(p, ARRAY(
+        SELECT e.part FROM unnest(coalesce(blocks, '{NULL}')) AS block, LATERAL (
+            SELECT * FROM mark_effects e
+            WHERE e.map = p.map AND e.part >= coalesce(_block_start(block), 0)
+              AND e.part < coalesce(_block_start(block + 1), _last_id()) OFFSET 0) e
+        WHERE e.profile IN ('', p.name) AND e.door IS NOT NULL));
 END $$;
-REVOKE ALL ON FUNCTION hexdb._follow_new_costs FROM PUBLIC;
-
--- Every refresh of a profile sets its lowest rate.
-CREATE OR REPLACE TRIGGER price_doors AFTER UPDATE OF min_rate ON hexdb.profiles
-FOR EACH ROW EXECUTE FUNCTION hexdb._follow_new_costs();
 
 CREATE OR REPLACE FUNCTION hexdb._door_rate(g hexdb._graph) RETURNS float8
 LANGUAGE plpgsql STABLE PARALLEL SAFE

@@ -230,7 +230,7 @@ BEGIN
         min_rate := NULL;
         FOR n IN 1 .. cardinality(cells) LOOP
             row_no := CASE b.size WHEN hexdb._block_cells() THEN hexdb._index_in_block(cells[n]) + 1
-                                 ELSE hexdb._row_of(b, cells[n]) END;
+                                 ELSE hexdb._row_in(b, cells[n]) END;
             far_row := CASE WHEN b.size = hexdb._block_cells()
                                AND hexdb._block_of(neighbors[n]) = block
                               THEN hexdb._index_in_block(neighbors[n]) + 1

@@ -44,7 +44,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
                           ELSE 2 * pg_catalog.asin(least(chord / 2, 1)) END
 $$;
 
-CREATE OR REPLACE FUNCTION hexdb._row_of(b hexdb._block, cell bigint) RETURNS integer
+CREATE OR REPLACE FUNCTION hexdb._row_in(b hexdb._block, cell bigint) RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT pg_catalog.array_position(b.ids[:b.size], cell)
 $$;
@@ -213,7 +213,7 @@ BEGIN
         RETURN QUERY
         SELECT s.cell, (s.step - 1) % 6 + 1, s.neighbor, s.edge, s.distance_m, s.cost
         FROM hexdb._block_steps(
-            g, b, ARRAY(SELECT hexdb._row_of(b, id) FROM unnest(some_cells) id)) s;
+            g, b, ARRAY(SELECT hexdb._row_in(b, id) FROM unnest(some_cells) id)) s;
     END LOOP;
 END $$;
 

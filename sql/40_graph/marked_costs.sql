@@ -51,14 +51,18 @@ BEGIN
 END $$;
 
 -- For the C kernels, which come back to SQL only for the blocks that these touch.
-CREATE OR REPLACE FUNCTION hexdb._marked_parts(g hexdb._graph, block bigint) RETURNS bigint[]
+CREATE OR REPLACE FUNCTION hexdb._marked_parts(g hexdb._graph, blocks bigint[]) RETURNS bigint[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
     IF g.network IS NOT NULL THEN
-        RETURN ARRAY(SELECT m.part FROM _network_marks(g, block) m);
+        RETURN ARRAY(SELECT m.part FROM unnest(blocks) block,
+                     LATERAL (SELECT * FROM _network_marks(g, block) OFFSET 0) m);
     END IF;
-    RETURN ARRAY(SELECT e.part FROM _block_effects(g, block) e) || _avoided_edges(g, block);
+    RETURN ARRAY(
+        SELECT e.part FROM unnest(blocks) block, LATERAL (
+            SELECT part FROM _block_effects(g, block)
+            UNION ALL SELECT unnest(_avoided_edges(g, block))) e);
 END $$;
 
 -- The edges in a block that this one query avoids. They are sorted.

@@ -93,7 +93,8 @@ BEGIN
             WHERE (c.min_rate, c.costs) <> (excluded.min_rate, excluded.costs)
         )
         UPDATE hexdb.profiles p SET slices = scope.slices
-        FROM scope WHERE (p.map, p.name) = (map, name);
+        FROM scope WHERE (p.map, p.name) = (map, name)
+        RETURNING scope.chosen INTO blocks;
     EXCEPTION WHEN data_exception OR undefined_column OR undefined_function THEN
         GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
         IF SQLSTATE = '22023' AND hint <> '' THEN  -- it gives its own remedy
@@ -105,14 +106,20 @@ BEGIN
             HINT = 'Its cost is evaluated for every passable step. Leave such steps out in '
                    'passable, or guard the cost with CASE or nullif.';
     END;
-    PERFORM hexdb._update_rate(map, name);
+    PERFORM hexdb._update_rate(map, name, blocks);
 END $$;
 
-CREATE OR REPLACE FUNCTION hexdb._update_rate(map text, name text) RETURNS void
-LANGUAGE sql SET search_path FROM CURRENT AS $$
+-- After a profile's costs have changed in some blocks, by default all.
+CREATE OR REPLACE FUNCTION hexdb._update_rate(map text, name text, blocks bigint[] DEFAULT NULL)
+RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    old_rate CONSTANT float8 := (hexdb._profile(map, name)).min_rate;
+BEGIN
     UPDATE hexdb.profiles p
     SET min_rate = (SELECT min(c.min_rate) FROM hexdb.cost_blocks c
                     WHERE (c.build, c.profile) = (m.build, p.name))
     FROM hexdb.maps m
-    WHERE m.name = p.map AND (p.map, p.name) = (_update_rate.map, _update_rate.name)
-$$;
+    WHERE m.name = p.map AND (p.map, p.name) = (_update_rate.map, _update_rate.name);
+    PERFORM hexdb._reprice_doors(hexdb._profile(map, name), blocks, old_rate);
+END $$;

@@ -193,6 +193,6 @@ BEGIN
         DELETE FROM mark_effects e WHERE e.map = outdated;
         INSERT INTO mark_effects
         SELECT * FROM _added_up(outdated, ARRAY(SELECT m.part FROM marks m WHERE m.map = outdated));
-        PERFORM _note_all_doors(p) FROM profiles p WHERE p.map = outdated;
+        PERFORM _reprice_doors(p) FROM profiles p WHERE p.map = outdated;
     END LOOP;
 END $$;

@@ -78,6 +78,15 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT * FROM hexdb.mark_effects e WHERE e.cells && $1 AND e.cells IS NOT NULL OFFSET 0
 $$;
 
+-- A quick test, which may say yes where _barriers gives none.
+CREATE OR REPLACE FUNCTION hexdb._has_barriers(g hexdb._graph, near bigint[]) RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    RETURN g.avoided_walls IS NOT NULL
+        OR EXISTS (SELECT FROM _effects_near(near) e WHERE e.map = g.map);
+END $$;
+
 CREATE OR REPLACE FUNCTION hexdb._sides_of(grid hexdb.grid, part bigint, wall bigint)
 RETURNS hexdb._segment[]
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -135,7 +144,30 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
         generate_series(0, count::integer) AS n
 $$;
 
--- Whether a wall stands between two points. Blocked cells do not count: a place may leave them.
+-- Whether a wall near some cells stands between two points, which are three numbers each, or has a
+-- vertex within `margin` spacings of the way. Blocked cells do not count: a place may leave them.
+CREATE OR REPLACE FUNCTION hexdb._crosses_wall(
+    g hexdb._graph, cells bigint[], ends float8[], margin float8 DEFAULT 0.005
+) RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    p CONSTANT _vector := _xyz(ends, 1);
+    q CONSTANT _vector := _xyz(ends, 2);
+    room CONSTANT float8 := margin * (_map(g.map)).spacing_m / g.scale_m;
+    across CONSTANT _vector :=
+        _cross_product(CASE WHEN g.is_plane THEN '(0, 0, 1)' ELSE p END, _plus(q, p, -1));
+    width CONSTANT float8 := room * sqrt(_dot(across, across));
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM (
+            SELECT DISTINCT w.a, w.b FROM _barriers(g, cells) w WHERE _kind(w.part) = 'edge') w
+        WHERE _crosses(g.is_plane, p, q, w.a, w.b) OR EXISTS (
+            SELECT FROM (VALUES (w.a), (w.b)) AS vertex (point)
+            WHERE abs(_dot(across, _plus(point, p, -1))) < width
+              AND _nearest_share(point, p, q) NOT IN (0, 1)));
+END $$;
+
 CREATE OR REPLACE FUNCTION hexdb._is_behind_wall(
     g hexdb._graph, grid hexdb.grid, p hexdb._vector, q hexdb._vector
 ) RETURNS boolean
@@ -144,8 +176,7 @@ BEGIN
     IF NOT g.has_marks THEN
         RETURN false;
     END IF;
-    RETURN EXISTS (SELECT FROM _barriers(g, _cells_between(grid, p, q)) w
-                   WHERE _kind(w.part) = 'edge' AND _crosses(g.is_plane, p, q, w.a, w.b));
+    RETURN _crosses_wall(g, _cells_between(grid, p, q), ARRAY[p.x, p.y, p.z, q.x, q.y, q.z], 0);
 END $$;
 
 -- How far from a cell's center to its neighbor's the first wall stands, from 0 to 1. NULL if none.

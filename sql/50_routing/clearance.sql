@@ -5,7 +5,8 @@
 -- taken as the mean of its three centers, and "near" is wide enough to cover the error in that.
 --
 -- Over the ground a wall may stand anywhere in the triangles beside the steps that it closes. So a
--- `strict` line must also find open every step round each triangle that it enters.
+-- `strict` line counts every step round each triangle that it enters. Where one is closed by a wall
+-- alone, it is tested against the wall's own line.
 
 -- How far a true side may lie from that between the estimated corners, over the length of the step
 -- across it. It is greatest beside the odd cells, and where `kinked` is close to folding.
@@ -95,6 +96,7 @@ DECLARE
 
     queue bigint[] := ARRAY[a.cell];
     head integer := 0;
+    walled bigint[] := '{}';
     cell bigint;
     block_ids bigint[] := '{}';
     blocks _block[] := '{}';
@@ -143,7 +145,7 @@ BEGIN
             block := blocks[slot];
         END IF;
         row_no := CASE block.size WHEN _block_cells() THEN _index_in_block(cell) + 1
-                                 ELSE _row_of(block, cell) END;
+                                 ELSE _row_in(block, cell) END;
         IF row_no IS NULL THEN
             PERFORM _refuse_block(g.map, _block_of(cell));
         END IF;
@@ -184,7 +186,9 @@ BEGIN
                     > _dot(arriving, span) + room);
 
             step := 6 * row_no - 6 + side;
-            IF block.neighbors[step] = 0 OR block.costs[step] = 'Infinity' OR block.costs[step]
+            IF block.costs[step] = 'NaN' THEN
+                walled := walled || cell;
+            ELSIF block.neighbors[step] = 0 OR block.costs[step] = 'Infinity' OR block.costs[step]
                 > ceiling * (CASE WHEN per_step THEN 1 ELSE _arc_m(g.is_plane, g.scale_m, chord) END)
             THEN
                 RETURN NULL;
@@ -205,7 +209,9 @@ BEGIN
             END IF;
         END LOOP;
     END LOOP;
-    IF b.cell <> ALL (queue) THEN
+    IF b.cell <> ALL (queue) OR walled <> '{}' AND _crosses_wall(
+        g, walled, ARRAY[a.x, a.y, a.z, b.x, b.y, b.z]
+    ) THEN
         RETURN NULL;
     END IF;
     RETURN ARRAY(

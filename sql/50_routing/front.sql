@@ -242,7 +242,7 @@ BEGIN
                     key := coalesce(nullif(_span_m(rules, far.point, sources[n]), 0) * CASE
                         WHEN _is_on_road(far.key) THEN g.rate
                         ELSE _effort(g.is_walk, 1, 0)
-                            * _cell_rate(g.priced_end, blocks, far.slot, far.row_no, '(0, 0, 0)')
+                            * _cell_rate(rules, blocks, far.slot, far.row_no, '(0, 0, 0)')
                     END, 0);
                     CONTINUE WHEN key >= coalesce(best[far_node], closed);
                     best[far_node] := key;

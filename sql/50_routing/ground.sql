@@ -116,7 +116,7 @@ END $$;
 --
 -- That rate is what a way saves by cutting across. It is never much above that of the cheapest
 -- side, so that a toll is paid in full at any angle, nor above those of the ways in, which stay
--- positive.
+-- positive. The corner rate is the cell's own, if each side has the mean rate of its two ends.
 CREATE OR REPLACE FUNCTION hexdb._price_block(g hexdb._graph, block bigint)
 RETURNS hexdb._ground_block
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
@@ -141,7 +141,7 @@ BEGIN
         SELECT CASE WHEN is_own THEN s.step END AS step, s.cell, s.neighbor, s.distance_m,
                (data).costs[s.step] AS cost
         FROM near, _block_steps(g, data, CASE WHEN NOT is_own
-            THEN ARRAY(SELECT _row_of(data, id) FROM unnest(rows) id) END) s
+            THEN ARRAY(SELECT _row_in(data, id) FROM unnest(rows) id) END) s
     ), rated AS MATERIALIZED (
         SELECT s.*, rise_m, s.cost / CASE WHEN is_walk THEN _walking_s(s.distance_m, rise_m)
                                           ELSE s.distance_m END AS rate
@@ -162,7 +162,7 @@ BEGIN
            array_agg(coalesce(out_rate, closed)), array_agg(coalesce(in_rate, closed)),
            array_agg(coalesce(out_cost, closed)), array_agg(coalesce(in_cost, closed)),
            array_agg(coalesce(next, 0)), array_agg(coalesce(base_length, 0)),
-           array_agg(coalesce(triangle_rate, closed))
+           array_agg(coalesce(triangle_rate, closed)), array_agg(coalesce(corner_rate, closed))
     INTO priced
     FROM (
         SELECT s.distance_m AS length, s.rise, s.out_rate, s.in_rate, s.next,
@@ -175,7 +175,9 @@ BEGIN
                           ELSE s.distance_m END AS in_cost,
                CASE WHEN s.mean + t.mean + base.mean < closed THEN least(
                    (s.mean + t.mean) / 2, 1.2 * least(s.mean, t.mean, base.mean),
-                   1.3 * least(s.in_rate, t.in_rate)) END AS triangle_rate
+                   1.3 * least(s.in_rate, t.in_rate)) END AS triangle_rate,
+               CASE WHEN s.out_rate + t.out_rate > base.out_rate
+                    THEN s.out_rate + t.out_rate - base.out_rate END AS corner_rate
         FROM generate_series(1, 6 * b.size) AS n
         LEFT JOIN side s ON s.step = n
         LEFT JOIN side t ON t.step = s.next
@@ -216,22 +218,38 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- Whether a meter in a cell costs the same in every direction.
+CREATE OR REPLACE FUNCTION hexdb._has_own_rate(
+    g hexdb._graph, blocks hexdb._ground_block[], slot integer, row_no integer
+) RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT NOT g.is_walk AND (g.priced_end IS NOT NULL
+        OR (blocks[slot]).out_rates[6 * row_no - 5 : 6 * row_no]
+         = (blocks[slot]).in_rates[6 * row_no - 5 : 6 * row_no])
+$$;
+
 -- The rate within a cell in some direction, which may be none. Infinite if no step is open.
 CREATE OR REPLACE FUNCTION hexdb._cell_rate(
-    priced_end text, blocks hexdb._ground_block[], slot integer, row_no integer, way hexdb._vector
+    g hexdb._graph, blocks hexdb._ground_block[], slot integer, row_no integer, way hexdb._vector
 ) RETURNS float8
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    rates CONSTANT float8[] := CASE priced_end
+    rates CONSTANT float8[] := CASE g.priced_end
         WHEN 'to' THEN (blocks[slot]).in_rates[6 * row_no - 5 : 6 * row_no]
         ELSE (blocks[slot]).out_rates[6 * row_no - 5 : 6 * row_no] END;
     stride _vector;
     weight float8;
     weights float8 := 0;
     total float8 := 0;
+    own float8;
 BEGIN
+    IF g.priced_end IS NULL AND _has_own_rate(g, blocks, slot, row_no) THEN
+        own := _least_of((blocks[slot]).corner_rates[6 * row_no - 5 : 6 * row_no]);
+        IF own < 'Infinity' THEN
+            RETURN own;
+        END IF;
+    END IF;
     FOR side IN 1 .. 6 LOOP
-        CONTINUE WHEN priced_end IS NOT NULL OR rates[side] >= 'Infinity';
+        CONTINUE WHEN g.priced_end IS NOT NULL OR rates[side] >= 'Infinity';
         stride := _stride(blocks[slot], 6 * row_no - 6 + side);
         weight := greatest(
             _dot(stride, way) / nullif(sqrt(_dot(stride, stride) * _dot(way, way)), 0) - 0.5, 1e-9);
@@ -272,7 +290,7 @@ DECLARE
     closed CONSTANT float8 := 'Infinity';
     way CONSTANT _vector := _plus(finish, start, -1);
     length_m CONSTANT float8 := _arc_m(g.is_plane, g.scale_m, sqrt(_dot(way, way)));
-    rate float8 := _cell_rate(g.priced_end, blocks, slot, row_no, way);
+    rate float8 := _cell_rate(g, blocks, slot, row_no, way);
     far_rate float8;
     rise_m float8 := 0;
     toll float8;
@@ -291,7 +309,7 @@ BEGIN
             RETURN closed;
         END IF;
         rise_m := rise_m + (blocks[slot]).rises[step];
-        far_rate := _cell_rate(g.priced_end, blocks, far_slot, far_row, way);
+        far_rate := _cell_rate(g, blocks, far_slot, far_row, way);
         IF rate + far_rate = closed THEN
             rate := least(rate, far_rate);
         ELSE

@@ -147,9 +147,11 @@ BEGIN
                 ceiling := footing.even_rate * rounding;
             ELSE
                 cost := cost + CASE
-                    WHEN g.priced_end IS NULL OR g.is_walk THEN best[node] - best[back]
-                    ELSE _link_cost(g, blocks, there.slot, there.row_no, point,
-                                    here.slot, here.row_no, last_point, true) END;
+                    WHEN _has_own_rate(g, blocks, there.slot, there.row_no)
+                        AND _has_own_rate(g, blocks, here.slot, here.row_no)
+                    THEN _link_cost(g, blocks, there.slot, there.row_no, point,
+                                    here.slot, here.row_no, last_point, true)
+                    ELSE best[node] - best[back] END;
                 leeway := 0.02;
             END IF;
             stations := array_append(

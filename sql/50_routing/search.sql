@@ -76,7 +76,7 @@ BEGIN
             blocks[slot] := hexdb._read_block(g, hexdb._block_of(cell));
         END IF;
         b := blocks[slot];
-        row_no := hexdb._row_of(b, cell);
+        row_no := hexdb._row_in(b, cell);
         IF row_no IS NULL THEN
             PERFORM hexdb._refuse_cell(map, cell);
         END IF;
@@ -127,7 +127,7 @@ BEGIN
         END IF;
         b := blocks[slot];
         row_no := CASE b.size WHEN hexdb._block_cells() THEN hexdb._index_in_block(cell) + 1
-                             ELSE hexdb._row_of(b, cell) END;
+                             ELSE hexdb._row_in(b, cell) END;
         IF b.ids[row_no] IS DISTINCT FROM cell THEN
             PERFORM hexdb._refuse_block(map, block_ids[slot]);
         END IF;
@@ -195,7 +195,7 @@ CREATE OR REPLACE FUNCTION hexdb._step_cost(b hexdb._block, cell bigint, neighbo
 RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    row_no integer := coalesce(hexdb._row_of(b, cell), 0);
+    row_no integer := coalesce(hexdb._row_in(b, cell), 0);
 BEGIN
     FOR step IN 6 * row_no - 5 .. 6 * row_no LOOP
         IF b.ids[b.neighbors[step]] = neighbor THEN

@@ -32,7 +32,7 @@ BEGIN
         IF n = 1 OR _block_of(cells[n]) <> _block_of(cells[n - 1]) THEN
             b := _read_block(g, _block_of(cells[n]));
         END IF;
-        row_no := _row_of(b, cells[n]);
+        row_no := _row_in(b, cells[n]);
         IF row_no IS NULL THEN
             PERFORM _refuse_cell(g.map, cells[n]);
         END IF;

@@ -80,7 +80,7 @@ BEGIN
     JOIN _barriers(g, ARRAY(
         SELECT DISTINCT p.cell FROM unnest(waypoints) p WHERE p.may_leave OR p.may_enter
     )) w USING (cell),
-    _row_of(data, p.cell) AS own, generate_series(0, 6) AS side,
+    _row_in(data, p.cell) AS own, generate_series(0, 6) AS side,
     LATERAL (SELECT CASE side WHEN 6 THEN own
                               ELSE data.neighbors[6 * own - 5 + side] END) AS far (row_no)
     WHERE far.row_no <> 0 AND _crosses(g.is_plane, p.point, _xyz(data.xyz, far.row_no), w.a, w.b)
@@ -95,6 +95,7 @@ SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     pieces _piece[] := '{}';
     turns _waypoint[] := '{}';
+    own bigint[];
 BEGIN
     IF g.has_roads THEN
         pieces := ARRAY(SELECT p FROM _roads_in(g, block) p);
@@ -105,7 +106,13 @@ BEGIN
             WHERE block IN (_block_of((p.a).cell), _block_of((p.b).cell)));
     END IF;
     IF g.has_marks THEN
-        turns := ARRAY(SELECT _turning_points(g, _block_cell_ids(g, block)));
+        own := _block_cell_ids(g, block);
+        g.has_marks := _has_barriers(g, own || ARRAY(
+            SELECT unnest(ARRAY[(p.a).cell, (p.b).cell]) FROM unnest(pieces) p
+            WHERE _block_of((p.a).cell) <> _block_of((p.b).cell)));
+    END IF;
+    IF g.has_marks THEN
+        turns := ARRAY(SELECT _turning_points(g, own));
     END IF;
     IF pieces = '{}' AND turns = '{}' THEN
         RETURN NULL;

@@ -156,6 +156,7 @@ check_cell(Survey *survey, const Ray *ray, int64_t cell, Stations *crossings)
     Vector ring[CELL_SIDES];
     Vector corners[CELL_SIDES];
     bool is_entered[CELL_SIDES]; /* the triangle round each corner */
+    bool is_walled = false;
     Vector center;
     int sides;
 
@@ -187,14 +188,20 @@ check_cell(Survey *survey, const Ray *ray, int64_t cell, Stations *crossings)
 
         if (!is_entered[before] && !is_entered[side] && !is_near(ray, from, corners[side], room))
             continue;
-        if (far == NO_ROW || !(block->costs[step] < INFINITY))
+        if (far == NO_ROW || block->costs[step] == INFINITY)
             return false;
+        is_walled |= isnan(block->costs[step]);
         measure =
             survey->per_step ? 1 : graph_distance_m(graph, block->points[far], block->points[row]);
         if (block->costs[step] > ray->ceiling * measure)
             return false;
         enqueue(survey, block->ids[far]);
         note_crossing(graph, ray, from, corners[side], room, cell, crossings);
+    }
+    if (is_walled)
+    {
+        RESERVE(graph->host, survey->walled, survey->walled_capacity, survey->walled_count + 1);
+        survey->walled[survey->walled_count++] = cell;
     }
     return true;
 }
@@ -215,7 +222,7 @@ line_is_clear(Survey *survey, const Station *a, const Station *b, double ceiling
     ray.arriving = is_plane ? ray.leaving : cross(ray.across, b->point);
 
     survey->line_number++;
-    survey->queued = 0;
+    survey->queued = survey->walled_count = 0;
     enqueue(survey, a->cell);
     for (int head = 0; head < survey->queued; head++)
     {
@@ -223,5 +230,8 @@ line_is_clear(Survey *survey, const Station *a, const Station *b, double ceiling
         if (!check_cell(survey, &ray, survey->queue[head], crossings))
             return false;
     }
-    return *last_seen(survey, b->cell) == survey->line_number;
+    return *last_seen(survey, b->cell) == survey->line_number
+           && (survey->walled_count == 0
+               || !host_crosses_wall(survey->graph->host, survey->walled, survey->walled_count,
+                                     a->point, b->point));
 }

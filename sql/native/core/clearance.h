@@ -26,7 +26,7 @@ typedef struct Survey
 {
     Graph *graph;
     bool per_step;    /* whether ceilings are on a step's cost, not on its cost per meter */
-    bool is_strict;   /* whether all the steps round a triangle that a line enters must be open */
+    bool is_strict;   /* whether all the steps round a triangle that a line enters count */
     double clearance; /* how near a line may come to a closed side, in lengths of a step */
     const int64_t *odd_cells;
     int odd_count;
@@ -40,6 +40,9 @@ typedef struct Survey
     int64_t *queue;
     int queued;
     size_t queue_capacity;
+    int64_t *walled; /* the cells passed that have a wall in one of their triangles */
+    int walled_count;
+    size_t walled_capacity;
 } Survey;
 
 extern void stations_add(Host *host, Stations *stations, Station station);

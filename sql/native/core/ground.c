@@ -118,22 +118,32 @@ ring_read(const Ground *ground, GraphBlock *block, int row, Ring *ring)
                       : read_sides(ground->graph, rules_of(ground, false), block, row, ring->sides);
 }
 
-double
-triangle_rate(const Ground *ground, const Side *a, const Side *b, double *base_m)
+/* The side from one neighbor to the next. False if they are no neighbors of each other. */
+static ALWAYS_INLINE bool
+measure_base(const Ground *ground, const Side *a, const Side *b, Side *base)
 {
     int there = side_toward(a->block, a->row, b->block, b->row,
                             a->back_number > 0 ? a->back_number - 1 : 5);
     int back = side_toward(b->block, b->row, a->block, a->row,
                            b->back_number < 5 ? b->back_number + 1 : 0);
+
+    if (there == NO_STEP || back == NO_STEP)
+        return false;
+    *base = ground->is_walk
+                ? measure(rules_of(ground, true), a->block, a->row, there, b->block, b->row, back)
+                : measure(rules_of(ground, false), a->block, a->row, there, b->block, b->row, back);
+    return true;
+}
+
+double
+triangle_rate(const Ground *ground, const Side *a, const Side *b, double *base_m)
+{
     double sums[3];
     double rate;
     Side base;
 
-    if (there == NO_STEP || back == NO_STEP)
+    if (!measure_base(ground, a, b, &base))
         return INFINITY;
-    base = ground->is_walk
-               ? measure(rules_of(ground, true), a->block, a->row, there, b->block, b->row, back)
-               : measure(rules_of(ground, false), a->block, a->row, there, b->block, b->row, back);
     *base_m = base.length_m;
     sums[0] = a->out_rate + a->in_rate;
     sums[1] = b->out_rate + b->in_rate;
@@ -144,6 +154,35 @@ triangle_rate(const Ground *ground, const Side *a, const Side *b, double *base_m
     return LEAST(rate, 1.3 * LEAST(a->in_rate, b->in_rate));
 }
 
+bool
+has_own_rate(const Ground *ground, const Ring *ring)
+{
+    bool is_two_way = true;
+
+    for (const Side *side = ring->sides; side < ring->sides + ring->count; side++)
+        is_two_way &=
+            side->out_rate == side->in_rate || (isnan(side->out_rate) && isnan(side->in_rate));
+    return !ground->is_walk && (ground->priced_end != PRICED_BY_DIRECTION || is_two_way);
+}
+
+/* If each step has the mean rate of its ends, a triangle's sides give those of its corners. */
+static double
+rate_by_triangles(const Ground *ground, const Ring *ring)
+{
+    double lowest = INFINITY;
+
+    for (int i = 0; i < ring->count; i++)
+    {
+        const Side *a = &ring->sides[i];
+        const Side *b = &ring->sides[(i + 1) % ring->count];
+        Side base;
+
+        if (measure_base(ground, a, b, &base) && a->out_rate + b->out_rate > base.out_rate)
+            lowest = LEAST(lowest, a->out_rate + b->out_rate - base.out_rate);
+    }
+    return lowest;
+}
+
 /* The rate within a cell in some direction, which may be none. Infinite if no step is open. */
 static double
 cell_rate(const Ground *ground, const Ring *ring, Vector direction)
@@ -152,6 +191,9 @@ cell_rate(const Ground *ground, const Ring *ring, Vector direction)
     double sum = 0;
     double weights = 0;
 
+    if (ground->priced_end == PRICED_BY_DIRECTION && has_own_rate(ground, ring)
+        && (lowest = rate_by_triangles(ground, ring)) < INFINITY)
+        return lowest;
     for (const Side *side = ring->sides; side < ring->sides + ring->count; side++)
     {
         Vector stride = minus(side_center(side), ring_center(ring));

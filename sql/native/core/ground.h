@@ -59,6 +59,9 @@ extern double triangle_rate(const Ground *ground, const Side *a, const Side *b, 
 extern double link_cost(const Ground *ground, const Ring *near, Vector from, const Ring *far,
                         Vector to, bool serves_place);
 
+/* Whether a meter in a cell costs the same in every direction. */
+extern bool has_own_rate(const Ground *ground, const Ring *ring);
+
 /* What a meter costs in a cell, on the level. */
 extern double level_rate(const Ground *ground, const Ring *ring);
 

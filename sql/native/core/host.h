@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arithmetic.h"
+
 typedef struct Host Host;
 struct GraphBlock;
 
@@ -28,6 +30,9 @@ extern void host_free(Host *host, void *memory);
 
 /* Fill in the block with this `id`, or leave it empty if the map has none such. */
 extern void host_read_block(Host *host, struct GraphBlock *block);
+
+/* Whether the short way between two points crosses a wall that stands near one of some cells. */
+extern bool host_crosses_wall(Host *host, const int64_t *cells, int count, Vector from, Vector to);
 
 /* Every loop whose length the input sets calls this, so that the user can cancel it. */
 extern void host_check_cancel(void);

@@ -115,7 +115,6 @@ journey_to(Front *front, Survey *survey, NodeId target)
     const Ground *ground = &front->ground;
     Graph *graph = ground->graph;
     const Visit *visits = front->search.visits;
-    bool has_cell_rates = ground->priced_end != PRICED_BY_DIRECTION && !ground->is_walk;
     Journey journey = {0};
     Footing here = footing_of(front, target);
     Station last = {here.at.point, here.at.block->ids[here.at.row], FIXED};
@@ -148,9 +147,10 @@ journey_to(Front *front, Survey *survey, NodeId target)
             station.ceiling = there.even_rate * ROUNDING;
         else
         {
-            journey.cost += has_cell_rates ? link_cost(ground, &there.ring, station.point,
-                                                       &here.ring, last.point, true)
-                                           : visits[node].cost - visits[back].cost;
+            journey.cost +=
+                has_own_rate(ground, &there.ring) && has_own_rate(ground, &here.ring)
+                    ? link_cost(ground, &there.ring, station.point, &here.ring, last.point, true)
+                    : visits[node].cost - visits[back].cost;
             leeway = LEEWAY;
         }
         stations_add(graph->host, &stations, last = station);

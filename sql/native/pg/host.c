@@ -13,7 +13,10 @@
 #include "../core/waypoints.h"
 #include "host.h"
 
-/* Every statement takes $1 the graph, $2 an ID, $3 the map, $4 its build and $5 the profile. */
+/*
+ * Every statement takes $1 the graph, $2 an ID, $3 the map, $4 its build, $5 the profile, and lists
+ * of IDs, $6, and of numbers, $7.
+ */
 typedef struct Statement
 {
     const char *text;
@@ -25,20 +28,34 @@ static Statement select_block = {
     "SELECT size, ids, neighbors, edges, xyz, (SELECT costs FROM hexdb.cost_blocks"
     " WHERE build = $4 AND profile = $5 AND block = $2)"
     " FROM hexdb.graph_blocks WHERE build = $4 AND block = $2"};
-static Statement select_marks = {"SELECT hexdb._marked_parts($1, $2) AS parts"};
+static Statement select_marks = {"SELECT hexdb._marked_parts($1, $6) AS parts"};
 static Statement select_marked_costs = {"SELECT (hexdb._read_block($1, $2)).costs"};
 static Statement select_heights = {"SELECT hexdb._block_heights($1, $2) AS heights"};
 static Statement select_waypoints = {"SELECT * FROM hexdb._block_waypoints($1, $2)"};
+static Statement select_crossing = {"SELECT WHERE hexdb._crosses_wall($1, $6, $7)"};
 static Statement refuse_cell = {"SELECT hexdb._refuse_cell($3, $2)"};
 static Statement refuse_block = {"SELECT hexdb._refuse_block($3, $2)"};
 
 /* Run a statement, and tell whether it gave a row. SPI must be connected. */
 static bool
-run(Host *host, Statement *statement, int64 id)
+run_with(Host *host, Statement *statement, int64 id, Datum ids, Datum numbers)
 {
-    Oid types[] = {host->record.fields->tdtypeid, INT8OID, TEXTOID, INT8OID, TEXTOID};
-    Datum values[] = {PointerGetDatum(host->record.tuple.t_data), Int64GetDatum(id), host->map,
-                      host->build, host->profile};
+    Oid types[] = {host->record.fields->tdtypeid,
+                   INT8OID,
+                   TEXTOID,
+                   INT8OID,
+                   TEXTOID,
+                   INT8ARRAYOID,
+                   FLOAT8ARRAYOID};
+    Datum values[] = {PointerGetDatum(host->record.tuple.t_data),
+                      Int64GetDatum(id),
+                      host->map,
+                      host->build,
+                      host->profile,
+                      ids,
+                      numbers};
+    char nulls[] = {
+        ' ', ' ', ' ', ' ', host->profile ? ' ' : 'n', ids ? ' ' : 'n', numbers ? ' ' : 'n'};
 
     if (statement->record_type != types[0])
     {
@@ -50,10 +67,15 @@ run(Host *host, Statement *statement, int64 id)
         statement->plan = plan;
         statement->record_type = types[0];
     }
-    if (SPI_execute_plan(statement->plan, values, host->profile ? "     " : "    n", true, 1)
-        != SPI_OK_SELECT)
+    if (SPI_execute_plan(statement->plan, values, nulls, true, 1) != SPI_OK_SELECT)
         elog(ERROR, "could not run \"%s\"", statement->text);
     return SPI_processed > 0;
+}
+
+static bool
+run(Host *host, Statement *statement, int64 id)
+{
+    return run_with(host, statement, id, 0, 0);
 }
 
 /* One call */
@@ -145,6 +167,18 @@ host_fail(Host *host, Failure failure, int64_t id)
     elog(ERROR, "cannot use " INT64_FORMAT, (int64) id);
 }
 
+bool
+host_crosses_wall(Host *host, const int64_t *cells, int count, Vector from, Vector to)
+{
+    bool crosses;
+
+    SPI_connect();
+    crosses = run_with(host, &select_crossing, 0, list_of(cells, count, INT8OID),
+                       list_of((Vector[]){from, to}, 6, FLOAT8OID));
+    SPI_finish();
+    return crosses;
+}
+
 /* Copy a list from the row that SPI has just returned. */
 static void
 copy_list(Host *host, GraphBlock *block, void *to, const char *name, Oid type, int count)
@@ -185,36 +219,52 @@ copy_block(Host *host, GraphBlock *block)
     copy_costs(host, block);
 }
 
-/* For each cell of a block, whether a part that shares its ID's upper bits is marked. */
-static bool *
-marked_cells(Host *host, GraphBlock *block)
+/*
+ * Give each block that a block's rows lie in its `host_state`: for each cell, whether a part that
+ * shares its ID's upper bits is marked. One query serves them all.
+ */
+static void
+read_marks(Host *host, const GraphBlock *block)
 {
-    if (block->host_state == NULL)
-    {
-        bool *is_marked = MemoryContextAllocZero(host->memory, BLOCK_CELLS * sizeof(bool));
-        const int64 *parts;
-        int count;
-        Row row;
+    int64 *unknown = palloc(block->row_count * sizeof(int64));
+    const int64 *parts;
+    int count = 0;
+    Row row;
 
-        run(host, &select_marks, block->id);
-        row = row_from_spi();
-        parts = list_argument(row_value(&row, "parts", INT8ARRAYOID), INT8OID, &count);
-        for (int i = 0; i < count; i++)
-            is_marked[index_in_block(parts[i])] = true;
-        block->host_state = is_marked;
+    for (int i = 0; i < block->row_count; i = Max(i + 1, block->size))
+    {
+        GraphBlock *near = graph_find(&host->graph, i == 0 ? block->id : block_of(block->ids[i]));
+
+        if (near->host_state != NULL)
+            continue;
+        near->host_state = MemoryContextAllocZero(host->memory, BLOCK_CELLS * sizeof(bool));
+        unknown[count++] = near->id;
     }
-    return block->host_state;
+    if (count == 0)
+        return;
+    run_with(host, &select_marks, 0, list_of(unknown, count, INT8OID), 0);
+    row = row_from_spi();
+    parts = list_argument(row_value(&row, "parts", INT8ARRAYOID), INT8OID, &count);
+    for (int i = 0; i < count; i++)
+    {
+        bool *is_marked = graph_find(&host->graph, block_of(parts[i]))->host_state;
+
+        if (is_marked)
+            is_marked[index_in_block(parts[i])] = true;
+    }
 }
 
 /* Whether a mark may touch one of the block's steps. Those of its halo lie in other blocks. */
 static bool
 is_marked(Host *host, const GraphBlock *block)
 {
+    read_marks(host, block);
     for (int row = 0; row < block->row_count; row++)
     {
-        int64 cell = block->ids[row];
+        const GraphBlock *home =
+            row < block->size ? block : graph_find(&host->graph, block_of(block->ids[row]));
 
-        if (marked_cells(host, graph_find(&host->graph, block_of(cell)))[index_in_block(cell)])
+        if (((bool *) home->host_state)[index_in_block(block->ids[row])])
             return true;
     }
     return false;

@@ -29,8 +29,10 @@ def test_nor_on_any_solid(load, tx, shape, projection):
     scene.assert_rules(lambda a, b: 0.99 * apart_m(a, b))
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_the_cost_is_the_rate_summed_along_the_line(load, tx, seed):
+@pytest.mark.parametrize(
+    ("seed", "rate"), [(0, "(from_cell.rate + to_cell.rate) / 2"), (1, "to_cell.rate")]
+)
+def test_the_cost_is_the_rate_summed_along_the_line(load, tx, seed, rate):
     rng = np.random.default_rng(seed)
     stored = field(load, tx, 26)
     cells = np.sort(stored.cover(shapely.box(-1e4, -1e4, 1e4, 1e4)))
@@ -41,7 +43,7 @@ def test_the_cost_is_the_rate_summed_along_the_line(load, tx, seed):
     )
     rates = np.exp(waves / 2) if seed % 2 else np.ceil(np.exp(waves / 2))  # smooth, or in classes
     stored.ingest("rate", cells, values=rates, progress=False)
-    stored.create_profile("rough", "edge.distance_m * to_cell.rate")
+    stored.create_profile("rough", f"edge.distance_m * {rate}")
     start, *ends = map(tuple, centers(stored, rng.choice(cells, 6)))
 
     surface = stored.cost_surface([start], profile="rough")

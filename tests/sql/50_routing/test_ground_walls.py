@@ -27,7 +27,9 @@ def test_the_way_round_a_wall_is_two_straight_pieces(load, tx, turn):
     stored.add_wall(LineString([tip, tip + polar(turn - 90, 4000)]))
     start, end = polar(turn + 215, 1700), polar(turn - 40, 1500)
     journey = stored.travel(tuple(start), tuple(end))
-    assert journey.cost == pytest.approx(length(start, tip, end), rel=0.01)
+    assert journey.cost == pytest.approx(length(start, tip, end), abs=5)
+    close = tip + polar(turn - 92, 600), tip + polar(turn - 85, 400)
+    assert stored.travel(*map(tuple, close)).cost == pytest.approx(1000, abs=5)
     assert journey.geom.distance(Point(tip)) < 5
 
     surface = stored.cost_surface([tuple(start)])
@@ -108,7 +110,7 @@ def test_what_a_query_avoids_is_closed_to_it_alone(load, tx):
     square = shapely.box(-410, -800, 390, 520)
     around = stored.travel(*ends, avoid=square)
     tight = length(ends[0], (-410, 520), (390, 520), ends[1])
-    assert tight < around.cost < tight + 80  # along a wall, the way keeps to the next centers
+    assert tight < around.cost < tight + 12  # it gives each corner a berth of 2 m
     assert not around.geom.intersects(square)
     assert stored.travel(*ends).cost == pytest.approx(3000)
     assert stored.travel((0, 0), (100, 0), avoid=square).status == "unreachable"
