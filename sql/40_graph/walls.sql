@@ -145,7 +145,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 $$;
 
 -- Whether a wall near some cells stands between two points, which are three numbers each, or has a
--- vertex within `margin` spacings of the way. Blocked cells do not count: a place may leave them.
+-- vertex within `margin` spacings of the way, but for one that it turns round at either end. Blocked
+-- cells do not count: a place may leave them.
 CREATE OR REPLACE FUNCTION hexdb._crosses_wall(
     g hexdb._graph, cells bigint[], ends float8[], margin float8 DEFAULT 0.005
 ) RETURNS boolean
@@ -157,15 +158,15 @@ DECLARE
     room CONSTANT float8 := margin * (_map(g.map)).spacing_m / g.scale_m;
     across CONSTANT _vector :=
         _cross_product(CASE WHEN g.is_plane THEN '(0, 0, 1)' ELSE p END, _plus(q, p, -1));
-    width CONSTANT float8 := room * sqrt(_dot(across, across));
+    length CONSTANT float8 := nullif(sqrt(_dot(across, across)), 0);
 BEGIN
     RETURN EXISTS (
         SELECT FROM (
             SELECT DISTINCT w.a, w.b FROM _barriers(g, cells) w WHERE _kind(w.part) = 'edge') w
         WHERE _crosses(g.is_plane, p, q, w.a, w.b) OR EXISTS (
             SELECT FROM (VALUES (w.a), (w.b)) AS vertex (point)
-            WHERE abs(_dot(across, _plus(point, p, -1))) < width
-              AND _nearest_share(point, p, q) NOT IN (0, 1)));
+            WHERE abs(_dot(across, _plus(point, p, -1))) < room * length
+              AND abs(_nearest_share(point, p, q) - 0.5) < 0.5 - 6 * room / length));
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._is_behind_wall(
