@@ -16,7 +16,7 @@ BEGIN
     END IF;
     PERFORM _lock_map(map, 'mark');
     PERFORM _profile(map, coalesce(profile, 'distance'));
-    PERFORM set_config('hexdb.wall_lines', coalesce(lines::text, ''), true);
+    PERFORM set_config('hexdb.wall_lines', _flat_walls(lines)::text, true);
     WITH added AS (
         INSERT INTO marks AS m (map, part, kind, value, profile, scenario, label)
         SELECT map, given.part, kind, value, profile, scenario, label

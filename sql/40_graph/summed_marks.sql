@@ -144,8 +144,8 @@ BEGIN
     END IF;
     IF TG_OP = 'INSERT' THEN
         INSERT INTO wall_lines SELECT m.id, w.segments
-        FROM unnest(nullif(current_setting('hexdb.wall_lines', true), '')::_wall[]) w
-        JOIN unnest(added) m ON m.part = w.edge AND m.kind = 'wall' WHERE w.segments IS NOT NULL;
+        FROM _unflat_walls(nullif(current_setting('hexdb.wall_lines', true), '')::float8[]) w
+        JOIN unnest(added) m ON m.part = w.edge AND m.kind = 'wall';
     END IF;
     DELETE FROM wall_lines l WHERE l.mark = ANY (ARRAY(  -- a wall that is moved loses its line too
         SELECT id FROM (SELECT id, map, part FROM unnest(removed)

@@ -35,6 +35,7 @@ CREATE OR REPLACE FUNCTION hexdb._walls_along(
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
+    size CONSTANT float8 := _spacing_m(grid) / 200 / coalesce(grid.radius_m, grid.meters_per_unit);
     keeps_line CONSTANT boolean := ST_NPoints(geom) <= 2000000;  -- more would not fit in one value
 BEGIN
     IF NOT keeps_line THEN
@@ -43,8 +44,16 @@ BEGIN
     END IF;
     RETURN ARRAY(
         WITH sample AS MATERIALIZED (
-            SELECT t.ordinality AS n, t.line, t.part, t.edge, _nudged(grid, t.point) AS point
-            FROM _trace(map, geom, 'corner') WITH ORDINALITY t
+            -- Of a run of samples in one small box, only those at a crossing or an end are kept.
+            SELECT n, line, part, edge, _nudged(grid, point) AS point FROM (
+                SELECT *, box = lag(box) OVER w AND edge IS NULL
+                    AND lead(part) OVER w = part AS is_spare
+                FROM _trace(map, geom, 'corner')
+                    WITH ORDINALITY AS t (member, line, point, part, edge, is_vertex, n),
+                LATERAL (SELECT ARRAY[floor((point).x / size), floor((point).y / size),
+                                      floor((point).z / size)] AS box) b
+                WINDOW w AS (PARTITION BY line ORDER BY n)
+            ) traced WHERE is_spare IS NOT TRUE
         ), segment AS (
             -- The last crossing so far and the next, each as {its sample, its edge}.
             SELECT n, part, edge, lag(point) OVER onward AS a, point AS b, last, next,
@@ -71,6 +80,26 @@ BEGIN
         GROUP BY owner ORDER BY min(n) FILTER (WHERE edge IS NOT NULL)
     );
 END $$;
+
+-- Walls as a list of seven numbers a segment, its edge and its ends, which is far more compact as
+-- text than rows are. An edge whose line has no length there has NaN for its ends.
+CREATE OR REPLACE FUNCTION hexdb._flat_walls(walls hexdb._wall[]) RETURNS float8[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
+    SELECT ARRAY(
+        SELECT coalesce(number, 'NaN') FROM (
+            SELECT unnest(ARRAY[w.edge, (s.a).x, (s.a).y, (s.a).z, (s.b).x, (s.b).y, (s.b).z])
+            FROM unnest(walls) w LEFT JOIN unnest(w.segments) s ON true
+            WHERE w.segments IS NOT NULL) AS numbers (number))
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._unflat_walls(flat float8[])
+RETURNS TABLE (edge bigint, segments hexdb._segment[])
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
+    SELECT flat[n]::bigint, coalesce(array_agg(ROW(
+        NULL, ROW(flat[n + 1], flat[n + 2], flat[n + 3]), ROW(flat[n + 4], flat[n + 5], flat[n + 6])
+    )::_segment) FILTER (WHERE flat[n + 1] <> 'NaN'), '{}')
+    FROM generate_series(1, cardinality(flat), 7) AS n GROUP BY 1
+$$;
 
 -- The effects of walls and blocks that may reach into some cells, on any map.
 CREATE OR REPLACE FUNCTION hexdb._effects_near(cells bigint[]) RETURNS SETOF hexdb.mark_effects
@@ -159,10 +188,15 @@ DECLARE
     across CONSTANT _vector :=
         _cross_product(CASE WHEN g.is_plane THEN '(0, 0, 1)' ELSE p END, _plus(q, p, -1));
     length CONSTANT float8 := nullif(sqrt(_dot(across, across)), 0);
+    level CONSTANT float8 := _dot(across, p);
+    near CONSTANT float8 := length * (room + 1e-9 * sqrt(_dot(p, p)));  -- with room for rounding
 BEGIN
     RETURN EXISTS (
         SELECT FROM (
-            SELECT DISTINCT w.a, w.b FROM _barriers(g, cells) w WHERE _kind(w.part) = 'edge') w
+            SELECT DISTINCT w.a, w.b FROM _barriers(g, cells) w, LATERAL (
+                SELECT _dot(across, w.a) - level AS a, _dot(across, w.b) - level AS b OFFSET 0) aside
+            WHERE _kind(w.part) = 'edge'
+              AND least(aside.a, aside.b) <= near AND greatest(aside.a, aside.b) >= -near) w
         WHERE _crosses(g.is_plane, p, q, w.a, w.b) OR EXISTS (
             SELECT FROM (VALUES (w.a), (w.b)) AS vertex (point)
             WHERE abs(_dot(across, _plus(point, p, -1))) < room * length

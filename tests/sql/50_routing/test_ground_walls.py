@@ -149,3 +149,13 @@ def test_a_short_line_across_a_wall_is_a_door(load, tx):
         door = stored.add_door(LineString([(10, y), (50, y + 5)]))
         assert stored.travel((-400, 0), (400, 0)).status == "ok"
         stored.remove_marks(door)
+
+
+def test_a_dense_line_is_kept_to_a_hundredth_of_a_spacing(load, tx):
+    stored = field(load, tx, 8)
+    y = np.linspace(-900, 900, 9001)
+    stored.add_wall(LineString(np.column_stack([20 + 30 * np.sin(y / 200), y])))
+    kept = tx.exec_driver_sql("SELECT sum(cardinality(segments)) FROM hexdb.wall_lines").scalar()
+    assert kept < len(y) / 2
+    banks = stored.travel_matrix([(-300, 0)], [(19, 0), (21, 0)])
+    assert [entry.status for entry in banks] == ["ok", "unreachable"]

@@ -126,6 +126,7 @@ def random_damage(rng):
     return f"UPDATE hexdb.{table} SET {change} WHERE build = (hexdb._map(%s)).build AND block = %s"
 
 
+@pytest.mark.filterwarnings("ignore:Left out")
 @pytest.mark.parametrize("name", ["icosahedron", "board"])
 def test_fuzzed_blocks_never_bring_the_server_down(load, tx, name):
     session = open_map(load, tx, name)
