@@ -22,6 +22,10 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT '{wall,door,one_way,blocked,factor}'::text[]
 $$;
 
+-- Above every ID. What a query avoids has it, and so overrules every mark and road.
+CREATE OR REPLACE FUNCTION hexdb._last_id() RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 9223372036854775807 $$;
+
 -- Within these limits, no cost overflows or underflows.
 CREATE OR REPLACE FUNCTION hexdb._is_fair_factor(factor float8) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT factor = 0 OR factor BETWEEN 1e-100 AND 1e100 $$;

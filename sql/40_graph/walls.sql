@@ -6,10 +6,6 @@
 
 COMMENT ON TABLE hexdb.wall_lines IS 'Internal: the stretch of line that each wall was made from.';
 
--- The ID of what a query avoids, which overrules every mark and road.
-CREATE OR REPLACE FUNCTION hexdb._last_id() RETURNS bigint
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 9223372036854775807 $$;
-
 -- Whether the short way from p to q crosses that from a to b: each has an end on either side of
 -- the other. A point on a line counts as to its right, so nothing slips through a shared vertex.
 CREATE OR REPLACE FUNCTION hexdb._crosses(
