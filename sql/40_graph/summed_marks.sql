@@ -136,12 +136,12 @@ BEGIN
         DELETE FROM wall_lines;
         RETURN NULL;
     END IF;
-    IF TG_OP <> 'INSERT' THEN
-        EXECUTE 'SELECT array_agg(ROW(m.*)::marks) FROM old_rows m' INTO removed;
-    END IF;
-    IF TG_OP <> 'DELETE' THEN
-        EXECUTE 'SELECT array_agg(ROW(m.*)::marks) FROM new_rows m' INTO added;
-    END IF;
+    -- Each trigger has only the tables of its own event.
+    EXECUTE format(
+        'SELECT ARRAY(SELECT ROW(m.*)::marks FROM %s m), ARRAY(SELECT ROW(m.*)::marks FROM %s m)',
+        CASE TG_OP WHEN 'INSERT' THEN '(TABLE new_rows LIMIT 0)' ELSE 'old_rows' END,
+        CASE TG_OP WHEN 'DELETE' THEN '(TABLE old_rows LIMIT 0)' ELSE 'new_rows' END
+    ) INTO removed, added;
     IF TG_OP = 'INSERT' THEN
         INSERT INTO wall_lines SELECT m.id, w.segments
         FROM _unflat_walls(nullif(current_setting('hexdb.wall_lines', true), '')::float8[]) w
