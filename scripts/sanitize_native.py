@@ -19,6 +19,7 @@ import psycopg
 from hexdb.db import compiler
 from hexdb.db.compiler import Installation
 from hexdb.db.server import EmbeddedServer
+from hexdb.db.server.programs import Programs
 from hexdb.db.server.sockets import Socket
 from hexdb.db.server.system import Account
 
@@ -63,14 +64,16 @@ def build(server: EmbeddedServer, folder: Path) -> None:
 def sanitized_server(server: EmbeddedServer, folder: Path) -> Iterator[str]:
     """Start the server's data again, with the sanitizers' runtime and the library in `folder`."""
     server.ensure()
-    data = server.home / f"data-{server.status().major}"
+    major = server.status().major
+    assert major is not None
+    data = server.home / f"data-{major}"
     server.stop()
 
     account, private = Account.for_server(), folder / "private"
     account.make_private_folder(private)
     # The sanitizer follows PostGIS's exceptions only if the C++ library is there from the start.
     runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
-    environment = {
+    environment = Programs(server.bin("pg_ctl").parent, major).environment | {
         "PATH": os.defpath,
         "LD_PRELOAD": f"{runtime} libstdc++.so.6",
         "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=0",
