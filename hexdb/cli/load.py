@@ -40,7 +40,7 @@ def load(
     water: Annotated[
         str | None,
         typer.Option(
-            metavar="FILE|none",
+            metavar="shoreline|FILE|none",
             help="Polygons or a mask raster. By default, what lies below the sea level.",
         ),
     ] = None,

@@ -31,7 +31,8 @@ DAMAGED = "It may be truncated, corrupt or not a raster: fetch or export it agai
 _SIDECARS = (".xml", ".ovr", ".msk", ".prj", ".tfw", ".hdr", ".txt", ".md", ".json", ".pdf")
 _ZARR_FILES = ("zarr.json", ".zgroup")
 _PATIENCE_S = 60
-_BUILT_IN = {"etopo5": Path(__file__).parent / "data" / "etopo5.tif"}
+_DATA = Path(__file__).parent / "data"
+_BUILT_IN = {"etopo5": _DATA / "etopo5.tif", "shoreline": _DATA / "shoreline.tif"}
 _GDAL_NAME = re.compile(r"/vsi|[A-Za-z][\w+]+:")  # a URL, /vsizip/..., NETCDF:...; not C:
 _PASSWORD = re.compile(
     r"(?<=://)[^/\s]*@"  # in a URL
@@ -54,7 +55,7 @@ class Source:
     @classmethod
     def find(cls, given: PathLike) -> "Source":
         text = os.fspath(given)
-        path = _BUILT_IN.get(text) or Path(text).expanduser()
+        path = _built_in(text) or Path(text).expanduser()
         if _GDAL_NAME.match(text) and not os.path.exists(path):  # noqa: PTH110 (never raises)
             return cls(text)
         try:
@@ -160,6 +161,11 @@ class Source:
         return InputError(f"Cannot read {self.name}: {cause.rstrip('. ')}.", hint)
 
 
+def _built_in(name: str) -> Path | None:
+    """A user's own file or folder called "shoreline" comes first: it was readable by that name."""
+    return None if name == "shoreline" and Path(name).exists() else _BUILT_IN.get(name)
+
+
 def _fetch(url: str) -> Any:
     from urllib import request
 
@@ -231,7 +237,7 @@ def is_raster_name(name: str) -> bool:
 
 
 def _expand(text: str) -> list[str]:
-    if text in _BUILT_IN or _GDAL_NAME.match(text):
+    if _built_in(text) or _GDAL_NAME.match(text):
         return [text]
     path = Path(text).expanduser()
     is_one_raster = path.suffix == ".zarr" or _is_zarr_folder(path) or (path / "hdr.adf").exists()

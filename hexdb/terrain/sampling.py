@@ -48,8 +48,8 @@ class Terrain:
     """Where a map's heights and water come from. Checked when made; safe to pickle and share.
 
     `elevation` is "etopo5", rasters (a path, URL, folder, glob or list), a function of
-    longitudes and latitudes, or None for flat land. `water` is polygons, a mask raster,
-    "none", or None for whatever lies below `sea_level`. `crs` serves the files that declare
+    longitudes and latitudes, or None for flat land. `water` is "shoreline", polygons, a mask
+    raster, "none", or None for whatever lies below `sea_level`. `crs` serves the files that declare
     none; `z_scale` is the meters in one unit of elevation; `variable` picks a variable or band.
     """
 

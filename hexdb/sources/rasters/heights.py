@@ -37,6 +37,11 @@ def in_meters(tiles: list[Tile], z_scale: float | None) -> list[Tile]:
 
 
 def _in_meters(tile: Tile, z_scale: float | None) -> Tile:
+    if tile.source.name == "shoreline":
+        raise InputError(
+            "The shoreline is a mask of the sea, and has no heights.",
+            "Give it to --water (water= in Python).",
+        )
     factor = _declared_factor(tile) if z_scale is None else z_scale
     voids: tuple[float, ...]
     voids = _VOIDS if (tile.scale, tile.offset, abs(factor)) == (1, 0, 1) else _VOIDS[:1]
