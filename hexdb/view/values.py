@@ -1,6 +1,7 @@
 """The values of many parts at once, as arrays."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from hexdb.db.queries.base import MapBase
@@ -48,13 +49,15 @@ def field(stored: MapBase, name: str) -> Field:
     return known[name]
 
 
-def read(stored: MapBase, kind: Kind, columns: Sequence[str], ids: Ints) -> tuple[Bools, Floats]:
+def read(
+    stored: MapBase, kind: Kind, columns: Sequence[str], ids: Ints, as_of: datetime | None = None
+) -> tuple[Bools, Floats]:
     """Which of these parts are stored, and their values by column, with NaN for NULL.
 
     The IDs may have any shape, repeat, and be 0. The names must be those of `fields`.
     """
     with stored.link.transaction() as connection:
-        return reading.values(connection, stored.name, kind, columns, ids)
+        return reading.values(connection, stored.name, kind, columns, ids, as_of)
 
 
 def border_cells(stored: MapBase) -> Ints:
