@@ -33,7 +33,8 @@ CREATE TABLE cost_blocks (
     block bigint NOT NULL,
     min_rate double precision NOT NULL,
     costs double precision[] NOT NULL,
-    PRIMARY KEY (build, profile, block)
+    slice timestamp with time zone NOT NULL DEFAULT '-infinity'::timestamp with time zone,
+    PRIMARY KEY (build, profile, slice, block)
 );
 
 CREATE TABLE door_rates (
@@ -153,6 +154,16 @@ CREATE TABLE marks (
 );
 CREATE INDEX marks_part_idx ON marks USING btree (map, part);
 
+CREATE TABLE profile_slices (
+    map text NOT NULL,
+    profile text NOT NULL,
+    slice timestamp with time zone NOT NULL,
+    layer_times jsonb NOT NULL,
+    min_rate double precision,
+    PRIMARY KEY (map, profile, slice),
+    FOREIGN KEY (map, profile) REFERENCES profiles(map, name) ON DELETE CASCADE
+);
+
 CREATE TABLE profiles (
     map text NOT NULL,
     name text NOT NULL,
@@ -167,7 +178,7 @@ CREATE TABLE profiles (
     base text,
     factor_sql text,
     own_passable_sql text,
-    slices jsonb,
+    timed boolean NOT NULL DEFAULT false,
     PRIMARY KEY (map, name),
     FOREIGN KEY (map) REFERENCES maps(name) ON DELETE CASCADE,
     FOREIGN KEY (map, base) REFERENCES profiles(map, name)
@@ -225,7 +236,8 @@ CREATE TABLE stale_profiles (
     profile text NOT NULL,
     changed_by xid8 NOT NULL DEFAULT pg_current_xact_id(),
     blocks int8multirange NOT NULL DEFAULT '{(,)}'::int8multirange,
-    PRIMARY KEY (map, profile, changed_by),
+    layer_times jsonb NOT NULL DEFAULT '{}'::jsonb,
+    PRIMARY KEY (map, profile, changed_by, layer_times),
     FOREIGN KEY (map, profile) REFERENCES profiles(map, name) ON DELETE CASCADE
 );
 
@@ -277,7 +289,12 @@ CREATE TYPE _graph AS (
     avoided_edges bigint[],
     avoided_walls _wall[],
     pieces _piece[],
-    piece_blocks bigint[]
+    piece_blocks bigint[],
+    slice timestamp with time zone,
+    slices timestamp with time zone[],
+    slice_starts double precision[],
+    met_blocks bigint[],
+    met_costs double precision[]
 );
 
 CREATE TYPE _ground_block AS (

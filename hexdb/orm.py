@@ -231,7 +231,7 @@ class Profile(Base):
     base: Mapped[str | None]
     factor_sql: Mapped[str | None]
     own_passable_sql: Mapped[str | None]
-    slices: Mapped[dict[str, Any] | None] = mapped_column(JSONB)
+    timed: Mapped[bool]
 
 
 class Mark(Base):

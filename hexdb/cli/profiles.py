@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hexdb.cli.console import open_database
+from hexdb.cli.console import counted, open_database
 from hexdb.cli.options import Database, MapName
 
 app = typer.Typer(help="Define ways of traveling.", no_args_is_help=True)
@@ -37,6 +37,9 @@ def create(
     base: Annotated[
         str | None, typer.Option(metavar="PROFILE", help="Make the cost a factor on this one's.")
     ] = None,
+    timed: Annotated[
+        bool, typer.Option("--timed", help="Keep costs for every slice of time, for --depart-at.")
+    ] = False,
     database: Database = None,
 ) -> None:
     """Define a profile, and compute its costs."""
@@ -44,7 +47,7 @@ def create(
         cost = "1"
     with open_database(database, writing=True) as db:
         db.map(map_name).create_profile(
-            name, cost, passable=passable, replace=replace, unit=unit, base=base
+            name, cost, passable=passable, replace=replace, unit=unit, base=base, timed=timed
         )
     typer.echo(f"Created profile {name} on {map_name}.")
 
@@ -69,6 +72,9 @@ def list_profiles(
         for key in "cost", "passable", "base", "unit":
             if profile[key] is not None:
                 typer.echo(f"  {key + ':':<9} {profile[key]}")
+        if times := profile["times"]:
+            since = f", from {times[0].isoformat()}" if times[0] else ""
+            typer.echo(f"  timed:    {counted(len(times), 'slice')}{since}")
 
 
 @app.command()

@@ -235,6 +235,10 @@ class Profile:
     """`m`, `s`, `min`, `h`, or a word of your own."""
     base: str | None
     """The profile on whose costs `cost` is a factor."""
+    timed: bool = False
+    """Whether searches may give it a `depart_at`."""
+    times: list[datetime | None] = field(default_factory=list)
+    """When each slice of a timed profile begins. The first is None if it holds from all time."""
 
 
 class ProfileRow(NamedTuple):

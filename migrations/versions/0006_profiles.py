@@ -11,7 +11,6 @@ ALTER TABLE hexdb.profiles
     ADD base text,
     ADD factor_sql text,
     ADD own_passable_sql text,
-    ADD slices jsonb,
     ADD FOREIGN KEY (map, base) REFERENCES hexdb.profiles (map, name);
 
 ALTER TABLE hexdb.stale_profiles ADD blocks int8multirange NOT NULL DEFAULT '{(,)}';

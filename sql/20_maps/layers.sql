@@ -47,17 +47,20 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
 $$;
 
 
--- An SQL expression for one part's latest value, given one for the part's ID. It calls no function
--- of hexdb's, so that a right to read a view is enough, and costs nothing unless it is selected.
-CREATE OR REPLACE FUNCTION hexdb._layer_value_sql(map text, layer text, id_sql text) RETURNS text
+-- An SQL expression for one part's value, given one for the part's ID and one for a slice's time,
+-- by default the latest. It calls no function of hexdb's, so that a right to read a view is enough,
+-- and costs nothing unless it is selected.
+CREATE OR REPLACE FUNCTION hexdb._layer_value_sql(
+    map text, layer text, id_sql text, slice_sql text DEFAULT NULL
+) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT pg_catalog.format(
         'CASE WHEN %1$s IS NULL THEN (%2$s IS NULL) ELSE (%2$s = %1$s) END',
-        pg_catalog.format(
+        coalesce(slice_sql, pg_catalog.format(
             'greatest('
             '(SELECT l.latest_time FROM hexdb.layers l WHERE l.map = %1$L AND l.name = %2$L), '
             '(SELECT pg_catalog.max(t.time) FROM hexdb.layer_values t '
-            'WHERE t.map = %1$L AND t.layer = %2$L))', $1, $2),
+            'WHERE t.map = %1$L AND t.layer = %2$L))', $1, $2)),
         pg_catalog.format(
             'SELECT v.value FROM hexdb.layer_values v '
             'WHERE v.map = %L AND v.layer = %L AND v.part = %s AND v.time', $1, $2, $3))

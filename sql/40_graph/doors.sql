@@ -7,14 +7,17 @@
 COMMENT ON TABLE hexdb.door_rates IS
 'Internal: costs per meter of doors that are cheaper than every open step of a profile.';
 
--- Both steps across each edge. The cost is NULL where the profile's expression is.
-CREATE OR REPLACE FUNCTION hexdb._door_steps(p hexdb.profiles, edges bigint[])
+-- Both steps across each edge. The cost is NULL where the profile's expression is, and in the
+-- slice of least costs, which no expression gives.
+CREATE OR REPLACE FUNCTION hexdb._door_steps(p hexdb.profiles, slice timestamptz, edges bigint[])
 RETURNS TABLE (edge bigint, cell bigint, distance_m float8, cost float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 BEGIN
     RETURN QUERY EXECUTE format(
         'SELECT edge, cell, distance_m, hexdb._checked_cost($2, edge, cell, (%s)::float8) '
-        'FROM (%s) step WHERE edge = ANY ($1)', p.cost_sql, _steps_sql(p)
+        'FROM (%s) step WHERE edge = ANY ($1)',
+        CASE slice WHEN _least_slice() THEN 'NULL' ELSE p.cost_sql END,
+        _steps_sql(p, _layer_times(p, slice))
     ) USING edges, p.name;
 END $$;
 
@@ -29,7 +32,10 @@ BEGIN
     -- This fails if the costs are newer than the snapshot.
     PERFORM FROM profiles q WHERE (q.map, q.name) = (p.map, p.name) FOR SHARE;
     BEGIN
-        lowest := (SELECT min(s.cost / s.distance_m) FROM _door_steps(p, edges) s);
+        lowest := (
+            SELECT min(s.cost / s.distance_m)
+            FROM profile_slices t, _door_steps(p, t.slice, edges) s
+            WHERE (t.map, t.profile) = (p.map, p.name));
     EXCEPTION WHEN data_exception OR undefined_column OR undefined_function THEN
         lowest := 0;  -- The search that comes to such a door will raise the error.
     END;

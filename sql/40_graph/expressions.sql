@@ -160,8 +160,9 @@ BEGIN
     RETURN (hexdb._neighbor_rows(grid, here, '{0}', '{0}', '{0}', ARRAY[there]))[1].bearing;
 END $$;
 
--- A query with a row for each edge and direction, and the columns that the profile names.
-CREATE OR REPLACE FUNCTION hexdb._steps_sql(p hexdb.profiles) RETURNS text
+-- A query with a row for each edge and direction, and the columns that the profile names. Each
+-- layer is read at its time in `layer_times`, or else at its latest.
+CREATE OR REPLACE FUNCTION hexdb._steps_sql(p hexdb.profiles, layer_times jsonb) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN hexdb._stored_steps_sql(p.map, (
@@ -171,7 +172,9 @@ BEGIN
                              hexdb.grid_of(p.map))
                  WHEN (c.alias, c.name) IN (SELECT s.alias, s.name FROM hexdb._step_columns(p.map) s
                                             WHERE s.input = 'layers.' || s.name)
-                 THEN hexdb._layer_value_sql(p.map, c.name, c.alias || '.id')
+                 THEN hexdb._layer_value_sql(p.map, c.name, c.alias || '.id', CASE
+                     WHEN layer_times ? c.name THEN format(
+                         '(%L::timestamp AT TIME ZONE ''UTC'')', layer_times ->> c.name) END)
                  ELSE format('%I.%I', c.alias, c.name) END,
             c.alias || '.' || c.name), '')
         FROM hexdb._named_columns(p.cost_sql || ' ' || p.passable_sql) c
@@ -195,8 +198,9 @@ END $$;
 
 -- The rows that cost_blocks should hold for a profile, from the tables as they are now: those of
 -- some blocks, by default all.
-CREATE OR REPLACE FUNCTION hexdb._computed_costs(p hexdb.profiles, blocks bigint[] DEFAULT NULL)
-RETURNS TABLE (block bigint, min_rate double precision, costs double precision[])
+CREATE OR REPLACE FUNCTION hexdb._computed_costs(
+    p hexdb.profiles, layer_times jsonb, blocks bigint[] DEFAULT NULL
+) RETURNS TABLE (block bigint, min_rate double precision, costs double precision[])
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET jit = off SET cursor_tuple_fraction = 1 AS $$
 DECLARE
@@ -223,7 +227,8 @@ BEGIN
               OFFSET 0) step
         WHERE cost <> 'Infinity'
         GROUP BY 1 ORDER BY 1
-    $query$, p.passable_sql, p.cost_sql, hexdb._steps_sql(p)) USING p.name, blocks, edges
+    $query$, p.passable_sql, p.cost_sql, hexdb._steps_sql(p, layer_times))
+    USING p.name, blocks, edges
     LOOP
         b := hexdb._read_block(g, block);
         costs := b.costs;

@@ -13,8 +13,9 @@
 --   patches    four for each stored cell: x and y in its land, then in its water; NaN for none
 --
 -- A row in cost_blocks holds one profile's cost for each step, infinite where it is closed; a
--- block with no open step has no row. Marks are not packed. They are laid over a block as it is
--- read, so a search needs no cache, and is right under any snapshot.
+-- block with no open step has no row. A timed profile has such rows for each slice: see slices.sql.
+-- Marks are not packed. They are laid over a block as it is read, so a search needs no cache,
+-- and is right under any snapshot.
 
 CREATE OR REPLACE FUNCTION hexdb._xyz(xyz float8[], row_no integer) RETURNS hexdb._vector
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
@@ -60,6 +61,7 @@ BEGIN
     g.build := stored.build;
     g.is_plane := stored.shape = 'plane';
     g.scale_m := coalesce(stored.radius_m, stored.meters_per_unit);
+    g.slice := '-infinity';
     g.rate := 0;
     g.has_marks := false;
     g.wall_cost := 'Infinity';
@@ -85,6 +87,7 @@ BEGIN
                           'or ''hexdb profiles refresh %1$s''.', p.map, p.name);
     END IF;
     g.profile := p.name;
+    g.slice := hexdb._latest_slice(p);
     g.scenarios := scenarios;
     g.terrain_rate := coalesce(p.min_rate, 1);
     factor := hexdb._lowest_factor(g);
@@ -124,7 +127,8 @@ BEGIN
     INTO b
     FROM hexdb.graph_blocks s
     LEFT JOIN hexdb.cost_blocks c
-        ON (c.build, c.profile, c.block) = (g.build, g.profile, block) AND g.network IS NULL
+        ON (c.build, c.profile, c.slice, c.block) = (g.build, g.profile, g.slice, block)
+        AND g.network IS NULL
     WHERE (s.build, s.block) = (g.build, block);
     IF NOT FOUND THEN
         RETURN b;

@@ -155,7 +155,7 @@ BEGIN
     END LOOP;
 
     IF doors <> '{}' THEN
-        FOR opening IN SELECT * FROM _door_steps(_profile(g.map, g.profile), doors) LOOP
+        FOR opening IN SELECT * FROM _door_steps(_profile(g.map, g.profile), g.slice, doors) LOOP
             FOREACH step IN ARRAY _steps_across(b.ids, b.edges, opening.edge) LOOP
                 CONTINUE WHEN b.ids[(step + 5) / 6] <> opening.cell;
                 costs[step] := coalesce(opening.cost, g.terrain_rate * opening.distance_m);

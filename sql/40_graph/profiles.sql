@@ -10,7 +10,7 @@ COMMENT ON COLUMN hexdb.profiles.is_built_in IS 'True for distance, steps, ship 
 COMMENT ON COLUMN hexdb.profiles.inputs IS
 'What it reads, as cells.<column>, edges.<column> and layers.<layer>.';
 COMMENT ON COLUMN hexdb.profiles.min_rate IS
-'The lowest cost per meter of any open step. NULL if none is open.';
+'The lowest cost per meter of any open step, in the latest slice. NULL if none is open.';
 COMMENT ON COLUMN hexdb.profiles.cost_sql IS 'Internal: cost, times the base''s, as it is run.';
 COMMENT ON COLUMN hexdb.profiles.passable_sql IS 'Internal: passable, with the base''s, as it is run.';
 COMMENT ON COLUMN hexdb.profiles.unit IS
@@ -19,8 +19,8 @@ COMMENT ON COLUMN hexdb.profiles.base IS
 'The profile on whose costs its cost is a factor. NULL if there is none.';
 COMMENT ON COLUMN hexdb.profiles.factor_sql IS 'Internal: cost alone, if there is a base.';
 COMMENT ON COLUMN hexdb.profiles.own_passable_sql IS 'Internal: passable alone, if there is a base.';
-COMMENT ON COLUMN hexdb.profiles.slices IS
-'Internal: for each layer that it reads, the slice that its costs were computed from.';
+COMMENT ON COLUMN hexdb.profiles.timed IS
+'Whether it keeps costs for every slice of the layers that it reads, for searches with depart_at.';
 COMMENT ON TABLE hexdb.stale_profiles IS
 'Internal: a profile with a row here refuses searches until it is refreshed.';
 COMMENT ON TABLE hexdb.graph_blocks IS 'Internal: cells and their links, packed for searches.';
@@ -67,21 +67,23 @@ END $$;
 -- This has no search_path of its own, so that the expressions can name the caller's functions.
 CREATE OR REPLACE FUNCTION hexdb.create_profile(
     map text, name text, cost text, passable text DEFAULT 'true', replace boolean DEFAULT false,
-    unit text DEFAULT NULL, base text DEFAULT NULL
+    unit text DEFAULT NULL, base text DEFAULT NULL, timed boolean DEFAULT false
 ) RETURNS void
 LANGUAGE sql AS $$
     SELECT hexdb._create_profile(
-        map, name, cost, passable, replace, unit, base, pg_catalog.current_setting('search_path'))
+        map, name, cost, passable, replace, unit, base, timed,
+        pg_catalog.current_setting('search_path'))
 $$;
 
 COMMENT ON FUNCTION hexdb.create_profile IS
 'Define a way of traveling, and compute its costs. cost and passable are immutable SQL expressions '
 'over edge, from_cell, to_cell and step.bearing, with layers as columns. A NULL in either closes '
-'the step. With a base, cost is a factor on that profile''s, whose unit is the default.';
+'the step. With a base, cost is a factor on that profile''s, whose unit is the default. '
+'A timed profile, and any that is based on one, keeps costs for every slice of those layers.';
 
 CREATE OR REPLACE FUNCTION hexdb._create_profile(
     map text, name text, cost text, passable text, replace boolean, unit text, base text,
-    user_path text
+    timed boolean, user_path text
 ) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
@@ -114,6 +116,7 @@ BEGIN
     SELECT map, name, cost, passable, false
     INTO new.map, new.name, new.cost, new.passable, new.is_built_in;
     new.unit := unit;
+    new.timed := timed IS TRUE;
     new.cost_sql := hexdb._compile(map, 'cost', cost, 'double precision', user_path);
     new.passable_sql := hexdb._compile(map, 'passable', passable, 'boolean', user_path);
     IF base IS NOT NULL THEN
@@ -138,9 +141,10 @@ BEGIN
     p.inputs := hexdb._inputs(p.map, p.cost_sql || ' ' || p.passable_sql);
     INSERT INTO hexdb.profiles SELECT p.*
     ON CONFLICT ON CONSTRAINT profiles_pkey DO UPDATE
-    SET (cost, passable, inputs, cost_sql, passable_sql, unit, base, factor_sql, own_passable_sql)
+    SET (cost, passable, inputs, cost_sql, passable_sql, unit, base, factor_sql, own_passable_sql,
+         timed)
       = (p.cost, p.passable, p.inputs, p.cost_sql, p.passable_sql, p.unit, p.base, p.factor_sql,
-         p.own_passable_sql);
+         p.own_passable_sql, p.timed);
     PERFORM hexdb._recompute(p.map, p.name);
 END $$;
 
@@ -177,6 +181,7 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     p.base := base.name;
     p.unit := coalesce(p.unit, base.unit);
+    p.timed := p.timed OR base.timed;
     p.cost_sql := format('hexdb._times(%s, %s)', base.cost_sql, p.factor_sql);
     p.passable_sql := format('CASE WHEN %s THEN %s END', base.passable_sql, p.own_passable_sql);
     RETURN p;
@@ -226,4 +231,16 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     FROM hexdb.profiles p
     WHERE p.map = (hexdb._map(_list_profiles.map)).name
     ORDER BY NOT p.is_built_in, p.name
+$$;
+
+CREATE OR REPLACE FUNCTION hexdb._describe_profile(map text, name text)
+RETURNS TABLE (
+    name text, cost text, passable text, is_built_in boolean, unit text, base text, timed boolean,
+    times timestamptz[]
+)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT p.name, p.cost, p.passable, p.is_built_in, p.unit, p.base, p.timed, ARRAY(
+        SELECT nullif(s.slice, '-infinity') FROM hexdb.profile_slices s
+        WHERE (s.map, s.profile) = (p.map, p.name) AND p.timed ORDER BY s.slice)
+    FROM hexdb._profile($1, $2) p
 $$;

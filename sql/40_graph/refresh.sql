@@ -39,74 +39,133 @@ BEGIN
     END LOOP;
 END $$;
 
--- For each layer that a profile reads, the time of its latest slice in seconds.
-CREATE OR REPLACE FUNCTION hexdb._slices_read(p hexdb.profiles) RETURNS jsonb
-LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-    SELECT coalesce(jsonb_object_agg(l.name, extract(epoch FROM hexdb._latest_time(l.map, l.name))), '{}')
-    FROM hexdb.layers l WHERE l.map = p.map AND 'layers.' || l.name = ANY (p.inputs)
-$$;
-
 CREATE OR REPLACE FUNCTION hexdb._recompute(map text, name text, is_whole boolean DEFAULT true)
 RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off AS $$
 #variable_conflict use_variable
 DECLARE
+    everywhere CONSTANT int8multirange := '{(,)}';
     profile hexdb.profiles;
     stored hexdb.maps;
+    notes hexdb.stale_profiles[];
+    due record;
     changed int8multirange;
-    blocks bigint[];
-    hint text;
+    all_changed int8multirange := '{}';
+    slices timestamptz[] := '{}';
+    added timestamptz[] := '{}';
+    may_rise boolean := is_whole;  -- whether a step's least cost may
 BEGIN
     PERFORM hexdb._lock_map(map, 'refresh');
     profile := hexdb._profile(map, name);
     stored := hexdb._map(map);
     -- First, so that a change which commits from here on still counts against the new costs.
     WITH noted AS (
-        DELETE FROM hexdb.stale_profiles s WHERE (s.map, s.profile) = (map, name) RETURNING s.blocks
+        DELETE FROM hexdb.stale_profiles s WHERE (s.map, s.profile) = (map, name) RETURNING s
     )
-    SELECT coalesce(range_agg(noted.blocks), '{}') INTO changed FROM noted;
-    IF NOT is_whole AND NOT upper_inf(changed) THEN
-        blocks := ARRAY(SELECT generate_series(lower(run), upper(run) - 1) FROM unnest(changed) run);
-        -- Picking out blocks costs more, for each, than a scan of them all.
-        IF cardinality(blocks) > least(4 + stored.cell_count / hexdb._block_cells() / 4, 4096) THEN
-            blocks := NULL;
-        END IF;
+    SELECT array_agg(noted.s) INTO notes FROM noted;
+
+    FOR due IN
+        SELECT d.*, hexdb._layer_times(profile, d.slice) AS former FROM hexdb._due_slices(profile) d
+    LOOP
+        slices := slices || due.slice;
+        changed := CASE WHEN due.layer_times = due.former AND NOT is_whole THEN (
+            SELECT range_agg(n.blocks) FROM unnest(notes) n WHERE due.layer_times @> n.layer_times
+        ) ELSE everywhere END;
+        CONTINUE WHEN changed IS NULL OR isempty(changed);
+        PERFORM hexdb._store_costs(
+            profile, due.slice, hexdb._listed_blocks(stored, changed), due.layer_times);
+        all_changed := all_changed + changed;
+        added := added || due.slice;
+        may_rise := may_rise OR due.former IS NOT NULL;
+    END LOOP;
+    IF hexdb._drop_other_slices(profile, stored.build, slices) THEN
+        all_changed := everywhere;
+        may_rise := true;
     END IF;
 
-    -- One statement, so that the slices recorded are those that the costs came from.
-    BEGIN
-        WITH scope AS MATERIALIZED (
-            SELECT slices, CASE WHEN slices = profile.slices THEN blocks END AS chosen
-            FROM hexdb._slices_read(profile) slices
-        ), fresh AS MATERIALIZED (
-            SELECT c.* FROM scope, hexdb._computed_costs(profile, scope.chosen) c
-        ), closed AS (
-            DELETE FROM hexdb.cost_blocks c
-            WHERE (c.build, c.profile) = (stored.build, name) AND c.block = ANY (ARRAY(
-                SELECT unnest(coalesce(scope.chosen, hexdb._block_ids(hexdb._bare_graph(map)))) FROM scope
-                EXCEPT SELECT fresh.block FROM fresh))
-        ), written AS (
-            INSERT INTO hexdb.cost_blocks AS c (build, profile, block, min_rate, costs)
-            SELECT stored.build, name, fresh.* FROM fresh
-            ON CONFLICT ON CONSTRAINT cost_blocks_pkey DO UPDATE
-            SET min_rate = excluded.min_rate, costs = excluded.costs
-            WHERE (c.min_rate, c.costs) <> (excluded.min_rate, excluded.costs)
-        )
-        UPDATE hexdb.profiles p SET slices = scope.slices
-        FROM scope WHERE (p.map, p.name) = (map, name)
-        RETURNING scope.chosen INTO blocks;
-    EXCEPTION WHEN data_exception OR undefined_column OR undefined_function THEN
-        GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
-        IF SQLSTATE = '22023' AND hint <> '' THEN  -- it gives its own remedy
-            RAISE;
-        END IF;
-        RAISE 'Profile % cannot be computed on map %: %.',
-            quote_literal(name), quote_literal(map), SQLERRM USING
-            ERRCODE = 'invalid_parameter_value',
-            HINT = 'Its cost is evaluated for every passable step. Leave such steps out in '
-                   'passable, or guard the cost with CASE or nullif.';
-    END;
-    PERFORM hexdb._update_rate(map, name, blocks);
+    IF profile.timed AND NOT isempty(all_changed) THEN
+        PERFORM hexdb._store_costs(
+            profile, hexdb._least_slice(), hexdb._listed_blocks(stored, all_changed),
+            least_of => CASE WHEN may_rise THEN slices ELSE added || hexdb._least_slice() END);
+    END IF;
+    PERFORM hexdb._update_rate(map, name, hexdb._listed_blocks(stored, all_changed));
+END $$;
+
+-- NULL, for all, if they are many: picking out blocks costs more, for each, than a scan of them all.
+CREATE OR REPLACE FUNCTION hexdb._listed_blocks(stored hexdb.maps, blocks int8multirange)
+RETURNS bigint[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT coalesce(array_agg(block), '{}')
+    FROM unnest(blocks) run, generate_series(lower(run), upper(run) - 1) block
+    HAVING NOT upper_inf(blocks)
+       AND count(*) <= least(4 + stored.cell_count / hexdb._block_cells() / 4, 4096)
+$$;
+
+-- Write a slice's costs in some blocks, or if NULL in all: from the layers at some times, or else
+-- as the least of other slices.
+CREATE OR REPLACE FUNCTION hexdb._store_costs(
+    p hexdb.profiles, slice timestamptz, blocks bigint[],
+    layer_times jsonb DEFAULT NULL, least_of timestamptz[] DEFAULT NULL
+) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off AS $$
+#variable_conflict use_variable
+DECLARE
+    g CONSTANT hexdb._graph := hexdb._bare_graph(p.map);
+    hint text;
+BEGIN
+    WITH fresh AS MATERIALIZED (
+        SELECT * FROM hexdb._computed_costs(p, layer_times, blocks) WHERE least_of IS NULL
+        UNION ALL
+        SELECT * FROM hexdb._least_costs(p, least_of, blocks) WHERE least_of IS NOT NULL
+    ), closed AS (
+        DELETE FROM hexdb.cost_blocks c
+        WHERE (c.build, c.profile, c.slice) = (g.build, p.name, slice) AND c.block = ANY (ARRAY(
+            SELECT unnest(coalesce(blocks, hexdb._block_ids(g))) EXCEPT SELECT fresh.block FROM fresh))
+    )
+    INSERT INTO hexdb.cost_blocks AS c (build, profile, slice, block, min_rate, costs)
+    SELECT g.build, p.name, slice, fresh.* FROM fresh
+    ON CONFLICT ON CONSTRAINT cost_blocks_pkey DO UPDATE
+    SET min_rate = excluded.min_rate, costs = excluded.costs
+    WHERE (c.min_rate, c.costs) <> (excluded.min_rate, excluded.costs);
+
+    INSERT INTO hexdb.profile_slices
+    SELECT p.map, p.name, slice, layer_times, (
+        SELECT min(c.min_rate) FROM hexdb.cost_blocks c
+        WHERE (c.build, c.profile, c.slice) = (g.build, p.name, slice) AND p.timed)
+    WHERE least_of IS NULL
+    ON CONFLICT ON CONSTRAINT profile_slices_pkey DO UPDATE
+    SET layer_times = excluded.layer_times, min_rate = excluded.min_rate;
+EXCEPTION WHEN data_exception OR undefined_column OR undefined_function THEN
+    GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+    IF SQLSTATE = '22023' AND hint <> '' THEN  -- it gives its own remedy
+        RAISE;
+    END IF;
+    RAISE 'Profile % cannot be computed on map %: %.', quote_literal(p.name),
+        quote_literal(p.map) || CASE WHEN isfinite(slice) THEN ' for ' || slice ELSE '' END, SQLERRM
+    USING
+        ERRCODE = 'invalid_parameter_value',
+        HINT = 'Its cost is evaluated for every passable step. Leave such steps out in '
+               'passable, or guard the cost with CASE or nullif.';
+END $$;
+
+-- Returns whether the profile had any.
+CREATE OR REPLACE FUNCTION hexdb._drop_other_slices(p hexdb.profiles, build bigint, kept timestamptz[])
+RETURNS boolean
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+#variable_conflict use_variable
+DECLARE
+    dropped timestamptz[];
+BEGIN
+    WITH gone AS (
+        DELETE FROM hexdb.profile_slices s
+        WHERE (s.map, s.profile) = (p.map, p.name) AND s.slice NOT IN (SELECT unnest(kept))
+        RETURNING s.slice
+    )
+    SELECT array_agg(gone.slice) INTO dropped FROM gone;
+    DELETE FROM hexdb.cost_blocks c
+    WHERE (c.build, c.profile) = (build, p.name)
+      AND c.slice = ANY (CASE WHEN p.timed THEN dropped ELSE dropped || hexdb._least_slice() END);
+    RETURN dropped IS NOT NULL;
 END $$;
 
 -- After a profile's costs have changed in some blocks, by default all.
@@ -114,11 +173,12 @@ CREATE OR REPLACE FUNCTION hexdb._update_rate(map text, name text, blocks bigint
 RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
+    latest CONSTANT timestamptz := hexdb._latest_slice(hexdb._profile(map, name));
     old_rate CONSTANT float8 := (hexdb._profile(map, name)).min_rate;
 BEGIN
     UPDATE hexdb.profiles p
     SET min_rate = (SELECT min(c.min_rate) FROM hexdb.cost_blocks c
-                    WHERE (c.build, c.profile) = (m.build, p.name))
+                    WHERE (c.build, c.profile, c.slice) = (m.build, p.name, latest))
     FROM hexdb.maps m
     WHERE m.name = p.map AND (p.map, p.name) = (_update_rate.map, _update_rate.name);
     PERFORM hexdb._reprice_doors(hexdb._profile(map, name), blocks, old_rate);

@@ -15,12 +15,13 @@ BEGIN
                  WHERE p.map = map AND p.inputs && inputs);
 END $$;
 
+-- Only in those slices of their costs that come from the layers at these times.
 CREATE OR REPLACE FUNCTION hexdb._mark_stale(
-    map text, profiles text[], blocks int8multirange DEFAULT '{(,)}'
+    map text, profiles text[], blocks int8multirange DEFAULT '{(,)}', layer_times jsonb DEFAULT '{}'
 ) RETURNS void
 LANGUAGE sql AS $$
-    INSERT INTO hexdb.stale_profiles AS s (map, profile, blocks)
-    SELECT $1, pg_catalog.unnest($2), $3
+    INSERT INTO hexdb.stale_profiles AS s (map, profile, blocks, layer_times)
+    SELECT $1, pg_catalog.unnest($2), $3, $4
     ON CONFLICT ON CONSTRAINT stale_profiles_pkey DO UPDATE SET blocks = s.blocks + $3
     WHERE NOT s.blocks @> $3
 $$;
@@ -112,6 +113,33 @@ BEGIN
     RETURN FOUND;
 END $$;
 
+-- The profiles whose costs come from a slice of a layer, or will at their next refresh.
+CREATE OR REPLACE FUNCTION hexdb._slice_readers(map text, layer text, slice timestamptz)
+RETURNS text[]
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+#variable_conflict use_variable
+DECLARE
+    readers CONSTANT text[] := hexdb._readers(map, ARRAY['layers.' || layer]);
+BEGIN
+    IF readers = '{}' OR NOT hexdb._is_superseded(map, layer, slice) THEN
+        RETURN readers;
+    END IF;
+    -- Costs that still come from this slice could be kept, if the later one goes again.
+    RETURN ARRAY(
+        SELECT p.name FROM hexdb.profiles p
+        WHERE p.map = map AND p.name = ANY (readers) AND (p.timed
+            OR hexdb._layer_times(p, '-infinity')
+                @> jsonb_build_object(layer, slice AT TIME ZONE 'UTC')));
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._slice_changed(
+    map text, layer text, slice timestamptz, blocks int8multirange
+) RETURNS void
+LANGUAGE sql AS $$
+    SELECT hexdb._mark_stale(map, hexdb._slice_readers(map, layer, slice), blocks,
+                             pg_catalog.jsonb_build_object(layer, slice AT TIME ZONE 'UTC'))
+$$;
+
 CREATE OR REPLACE FUNCTION hexdb._layer_values_changed() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
 #variable_conflict use_variable
@@ -123,7 +151,6 @@ DECLARE
     map text;
     layer text;
     slice timestamptz;
-    readers text[];
     blocks int8multirange;
 BEGIN
     IF TG_OP = 'TRUNCATE' THEN
@@ -134,32 +161,29 @@ BEGIN
     FOR map, layer, slice IN
         EXECUTE format('SELECT DISTINCT map, layer, time FROM %s ORDER BY 1', touched)
     LOOP
-        readers := hexdb._readers(map, ARRAY['layers.' || layer]);
-        IF readers <> '{}' AND hexdb._is_superseded(map, layer, slice) THEN
-            -- Costs that still come from this slice could be kept, if the later one goes again.
-            readers := ARRAY(
-                SELECT p.name FROM hexdb.profiles p WHERE p.map = map
-                  AND p.slices @> jsonb_build_object(layer, extract(epoch FROM slice)));
-        END IF;
-        CONTINUE WHEN readers = '{}';
+        CONTINUE WHEN hexdb._slice_readers(map, layer, slice) = '{}';
         EXECUTE hexdb._blocks_around_sql(format(
             'SELECT part FROM %s WHERE (map, layer, time) IS NOT DISTINCT FROM ($1, $2, $3)', touched))
         INTO blocks USING map, layer, slice;
-        PERFORM hexdb._mark_stale(map, readers, blocks);
+        PERFORM hexdb._slice_changed(map, layer, slice, blocks);
     END LOOP;
     RETURN NULL;
 END $$;
 
--- No block is named: a refresh sees for itself that another slice is the latest.
-CREATE OR REPLACE FUNCTION hexdb._latest_slice_changed() RETURNS trigger
+-- No block is named: a refresh sees for itself which slices there are.
+CREATE OR REPLACE FUNCTION hexdb._slices_changed() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+    readers CONSTANT text[] := hexdb._readers(OLD.map, ARRAY['layers.' || OLD.name]);
 BEGIN
-    PERFORM hexdb._mark_stale(OLD.map, hexdb._readers(OLD.map, ARRAY['layers.' || OLD.name]), '{}');
+    PERFORM hexdb._mark_stale(OLD.map, array_agg(p.name), '{}') FROM hexdb.profiles p
+    WHERE p.map = OLD.map AND p.name = ANY (readers)
+      AND (p.timed OR OLD.latest_time IS DISTINCT FROM NEW.latest_time);
     RETURN NULL;
 END $$;
 
 REVOKE ALL ON FUNCTION
-    hexdb._parts_changed, hexdb._layer_values_changed, hexdb._latest_slice_changed FROM PUBLIC;
+    hexdb._parts_changed, hexdb._layer_values_changed, hexdb._slices_changed FROM PUBLIC;
 
 -- A statement fires only the triggers of the table that it names, so each partition needs its own.
 CREATE OR REPLACE FUNCTION hexdb._watch(relation regclass, call text) RETURNS void
@@ -198,5 +222,5 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE TRIGGER stale_on_new_slice AFTER UPDATE ON hexdb.layers
-FOR EACH ROW WHEN (OLD.latest_time IS DISTINCT FROM NEW.latest_time)
-EXECUTE FUNCTION hexdb._latest_slice_changed();
+FOR EACH ROW WHEN ((OLD.latest_time, OLD.sources) IS DISTINCT FROM (NEW.latest_time, NEW.sources))
+EXECUTE FUNCTION hexdb._slices_changed();

@@ -12,11 +12,14 @@ BEGIN
     PERFORM hexdb._watch_parts(stored);
 
     INSERT INTO hexdb.profiles
-        (map, name, cost, passable, unit, is_built_in, slices, inputs, cost_sql, passable_sql)
-    SELECT map, b.name, b.cost, b.passable, b.unit, true, '{}',
+        (map, name, cost, passable, unit, is_built_in, inputs, cost_sql, passable_sql)
+    SELECT map, b.name, b.cost, b.passable, b.unit, true,
            hexdb._inputs(map, hexdb._flatten_names(b.cost || ' ' || b.passable)),
            hexdb._flatten_names(b.cost), hexdb._flatten_names(b.passable)
     FROM jsonb_populate_recordset(NULL::hexdb.profiles, built_in) b
+    ON CONFLICT DO NOTHING;
+    INSERT INTO hexdb.profile_slices
+    SELECT map, p.name, '-infinity', '{}' FROM hexdb.profiles p WHERE p.map = map AND p.is_built_in
     ON CONFLICT DO NOTHING;
 
     -- The loader has computed the built-in costs, but not from any edits made by others.
@@ -111,25 +114,48 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off
 #variable_conflict use_variable
 DECLARE
     remedy CONSTANT text := format('Run SELECT hexdb.refresh_profile(%L, %L).', p.map, p.name);
+    slices timestamptz[];
     wrong bigint;
-    min_rate double precision;
+    is_rate_wrong boolean;
 BEGIN
     IF EXISTS (SELECT FROM hexdb.stale_profiles s WHERE (s.map, s.profile) = (p.map, p.name)) THEN
         RETURN NEXT format('The costs of profile %L are out of date. %s', p.name, remedy);
         RETURN;
     END IF;
-    SELECT min(fresh.min_rate), count(*) FILTER (
-        WHERE fresh.costs IS DISTINCT FROM packed.costs AND EXISTS (
-            SELECT FROM unnest(fresh.costs, packed.costs) pair (a, b)
-            WHERE NOT hexdb._nearly_equal(a, b)))
-    INTO min_rate, wrong
-    FROM hexdb._computed_costs(p) fresh
-    FULL JOIN (SELECT c.block, c.costs FROM hexdb.cost_blocks c
-               WHERE (c.build, c.profile) = (build, p.name)) packed USING (block);
+    slices := ARRAY(SELECT d.slice FROM hexdb._due_slices(p) d ORDER BY 1);
+    IF slices <> ARRAY(SELECT s.slice FROM hexdb.profile_slices s
+                       WHERE (s.map, s.profile) = (p.map, p.name) ORDER BY 1) THEN
+        RETURN NEXT format('The slices of profile %L are not its layers''. %s', p.name, remedy);
+        RETURN;
+    END IF;
+
+    WITH fresh AS (
+        SELECT d.slice, c.* FROM hexdb._due_slices(p) d, hexdb._computed_costs(p, d.layer_times) c
+        UNION ALL
+        SELECT hexdb._least_slice(), * FROM hexdb._least_costs(p, slices, NULL) WHERE p.timed
+    ), compared AS (
+        SELECT slice, min(fresh.min_rate) AS min_rate, count(*) FILTER (
+            WHERE fresh.costs IS DISTINCT FROM packed.costs AND EXISTS (
+                SELECT FROM unnest(fresh.costs, packed.costs) pair (a, b)
+                WHERE NOT hexdb._nearly_equal(a, b))) AS blocks
+        FROM fresh
+        FULL JOIN (SELECT c.slice, c.block, c.costs FROM hexdb.cost_blocks c
+                   WHERE (c.build, c.profile) = (build, p.name)) packed USING (slice, block)
+        GROUP BY slice
+    ), rate AS (
+        SELECT hexdb._latest_slice(p) AS slice, p.min_rate
+        UNION ALL
+        SELECT s.slice, s.min_rate FROM hexdb.profile_slices s
+        WHERE (s.map, s.profile) = (p.map, p.name) AND p.timed
+    )
+    SELECT (SELECT sum(blocks) FROM compared), bool_or(
+        NOT hexdb._nearly_equal(coalesce(compared.min_rate, -1), coalesce(rate.min_rate, -1)))
+    INTO wrong, is_rate_wrong
+    FROM rate LEFT JOIN compared USING (slice);
     IF wrong > 0 THEN
         RETURN NEXT format('The costs of profile %L are wrong in %s blocks. %s',
                            p.name, wrong, remedy);
-    ELSIF NOT hexdb._nearly_equal(coalesce(min_rate, -1), coalesce(p.min_rate, -1)) THEN
+    ELSIF is_rate_wrong THEN
         RETURN NEXT format('The lowest rate of profile %L is wrong. %s', p.name, remedy);
     END IF;
 END $$;

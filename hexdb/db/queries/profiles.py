@@ -1,7 +1,5 @@
 """Ways of traveling: what a step costs, and where it cannot go."""
 
-from dataclasses import fields
-
 from hexdb.db.queries.base import MapBase
 from hexdb.db.results import Profile, ProfileRow
 
@@ -12,9 +10,9 @@ class ProfileQueries(MapBase):
         return list(map(ProfileRow._make, self._rows("_list_profiles")))
 
     def profile(self, name: str) -> Profile:
-        """One profile, with its unit and its base."""
-        (row,) = self._rows("_profile", name)
-        return Profile(**{field.name: getattr(row, field.name) for field in fields(Profile)})
+        """One profile, with its unit, its base and its slices of time."""
+        (row,) = self._rows("_describe_profile", name)
+        return Profile(**row._asdict())
 
     def create_profile(
         self,
@@ -25,13 +23,15 @@ class ProfileQueries(MapBase):
         replace: bool = False,
         unit: str | None = None,
         base: str | None = None,
+        timed: bool = False,
     ) -> None:
         """Define a profile by SQL expressions over `edge`, `from_cell`, `to_cell`, `step.bearing`.
 
         Layers are columns of these, as in `to_cell.landcover`. A NULL closes the step.
         With a `base`, `cost` is a factor on that profile's, whose `unit` is the default.
+        A `timed` profile keeps costs for every slice of its layers, for searches with `depart_at`.
         """
-        self._change("create_profile", name, str(cost), str(passable), replace, unit, base)
+        self._change("create_profile", name, str(cost), str(passable), replace, unit, base, timed)
 
     def refresh_profile(self, name: str | None = None) -> list[str]:
         """Compute a profile's costs again, or those of all that are stale. Returns their names."""

@@ -14,8 +14,8 @@
 #include "host.h"
 
 /*
- * Every statement takes $1 the graph, $2 an ID, $3 the map, $4 its build, $5 the profile, and lists
- * of IDs, $6, and of numbers, $7.
+ * Every statement takes $1 the graph, $2 an ID, $3 the map, $4 its build, $5 the profile, lists of
+ * IDs, $6, and of numbers, $7, and $8 the slice.
  */
 typedef struct Statement
 {
@@ -26,7 +26,7 @@ typedef struct Statement
 
 static Statement select_block = {
     "SELECT size, ids, neighbors, edges, xyz, (SELECT costs FROM hexdb.cost_blocks"
-    " WHERE build = $4 AND profile = $5 AND block = $2)"
+    " WHERE build = $4 AND profile = $5 AND slice = $8 AND block = $2)"
     " FROM hexdb.graph_blocks WHERE build = $4 AND block = $2"};
 static Statement select_marks = {"SELECT hexdb._marked_parts($1, $6) AS parts"};
 static Statement select_marked_costs = {"SELECT (hexdb._read_block($1, $2)).costs"};
@@ -46,16 +46,18 @@ run_with(Host *host, Statement *statement, int64 id, Datum ids, Datum numbers)
                    INT8OID,
                    TEXTOID,
                    INT8ARRAYOID,
-                   FLOAT8ARRAYOID};
+                   FLOAT8ARRAYOID,
+                   TIMESTAMPTZOID};
     Datum values[] = {PointerGetDatum(host->record.tuple.t_data),
                       Int64GetDatum(id),
                       host->map,
                       host->build,
                       host->profile,
                       ids,
-                      numbers};
+                      numbers,
+                      host->slice};
     char nulls[] = {
-        ' ', ' ', ' ', ' ', host->profile ? ' ' : 'n', ids ? ' ' : 'n', numbers ? ' ' : 'n'};
+        ' ', ' ', ' ', ' ', host->profile ? ' ' : 'n', ids ? ' ' : 'n', numbers ? ' ' : 'n', ' '};
 
     if (statement->record_type != types[0])
     {
@@ -102,6 +104,7 @@ host_begin(FunctionCallInfo fcinfo)
     *record = row_of_type(PG_GETARG_HEAPTUPLEHEADER(1), "_graph");
     host->map = row_value(record, "map", TEXTOID);
     host->build = row_value(record, "build", INT8OID);
+    host->slice = row_value(record, "slice", TIMESTAMPTZOID);
     host->has_marks = DatumGetBool(row_value(record, "has_marks", BOOLOID));
     if (!row_field(record, "network", TEXTOID, 0))
         host->profile = row_field(record, "profile", TEXTOID, 0);

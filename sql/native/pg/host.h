@@ -18,6 +18,7 @@ struct Host
     Datum map;
     Datum build;
     Datum profile; /* 0 if no costs are stored for this graph */
+    Datum slice;
     bool has_marks;
 
     /* Set by host_read_ground */
