@@ -1,6 +1,7 @@
 """Sources and a block of the grid in, values per part out. Knows no file format and no database.
 
-sampling, water         a map's heights, land and water: the class Terrain
+sampling                a map's heights, land and water: the class Terrain
+relief, water           the heights of a block, and what says where the water is
 regions                 a map's area, from a box, a file or geometry
 rasters/                any number of rasters as one field of values, and its statistics
 scanning/               which pixels lie in which cells, and which of them connect

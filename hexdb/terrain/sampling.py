@@ -19,11 +19,10 @@ from hexdb.sources.rasters.heights import in_meters
 from hexdb.sources.rasters.opening import open_tiles
 from hexdb.sources.tables.reading import is_vector
 from hexdb.terrain.rasters.fields import Formula, Function, Mosaic
-from hexdb.terrain.rasters.statistics import Summary, summarize
+from hexdb.terrain.relief import Relief
 from hexdb.terrain.scanning.blocks import Block
-from hexdb.terrain.scanning.patches import LAND, WATER, Patches, Surface
-from hexdb.terrain.scanning.scan import scan
-from hexdb.terrain.water import WaterMask, WaterPolygons, below
+from hexdb.terrain.scanning.patches import LAND, UNKNOWN, WATER, Surface, trace
+from hexdb.terrain.water import WaterMask, WaterPolygons
 
 
 @dataclass(frozen=True)
@@ -138,21 +137,18 @@ class Terrain:
         A part gets the same values whichever patch it is asked with.
         """
         cells, edges, corners = (np.asarray(ids, dtype=np.int64) for ids in (cells, edges, corners))
-        edge_cells = grid.edge_cells(edges).reshape(-1, 2)
+        edge_cells = grid.lattice.edge_cells(edges)
         block = Block(grid, distinct(np.append(cells, edge_cells)))
         own, ends = np.searchsorted(block.cells, cells), np.searchsorted(block.cells, edge_cells)
 
         if self._elevation is None:
-            heights, surface = np.zeros((3, len(block))), Surface.of_plain(block, ends)
-            corner_heights = np.zeros(len(corners))
+            heights, corner_heights = np.zeros((3, len(block))), np.zeros(len(corners))
+            relief = None
         else:
-            heights, surface = self._survey(self._elevation, block, ends)
-            corner_heights = self._elevation.at(*grid.center(corners), grid.crs)
-        if self._water:
-            patches = Patches(block)
-            for chunk in scan(block, self._water.plan(block)):
-                patches.add(chunk, chunk.runs(self._water.kinds(chunk)))
-            surface = patches.surface(ends).over(surface, ends)
+            relief = Relief(self._elevation, self._sea_level, block)
+            heights = relief.heights
+            corner_heights = relief.at_corners[np.searchsorted(block.corners[0], corners)]
+        surface = self._surface(block, ends, relief)
 
         return Sampled(
             elevation_m=heights[0, own],
@@ -168,20 +164,26 @@ class Terrain:
             corner_elevation_m=corner_heights,
         )
 
-    def _survey(
-        self, elevation: Mosaic | Formula, block: Block, ends: Ints
-    ) -> tuple[Floats, Surface]:
-        """Rows of mean, least and greatest height, and what the sea level makes of them."""
-        summary, patches = Summary(len(block)), Patches(block)
-        for chunk in scan(block, elevation.plan(block)):
-            values = elevation.values(chunk)
-            runs = elevation.trim(chunk, values).runs(below(values, self._sea_level))
-            summary.add(runs, values)
-            if not isinstance(self._water, WaterPolygons):  # they overrule the sea level everywhere
-                patches.add(chunk, runs)
-        heights = summarize(elevation, block, summary)
-        patches.assume(below(heights[0], self._sea_level))
-        return heights, patches.surface(ends)
+    def _surface(self, block: Block, ends: Ints, relief: Relief | None) -> Surface:
+        """Land and water by the water source; by the heights where that knows too little."""
+
+        def by_heights() -> Surface:
+            if relief is None:
+                return Surface.of_whole_cells(block, block.areas[:, None] * [1, 0], ends)
+            return relief.surface(ends)
+
+        if (water := self._water) is None:
+            return by_heights()
+        kinds = water.uniform(block)
+        surface = trace(
+            block,
+            ends,
+            areas=block.areas[:, None] * (kinds[:, None] == [LAND, WATER]),
+            is_settled=kinds != UNKNOWN,
+            plan=water.plan(block),
+            runs=lambda chunk: chunk.runs(water.kinds(chunk)),
+        )
+        return surface if surface.fills(block).all() else surface.over(by_heights(), block, ends)
 
 
 def is_same_terrain(stored: Any, described: Any) -> bool:

@@ -1,16 +1,18 @@
 """What says where the water is: a sea level, polygons, or a mask raster."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from rasterio import Affine
 from rasterio.features import rasterize
 
 from hexdb.errors import InputError
-from hexdb.grid.arrays import Floats
+from hexdb.grid.arrays import Bools, Floats
 from hexdb.grid.definition import LONLAT
 from hexdb.sources.features import features_of
 from hexdb.sources.notices import warn
@@ -23,12 +25,29 @@ from hexdb.terrain.rasters.fields import Formula, Mosaic, free_plan
 from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.patches import LAND, UNKNOWN, Kinds
 from hexdb.terrain.scanning.scan import Chunk, Plan
+from hexdb.terrain.scanning.uniform import uniform_kinds
 
 
 def below(heights: Floats, sea_level: float) -> Kinds:
-    kinds = (heights < sea_level).astype(np.int8)
-    kinds[np.isnan(heights)] = UNKNOWN
+    return _kinds(heights < sea_level, heights)
+
+
+def _kinds(is_water: Bools, values: NDArray[Any]) -> Kinds:
+    kinds = is_water.view(np.int8)
+    if values.dtype.kind == "f":
+        kinds[np.isnan(values)] = UNKNOWN
     return kinds
+
+
+def uniform(
+    field: Mosaic | Formula, block: Block, classify: Callable[[NDArray[Any]], Kinds]
+) -> Kinds:
+    """The kind of the cells that lie among pixels of one kind; UNKNOWN for the others."""
+    if (group := field.aligned) is None:
+        return np.full(len(block), UNKNOWN, np.int8)
+    return uniform_kinds(
+        block, field.plan(block), lambda *window: classify(group.read(*window, narrow=True))
+    )
 
 
 class WaterMask:
@@ -55,10 +74,15 @@ class WaterMask:
     def plan(self, block: Block) -> Plan:
         return self._mosaic.plan(block)
 
+    def uniform(self, block: Block) -> Kinds:
+        return uniform(self._mosaic, block, lambda values: _kinds(values != 0, values))
+
     def kinds(self, chunk: Chunk) -> Kinds:
-        values = self._mosaic.values(chunk)
-        kinds = (values != 0).astype(np.int8)
-        row, column = np.nonzero(np.isnan(values) & (chunk.cells != 0))
+        values = self._mosaic.values(chunk, narrow=True)
+        kinds = _kinds(values != 0, values)
+        if kinds.max() != UNKNOWN:
+            return kinds
+        row, column = np.nonzero((kinds == UNKNOWN) & chunk.is_inside)
         if self._elevation is None:
             kinds[row, column] = LAND
         else:
@@ -87,6 +111,17 @@ class WaterPolygons:
     def plan(self, block: Block) -> Plan:
         return free_plan(block, samples_per_spacing=12, rows=720)
 
+    def uniform(self, block: Block) -> Kinds:
+        """Land, for the cells that no polygon's envelope comes near; else UNKNOWN."""
+        pixel_grid = self.plan(block).pixel_grid
+        owners, boxes = block.own_boxes(pixel_grid)
+        (west, east), (north, south) = pixel_grid.to_world(boxes.T[::2], boxes.T[1::2])
+        near, _ = self._tree(block.grid.crs).query(shapely.box(west, south, east, north))
+        kinds = np.full(len(block), UNKNOWN, np.int8)
+        kinds[owners] = LAND
+        kinds[owners[near]] = UNKNOWN
+        return kinds
+
     def _tree(self, map_crs: str | None) -> shapely.STRtree:
         """The polygons in the pixel grid's coordinates: degrees, or a board's own."""
         if map_crs not in self._trees:
@@ -112,7 +147,7 @@ class WaterPolygons:
         near = tree.geometries[tree.query(shapely.box(west, south, east, north))]
         clipped, _ = simple_parts(shapely.clip_by_rect(near, west, south, east, north))
         if not len(clipped):
-            return np.full(chunk.cells.shape, LAND, dtype=np.int8)
+            return np.full(chunk.shape, LAND, dtype=np.int8)
         width, height = (east - west) / (right - left), (south - north) / (bottom - top)
         drawn = rasterize(
             clipped,

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 import rasterio
+from numpy.typing import NDArray
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.vrt import WarpedVRT
 
 from hexdb.errors import InputError
-from hexdb.grid.arrays import Floats
 from hexdb.sources.coordinates import NO_CRS
 from hexdb.sources.files import DAMAGED, Source
 from hexdb.sources.open_files import Key, close_files, kept_open
@@ -51,22 +51,25 @@ class GdalPixels:
     whole: Window | None = None
     """All of the band, if no less can be decoded, as in GRIB."""
 
-    def read(self, window: Window, *, keeps_zero: bool = False) -> Floats:
+    def read(self, window: Window, *, keeps_zero: bool = False) -> NDArray[Any]:
         if self.whole is None:
             return self._decode(window, keeps_zero)
         left, top, right, bottom = window
         band = kept_chunk((self, keeps_zero), partial(self._decode, self.whole, keeps_zero))
         return band[top:bottom, left:right].copy()
 
-    def _decode(self, window: Window, keeps_zero: bool) -> Floats:
+    def _decode(self, window: Window, keeps_zero: bool) -> NDArray[Any]:
         left, top, right, bottom = window
         ranges, index = ((top, bottom), (left, right)), self.band - 1
         with reading(self.source, self.dataset) as dataset:
-            with np.errstate(invalid="ignore"):  # some files fill with signaling NaNs
-                values = dataset.read(self.band, window=ranges).astype(np.float64)
+            values = dataset.read(self.band, window=ranges)
             flags, nodata = dataset.mask_flag_enums[index], dataset.nodatavals[index]
             is_ignored = keeps_zero and nodata == 0 and MaskFlags.nodata in flags
-            if MaskFlags.all_valid not in flags and not is_ignored:
+            is_masked = MaskFlags.all_valid not in flags and not is_ignored
+            if is_masked or values.dtype.kind == "f":
+                with np.errstate(invalid="ignore"):  # some files fill with signaling NaNs
+                    values = values.astype(np.float64)
+            if is_masked:
                 values[dataset.read_masks(self.band, window=ranges) == 0] = np.nan
         return values
 

@@ -183,13 +183,12 @@ class PixelGrid:
             extents = self.extents[self._tree.query_nearest(points, all_matches=False)[1]]
         return flat.clip(extents[:, :2] + 1e-5, extents[:, 2:] - 1e-5).T.reshape(pixels.shape)
 
-    def clip(self, boxes: Floats) -> Floats:
-        """The parts of boxes of pixels that lie in the extents."""
-        if len(self.extents) == 1:
-            extents = self.extents
-        else:
-            owners, found = self._tree.query(shapely.box(*boxes.T))
-            boxes, extents = boxes[owners], self.extents[found]
-        first = np.maximum(boxes[:, :2], extents[:, :2])
-        last = np.minimum(boxes[:, 2:], extents[:, 2:])
-        return np.hstack([first, last])[(first < last).all(axis=1)]
+    def clip(self, boxes: Floats) -> tuple[Ints, Floats]:
+        """The parts of boxes of pixels that lie in the extents, after the box that each is of."""
+        owners, sides, extents = np.arange(len(boxes)), boxes.T, self.extents.T
+        if len(self.extents) > 1:
+            owners, found = self._tree.query(shapely.box(*sides))
+            sides, extents = sides[:, owners], extents[:, found]
+        first, last = np.maximum(sides[:2], extents[:2]), np.minimum(sides[2:], extents[2:])
+        has_area = (first < last).all(axis=0)
+        return owners[has_area], np.vstack([first, last]).compress(has_area, axis=1).T

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from hexdb.grid.arrays import Floats
 from hexdb.grid.definition import LONLAT
@@ -26,8 +27,8 @@ _ABSURD = 1e30  # beyond this a number is a fill value, declared or not
 
 
 class Pixels(Protocol):
-    def read(self, window: Window, *, keeps_zero: bool = False) -> Floats:
-        """A new array, with NaN for what the format calls nodata."""
+    def read(self, window: Window, *, keeps_zero: bool = False) -> NDArray[Any]:
+        """A new array: of integers, or of float64 with NaN for what the format calls nodata."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,17 +79,28 @@ class Tile:
             hashed.update(self.read(0, top, self.width, min(top + 256, self.height)).tobytes())
         return hashed.hexdigest()[:16]
 
-    def read(self, left: int, top: int, right: int, bottom: int) -> Floats:
-        """A window of scaled values, NaN where there are none."""
+    def read(
+        self, left: int, top: int, right: int, bottom: int, *, narrow: bool = False
+    ) -> NDArray[Any]:
+        """A window of scaled values, NaN where there are none.
+
+        With `narrow`, integers that need no change keep their type, and are not made float64.
+        """
         window = left, top, right, bottom
-        values = self._clean(self.pixels.read(window, keeps_zero=self.keeps_zero))
+        values = self.pixels.read(window, keeps_zero=self.keeps_zero)
+        is_plain = (self.scale, self.offset, self.voids, self.total) == (1, 0, (), None)
+        if narrow and is_plain and values.dtype.kind != "f":
+            return values
+        values = self._clean(values.astype(np.float64, copy=False))
         if self.total and (share_out := getattr(self.pixels, "share_out", None)):
             return share_out(window, values, self._clean)
         return values
 
     def _clean(self, values: Floats) -> Floats:
-        values[np.abs(values) > _ABSURD] = np.nan
-        if self.voids:
+        lowest, highest = (f.reduce(values, None, initial=np.nan) for f in (np.fmin, np.fmax))
+        if max(-lowest, highest) > _ABSURD:
+            values[np.abs(values) > _ABSURD] = np.nan
+        if any(lowest <= void <= highest for void in self.voids):
             values[np.isin(values, self.voids)] = np.nan
         if self.total == "count":
             return np.where(np.isnan(values), np.nan, 1)

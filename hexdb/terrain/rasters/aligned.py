@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hexdb.grid.arrays import Bools, Floats, Ints
 from hexdb.sources.coordinates import is_same
@@ -74,17 +76,26 @@ class AlignedTiles:
         is_wide = any(tile.is_striped and tile.width > _WIDE_FILE for tile, _, _ in self._joined)
         return Plan(self.pixel_grid, samples_per_spacing, WIDE_CHUNK if is_wide else SQUARE_CHUNK)
 
-    def values(self, chunk: Chunk) -> Floats:
+    def values(self, chunk: Chunk, *, narrow: bool = False) -> NDArray[Any]:
         """The value of each sample's pixel, for a chunk of this group's plan."""
         columns, rows = chunk.columns // chunk.splits[0], chunk.rows // chunk.splits[1]
         left, top = int(columns[0]), int(rows[0])
-        window = self.read(left, top, int(columns[-1]) + 1, int(rows[-1]) + 1)
+        window = self.read(left, top, int(columns[-1]) + 1, int(rows[-1]) + 1, narrow=narrow)
         if chunk.splits == (1, 1):
             return window
         return window.take(columns - left, axis=1).take(rows - top, axis=0)
 
-    def read(self, left: int, top: int, right: int, bottom: int) -> Floats:
-        """Any window, NaN where no tile has data. Columns run on around the planet."""
+    def read(
+        self, left: int, top: int, right: int, bottom: int, *, narrow: bool = False
+    ) -> NDArray[Any]:
+        """As a tile's, but any window. Columns run on around the planet."""
+        west, north, east, south = self._boxes.T
+        reached = np.flatnonzero((west < right) & (east > left) & (north < bottom) & (south > top))
+        if len(reached) == 1:
+            west, north, east, south = self._boxes[reached[0]].tolist()
+            if west <= left and north <= top and right <= east and bottom <= south:
+                tile, x, y = self._placed[reached[0]]
+                return tile.read(left - x, top - y, right - x, bottom - y, narrow=narrow)
         values = np.full((bottom - top, right - left), np.nan)
         period = self.pixel_grid.period
         turns = range(left // period, (right - 1) // period + 1) if period else [0]
@@ -135,27 +146,31 @@ class AlignedTiles:
         column, row = np.floor(columns).astype(np.int64), np.floor(rows).astype(np.int64)
         left, top = int(column.min()) - 1, int(row.min()) - 1
         window = self.read(left, top, int(column.max()) + 2, int(row.max()) + 2)
-        own = window[row - top, column - left]
+        pixels, width = window.ravel(), window.shape[1]
+        own = pixels[(row - top) * width + (column - left)]
         if not smooth:
             return own
-        column, row = np.floor([columns - 0.5, rows - 0.5]).astype(np.int64)
+        column, row = np.floor(columns - 0.5), np.floor(rows - 0.5)
         across, down = columns - 0.5 - column, rows - 0.5 - row
-        around = window[
-            row - top + np.array([[0], [0], [1], [1]]),
-            column - left + np.array([[0], [1], [0], [1]]),
-        ]
+        first = ((row - top) * width + (column - left)).astype(np.int64)
+        rises = pixels[first + np.array([[0], [1], [width], [width + 1]])] - own
         weights = (np.array([1 - down, down])[:, None] * [1 - across, across]).reshape(4, -1)
         # Neighbors without data drop out, so that values reach the very edge of a void.
-        weights[np.isnan(around)] = 0
-        return own + divide((weights * np.nan_to_num(around - own)).sum(0), weights.sum(0))
+        if (is_void := np.isnan(rises)).any():
+            weights[is_void] = rises[is_void] = 0
+        return own + divide((weights * rises).sum(0), weights.sum(0))
 
 
-def _by_window(columns: Floats, rows: Floats) -> Iterator[Ints]:
+def _by_window(columns: Floats, rows: Floats) -> Iterator[Ints | slice]:
     """The positions of points, grouped so that each group needs one small read."""
-    if len(columns):
-        keys = np.floor(rows / _LOOKUP_WINDOW) * 2**26 + np.floor(columns / _LOOKUP_WINDOW)
-        order = np.argsort(keys, kind="stable")
-        yield from np.split(order, np.flatnonzero(changes(keys[order]))[1:])
+    if not len(columns):
+        return
+    if (np.ptp(columns) + 1) * (np.ptp(rows) + 1) <= _LOOKUP_WINDOW**2:
+        yield slice(None)
+        return
+    keys = np.floor(rows / _LOOKUP_WINDOW) * 2**26 + np.floor(columns / _LOOKUP_WINDOW)
+    order = np.argsort(keys, kind="stable")
+    yield from np.split(order, np.flatnonzero(changes(keys[order]))[1:])
 
 
 def group_tiles(tiles: list[Tile]) -> list[AlignedTiles]:

@@ -3,14 +3,13 @@
 import hashlib
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 from typing import Any
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from hexdb.errors import InputError
 from hexdb.grid import Grid
@@ -21,7 +20,6 @@ from hexdb.sources.notices import warn
 from hexdb.sources.rasters.pixel_grid import PixelGrid
 from hexdb.sources.rasters.tiles import Tile
 from hexdb.sources.shapes import WORLD, simple_parts
-from hexdb.terrain.groups import positions
 from hexdb.terrain.rasters.aligned import AlignedTiles, group_tiles
 from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.scan import Chunk, Plan
@@ -41,8 +39,8 @@ def free_plan(block: Block, samples_per_spacing: float, rows: int) -> Plan:
 
 def evaluate(chunk: Chunk, function: Callable[[Floats, Floats], Floats]) -> Floats:
     """Call a function of the pixel grid's coordinates at the samples in the block alone."""
-    row, column = np.nonzero(positions(chunk.block.cells, chunk.cells) >= 0)
-    values = np.full(chunk.cells.shape, np.nan)
+    row, column = np.nonzero(chunk.is_inside)
+    values = np.full(chunk.shape, np.nan)
     if len(row):
         values[row, column] = function(*chunk.points(chunk.columns[column], chunk.rows[row]))
     return values
@@ -57,9 +55,10 @@ class Mosaic:
         self.groups = group_tiles(tiles)
         # Patches are traced on one lattice, on which neighbors on the ground lie side by side.
         torn = self.groups[0].pixel_grid.is_torn
-        self._group: AlignedTiles | None = (
+        self.aligned: AlignedTiles | None = (
             self.groups[0] if len(self.groups) == 1 and not torn else None
         )
+        """The one group, if its pixels are what is sampled."""
 
     def describe(self) -> list[dict[str, Any]]:
         return [
@@ -142,8 +141,8 @@ class Mosaic:
 
     def plan(self, block: Block, samples_per_spacing: float = 4) -> Plan:
         self.check(block.grid.crs)
-        if self._group:
-            return self._group.plan(samples_per_spacing)
+        if self.aligned:
+            return self.aligned.plan(samples_per_spacing)
         # With no lattice in common, sample so finely that every pixel is seen.
         sizes = self.pixel_sizes(block.radius_m)
         if min(max(sizes), block.spacing / samples_per_spacing) > _MOST_OVERSAMPLING * min(sizes):
@@ -163,24 +162,24 @@ class Mosaic:
         parts, _ = simple_parts(np.array([tile.footprint(LONLAT) for tile in self.tiles]))
         return shapely.bounds(parts)
 
-    def values(self, chunk: Chunk) -> Floats:
+    def values(self, chunk: Chunk, *, narrow: bool = False) -> NDArray[Any]:
         """The value of each sample's pixel, for a chunk of this mosaic's plan."""
-        if self._group is None:
+        if self.aligned is None:
             return evaluate(chunk, lambda x, y: self.at(x, y, chunk.pixel_grid.crs, smooth=False))
-        return self._group.values(chunk)
+        return self.aligned.values(chunk, narrow=narrow)
 
     def trim(self, chunk: Chunk, values: Floats) -> Chunk:
         """The chunk without the samples that lie on no tile, which must not count as nodata."""
-        if self._group and len(self.tiles) == 1:
+        if self.aligned and len(self.tiles) == 1:
             return chunk
-        row, column = np.nonzero(np.isnan(values) & (chunk.cells != 0))
+        is_off = np.isnan(values) & chunk.is_inside
+        if not is_off.any():
+            return chunk
+        row, column = np.nonzero(is_off)
         x, y = chunk.points(chunk.columns[column], chunk.rows[row])
-        is_off = np.ones(len(row), dtype=bool)
         for group in self.groups_near(x, y, chunk.pixel_grid.crs):
-            is_off &= ~group.covers(x, y, chunk.pixel_grid.crs)
-        cells = chunk.cells.copy()
-        cells[row[is_off], column[is_off]] = 0
-        return replace(chunk, cells=cells)
+            is_off[row, column] &= ~group.covers(x, y, chunk.pixel_grid.crs)
+        return chunk.without(is_off)
 
     def at(self, x: Floats, y: Floats, crs: str | None, *, smooth: bool = True) -> Floats:
         values = np.full(x.shape, np.nan)
@@ -192,6 +191,8 @@ class Mosaic:
 
 class Formula:
     """A user's function of longitudes and latitudes; on a game board, of x and y."""
+
+    aligned = None
 
     def __init__(self, function: Function, scale: float) -> None:
         self._function = function

@@ -24,7 +24,7 @@ STATS = ("mean", "min", "max", "sum", "count", "mode")
 
 _SAMPLES_PER_SPACING = 8
 _SAMPLES_PER_SPACING_FOR_SUMS = 16  # in a sum, errors of sampling do not average out
-_MOST_SAMPLES_KEPT = 8_000_000
+_MOST_CUTS_KEPT = 2_000_000
 
 
 class Patch:
@@ -34,7 +34,7 @@ class Patch:
         self.grid, self.parts = grid, np.asarray(parts, dtype=np.int64)
         self.is_cell = slot_of(self.parts) == 0
         self._scans: dict[Any, list[Chunk]] = {}
-        self._room = _MOST_SAMPLES_KEPT
+        self._room = _MOST_CUTS_KEPT
 
     @cached_property
     def block(self) -> Block:
@@ -49,7 +49,7 @@ class Patch:
             return
         chunks: list[Chunk] = []
         for chunk in scan(self.block, plan):
-            self._room -= chunk.cells.size
+            self._room -= len(chunk.cuts)
             chunks = [*chunks, chunk] if self._room > 0 else []
             yield chunk
         if self._room > 0:

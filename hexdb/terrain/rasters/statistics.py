@@ -89,15 +89,24 @@ def summarize(field: Mosaic | Formula, block: Block, summary: Summary) -> Floats
     That is in cells finer than their pixels, and in those that no sample fell in.
     """
     rows = np.array([summary.mean, summary.lowest, summary.highest])
-    thin = np.flatnonzero(field.outsizes(block) | np.isnan(rows[0]))
-    centers = field.at(block.x[thin], block.y[thin], block.grid.crs)
-    thin, centers = thin[~np.isnan(centers)], centers[~np.isnan(centers)]
-    if len(thin):
-        corners = field.at(*block.corner_points, block.grid.crs)[block.corners[1][thin]]
-        values = np.column_stack([centers, corners])
-        rows[:, thin] = centers, np.nanmin(values, axis=1), np.nanmax(values, axis=1)
-    if isinstance(field, Mosaic):
+    is_thin = field.outsizes(block) | np.isnan(rows[0])
+    if is_thin.any():
+        found = interpolate(field, block.take(is_thin))
+        rows[:, is_thin] = np.where(np.isnan(found), rows[:, is_thin], found)
+    if isinstance(field, Mosaic) and np.isnan(rows).any():
         rows = np.where(
             np.isnan(rows), fill_border(field.groups_under(block), block, rows[0]), rows
         )
     return rows
+
+
+def interpolate(field: Mosaic | Formula, block: Block, at_corners: Floats | None = None) -> Floats:
+    """The value at each center, and the extremes of it and the corners; NaN if it has none."""
+    centers = field.at(block.x, block.y, block.grid.crs)
+    if np.isnan(centers).all():
+        return np.array([centers] * 3)
+    if at_corners is None:
+        at_corners = field.at(*block.corner_points, block.grid.crs)
+    corners = at_corners[block.corners[1].T]
+    lowest, highest = (f(f.reduce(corners), centers) for f in (np.fmin, np.fmax))
+    return np.where(np.isnan(centers), np.nan, [centers, lowest, highest])

@@ -5,11 +5,13 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from hexdb.grid import Grid
-from hexdb.grid.arrays import Bools, Floats, Ints, distinct
+from hexdb.grid.arrays import Bools, Floats, Ints, Vectors, distinct
 from hexdb.grid.definition import LONLAT
 from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.sources.coordinates import convert, in_space, lengths, spread_points
 from hexdb.sources.rasters.pixel_grid import PixelGrid
+from hexdb.terrain.groups import positions
+from hexdb.terrain.scanning.locating import keys_of
 
 _MARGIN = 1.05  # for curved sides, and for measuring an ellipsoid on a sphere
 _HUGE_RADIANS = 0.1  # past this, a cell's corners say little of its shape in a projection
@@ -22,10 +24,34 @@ class Block:
         self.grid = grid
         self.cells = cells
         self.radius_m = (None if grid.is_plane else grid.radius_m) or EARTH_RADIUS_M
-        self.x, self.y = grid.center(cells)
+        at = grid.lattice.decode(cells)
+        self._keys, self._points = keys_of(at), grid.surface.points(at)
+        self.x, self.y = grid.surface.coordinates(self._points)
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    def take(self, which: Bools) -> "Block":
+        """Some of the cells, sampled as this block is."""
+        if which.all():
+            return self
+        part = object.__new__(Block)
+        part.grid, part.radius_m, part.spacing = self.grid, self.radius_m, self.spacing
+        for name in "cells", "x", "y", "_keys", "_points", "_reach":
+            setattr(part, name, getattr(self, name)[..., which])
+        part.corners = self.corners[0], self.corners[1][which]
+        part.corner_points = self.corner_points
+        return part
+
+    def find(self, keys: Ints) -> Ints:
+        """The positions of the cells with these keys; -1 for those of other cells."""
+        order, ordered = self._by_key
+        return order[positions(ordered, keys)]
+
+    @cached_property
+    def _by_key(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self._keys)
+        return np.append(order, -1), self._keys[order]
 
     @cached_property
     def corners(self) -> tuple[Ints, Ints]:
@@ -37,7 +63,11 @@ class Block:
 
     @cached_property
     def corner_points(self) -> tuple[Floats, Floats]:
-        return self.grid.center(self.corners[0])
+        return self.grid.surface.coordinates(self._corner_vectors)
+
+    @cached_property
+    def _corner_vectors(self) -> Vectors:
+        return self.grid.surface.centers(self.corners[0])
 
     def in_space(self, x: Floats, y: Floats) -> Floats:
         return in_space(x, y, self.grid.crs, self.radius_m)
@@ -49,14 +79,18 @@ class Block:
     @cached_property
     def _reach(self) -> Floats:
         """The chord from each center to its farthest corner."""
-        corners = self.in_space(*self.corner_points)[self.corners[1]]
-        return lengths(corners - self._centers[:, None]).max(axis=1)
+        if self.grid.is_plane:
+            corners = self.in_space(*self.corner_points)[self.corners[1]]
+            return lengths(corners - self._centers[:, None]).max(axis=1)
+        chords = self._corner_vectors.take(self.corners[1].T, axis=1)
+        chords -= self._points[:, None]
+        return self.radius_m * np.sqrt(np.einsum("ijk,ijk->jk", chords, chords).max(axis=0))
 
     @cached_property
     def areas(self) -> Floats:
         if self.grid.is_plane:
             return 1.5 * np.sqrt(3) * self._reach**2
-        return self.grid.area_m2(self.cells)
+        return self.grid.surface.area_m2(self.cells)
 
     @cached_property
     def spacing(self) -> float:
@@ -81,14 +115,20 @@ class Block:
 
     def boxes(self, pixel_grid: PixelGrid) -> Floats:
         """Rows of (left, top, right, bottom), in pixels, that together cover the cells."""
-        boxes = self._cap_boxes(pixel_grid) if pixel_grid.period else self._corner_boxes(pixel_grid)
-        return pixel_grid.clip(boxes[~np.isnan(boxes).any(axis=1)])
+        return pixel_grid.clip(self.own_boxes(pixel_grid)[1])[1]
+
+    def own_boxes(self, pixel_grid: PixelGrid) -> tuple[Ints, Floats]:
+        """Positions of cells, and boxes around them that may reach off the pixel grid's extents."""
+        around = self._cap_boxes if pixel_grid.period else self._corner_boxes
+        owners, boxes = around(pixel_grid)
+        is_placed = ~np.isnan(boxes.sum(axis=0))
+        return owners[is_placed], boxes.compress(is_placed, axis=1).T
 
     @cached_property
     def _radians(self) -> Floats:
         return 2 * np.arcsin(np.minimum(self._reach / (2 * self.radius_m), 1)) * _MARGIN
 
-    def _cap_boxes(self, pixel_grid: PixelGrid) -> Floats:
+    def _cap_boxes(self, pixel_grid: PixelGrid) -> tuple[Ints, Floats]:
         """Around each cell's circle: exact at the poles and across the pixel grid's seam."""
         width, _, _, _, height, _ = pixel_grid.transform
         columns, rows = pixel_grid.to_pixels(self.x, self.y, self.grid.crs)
@@ -99,30 +139,30 @@ class Block:
         down = np.degrees(radians) / abs(height)
         poles = np.sort((np.array([-90, 90]) - pixel_grid.transform[5]) / height)
         top, bottom = np.clip([rows - down, rows + down], *poles)
-        boxes = np.column_stack([columns - across, top, columns + across, bottom])
-        turn = np.array([360 / width, 0, 360 / width, 0])
-        return np.vstack(
-            [boxes, boxes[boxes[:, 0] < 0] + turn, boxes[boxes[:, 2] > pixel_grid.period] - turn]
-        )
+        left, right, turn = columns - across, columns + across, 360 / width
+        west, east = np.flatnonzero(left < 0), np.flatnonzero(right > pixel_grid.period)
+        owners = np.concatenate([np.arange(len(self)), west, east])
+        turns = np.repeat([0, turn, -turn], [len(self), len(west), len(east)])
+        left, right = ((side[owners] + turns).clip(0, pixel_grid.period) for side in (left, right))
+        return owners, np.array([left, top[owners], right, bottom[owners]])
 
-    def _corner_boxes(self, pixel_grid: PixelGrid) -> Floats:
-        corners = np.array(pixel_grid.to_pixels(*self.corner_points, self.grid.crs))[
-            :, self.corners[1]
-        ]
-        first, last = np.fmin.reduce(corners, axis=2), np.fmax.reduce(corners, axis=2)
+    def _corner_boxes(self, pixel_grid: PixelGrid) -> tuple[Ints, Floats]:
+        pixels = np.array(pixel_grid.to_pixels(*self.corner_points, self.grid.crs))
+        corners = pixels.take(self.corners[1].T, axis=1)
+        first, last = np.fmin.reduce(corners, axis=1), np.fmax.reduce(corners, axis=1)
         margin = 0.1 * (last - first)
-        boxes = np.vstack([first - margin, last + margin]).T
+        owners, boxes = np.arange(len(self)), np.vstack([first - margin, last + margin])
         if pixel_grid.crs is None:
-            return boxes
+            return owners, boxes
         # A projection may tear or fold a cell that is huge, on its outline or at its pole.
-        unsure = (self._radians > _HUGE_RADIANS) | np.isnan(corners[0]).any(axis=1)
+        unsure = (self._radians > _HUGE_RADIANS) | np.isnan(corners[0]).any(axis=0)
+        is_near = self.is_near(pixel_grid)
+        whole = pixel_grid.bounds[:, None] + [[-1], [-1], [1], [1]]  # the cell may reach off it
         if not pixel_grid.is_torn:
-            boxes[unsure] = pixel_grid.bounds
-            return boxes[self.is_near(pixel_grid)]
+            return owners[is_near], np.where(unsure, whole, boxes)[:, is_near]
         _, lat = convert(self.x, self.y, self.grid.crs, LONLAT)
         unsure |= np.radians(90 - np.abs(lat)) < 2 * self._radians
-        boxes[unsure & self.is_near(pixel_grid)] = pixel_grid.bounds
-        return boxes
+        return owners, np.where(unsure & is_near, whole, boxes)
 
     def is_near(self, pixel_grid: PixelGrid) -> Bools:
         """Which cells may reach a pixel grid; far away, its projection is not to be trusted."""

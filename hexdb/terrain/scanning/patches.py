@@ -6,6 +6,7 @@ Water is 8-connected and land 4-connected, so the two never cross each other at 
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,12 +18,14 @@ from hexdb.grid.arrays import Bools, Floats, Ints, distinct
 from hexdb.sources.coordinates import convert, in_space, lengths
 from hexdb.terrain.groups import best, changes, divide, largest, positions, ranges, totals
 from hexdb.terrain.scanning.blocks import Block
-from hexdb.terrain.scanning.scan import Chunk, Runs
+from hexdb.terrain.scanning.scan import Chunk, Plan, Runs, scan
 
 LAND, WATER, UNKNOWN = 0, 1, 2
 Kinds = NDArray[np.int8]
+Painted = NDArray[np.int32]
 
 _SPECK = 1e-9  # of a cell
+_ENOUGH = 0.75  # likewise: its samples may add up to somewhat more or less than its area
 _BAND_ROWS = 1024  # pieces are merged after each such band, so that a huge cell takes little memory
 
 
@@ -39,27 +42,55 @@ class Surface:
     """Per edge."""
 
     @classmethod
-    def of_plain(cls, block: Block, ends: Ints) -> "Surface":
-        land = np.array([1, np.nan])
-        return cls(
-            block.areas[:, None] * [1, 0],
-            block.x[:, None] * land,
-            block.y[:, None] * land,
-            np.tile([True, False], (len(ends), 1)),
-        )
+    def of_whole_cells(cls, block: Block, area: Floats, ends: Ints) -> "Surface":
+        """Where no cell has both land and water. Two of one kind touch along their side."""
+        has = area > 0
+        x, y = (np.where(has, axis[:, None], np.nan) for axis in (block.x, block.y))
+        return cls(area.copy(), x, y, has.take(ends[:, 0], axis=0) & has.take(ends[:, 1], axis=0))
 
     @property
     def land_fraction(self) -> Floats:
-        return divide(self.area[:, LAND], self.area.sum(axis=1))
+        return divide(self.area[:, LAND], self.known)
 
-    def over(self, other: "Surface", ends: Ints) -> "Surface":
+    @property
+    def known(self) -> Floats:
+        return self.area[:, LAND] + self.area[:, WATER]
+
+    def fills(self, block: Block) -> Bools:
+        """In which cells it knows so much that no other surface is needed."""
+        return self.known >= _ENOUGH * block.areas
+
+    def over(self, other: "Surface", block: Block, ends: Ints) -> "Surface":
         """This surface in the cells where it knows at least half as much as the other."""
-        known = self.area.sum(axis=1)
-        mine = ((known > 0) & (2 * known >= other.area.sum(axis=1)))[:, None]
+        mine = ((self.known > 0) & (2 * self.known >= other.known) | self.fills(block))[:, None]
         area = np.where(mine, self.area, other.area)
         is_open = np.where(mine[ends].all(axis=1), self.is_open, other.is_open)
         x, y = np.where(mine, self.x, other.x), np.where(mine, self.y, other.y)
         return Surface(area, x, y, is_open & (area[ends] > 0).all(axis=1))
+
+
+class Tally:
+    """The area of LAND, WATER and UNKNOWN in each cell."""
+
+    def __init__(self, block: Block) -> None:
+        self._block = block
+        self.areas = np.zeros((len(block), 3))
+
+    def add(self, runs: Runs) -> None:
+        self.areas += totals(3 * runs.cell + runs.kind, runs.area, self.areas.size).reshape(-1, 3)
+
+    def assume(self, kinds: Kinds) -> None:
+        """Give each cell that no sample fell in a tiny patch, of the kind given for it."""
+        land, water, _ = self.areas.T
+        unseen = np.flatnonzero((land + water == 0) & (kinds != UNKNOWN))
+        if len(unseen):
+            self.areas[unseen, kinds[unseen]] = _SPECK * self._block.areas[unseen]
+
+    @property
+    def is_settled(self) -> Bools:
+        """Which cells are wholly of one kind, and so have no patches to tell apart."""
+        land, water, unknown = self.areas.T
+        return np.maximum(np.maximum(land, water), unknown) == land + water + unknown
 
 
 class Patches:
@@ -67,7 +98,7 @@ class Patches:
 
     def __init__(self, block: Block) -> None:
         self._block = block
-        self._area = np.zeros(3 * len(block))
+        self.tally = Tally(block)
         self._count = 0
         self._slots = [np.empty(0, dtype=np.int64)]
         self._pieces = [np.empty((3, 0))]  # area, x and y
@@ -83,7 +114,7 @@ class Patches:
         if self._band not in (None, top // _BAND_ROWS):
             self._merge(open_row=top)
         self._band = top // _BAND_ROWS
-        self._area += totals(3 * runs.cell + runs.kind, runs.area, len(self._area))
+        self.tally.add(runs)
         known = np.flatnonzero(runs.kind != UNKNOWN)
         if not len(known):
             return
@@ -110,12 +141,6 @@ class Patches:
         number_of_run = np.append(number[piece], -1)
         for seam, side, ticks, line in borders:
             self._seams[seam][side].append(_traces(ticks, number_of_run[line]))
-
-    def assume(self, kinds: Kinds) -> None:
-        """Give each cell that no sample fell in a tiny patch, of the kind given for it."""
-        areas = self._area.reshape(-1, 3)
-        unseen = np.flatnonzero(~areas[:, :UNKNOWN].any(axis=1) & (kinds != UNKNOWN))
-        areas[unseen, kinds[unseen]] = _SPECK * self._block.areas[unseen]
 
     def _merge(self, open_row: int | None) -> None:
         """Join pieces into patches. Keep the largest, and those that may grow past `open_row`."""
@@ -158,11 +183,43 @@ class Patches:
             x = (x + 180) % 360 - 180
 
         # Two cells wholly of one kind touch, even if no samples lie along their shared side.
-        areas = self._area.reshape(-1, 3)
-        whole = (areas == areas.sum(axis=1, keepdims=True))[:, :UNKNOWN]
-        whole &= areas[:, :UNKNOWN] > 0
+        areas = self.tally.areas[:, :UNKNOWN]
+        whole = (areas > 0) & self.tally.is_settled[:, None]
         x, y = np.where(whole, block.x[:, None], x), np.where(whole, block.y[:, None], y)
-        return Surface(areas[:, :UNKNOWN], x, y, is_open | whole[ends].all(axis=1))
+        return Surface(areas, x, y, is_open | whole[ends].all(axis=1))
+
+
+def trace(
+    block: Block,
+    ends: Ints,
+    *,
+    areas: Floats,
+    is_settled: Bools,
+    plan: Plan,
+    runs: Callable[[Chunk], Runs],
+    assumed: Kinds | None = None,
+) -> Surface:
+    """A block's surface, given the `areas` of land and water in the cells that are of one kind.
+
+    Only the other cells are scanned, with those across their edges.
+    """
+    surface = Surface.of_whole_cells(block, areas, ends)
+    edges = np.flatnonzero(~(is_settled[ends[:, 0]] & is_settled[ends[:, 1]]))
+    is_near = ~is_settled
+    is_near[ends[edges]] = True
+    if not is_near.any():
+        return surface
+    coast = block.take(is_near)
+    patches = Patches(coast)
+    for chunk in scan(coast, plan):
+        patches.add(chunk, runs(chunk))
+    if assumed is not None:
+        patches.tally.assume(assumed[is_near])
+    found = patches.surface((np.cumsum(is_near) - 1)[ends[edges]])
+    surface.is_open[edges] = found.is_open
+    for name in "area", "x", "y":
+        getattr(surface, name)[~is_settled] = getattr(found, name)[~is_settled[is_near]]
+    return surface
 
 
 def _is_largest(slot: Ints, area: Floats, cells: int) -> Bools:
@@ -172,15 +229,18 @@ def _is_largest(slot: Ints, area: Floats, cells: int) -> Bools:
     return found
 
 
-def _paint(chunk: Chunk, runs: Runs, known: Ints) -> Ints:
+def _paint(chunk: Chunk, runs: Runs, known: Ints) -> Painted:
     """The known run at each sample, or -1, with a margin above, below and to the left."""
-    numbers = np.full(len(runs.cuts), -1)
-    numbers[runs.kept[known]] = np.arange(len(known))
-    painted = np.repeat(numbers, np.diff(runs.cuts, append=chunk.cells.size))
-    return np.pad(painted.reshape(chunk.cells.shape), ((1, 1), (1, 0)), constant_values=-1)
+    height, width = chunk.shape
+    starts = (runs.row[known] + 1) * (width + 1) + runs.column[known] + 1
+    limits = np.column_stack([starts, starts + runs.length[known]]).ravel()
+    numbers = np.full(len(limits) + 1, -1, np.int32)
+    numbers[1::2] = np.arange(len(known))
+    counts = np.diff(limits, prepend=0, append=(height + 2) * (width + 1))
+    return numbers.repeat(counts).reshape(height + 2, width + 1)
 
 
-def _neighboring_runs(run_at: Ints, row: Ints, column: Ints, slot: Ints) -> Ints:
+def _neighboring_runs(run_at: Painted, row: Ints, column: Ints, slot: Ints) -> Ints:
     """Pairs of runs of one kind that touch. Of two that do, one starts beside the other."""
     width, flat = run_at.shape[1], run_at.ravel()
     start = (row + 1) * width + column + 1
@@ -213,7 +273,7 @@ def _join(slot: Ints, pairs: Ints) -> tuple[int, Ints, Ints]:
     return count, group, np.array(np.divmod(contacts, max(count, 1)))
 
 
-def _borders(chunk: Chunk, run_at: Ints) -> list[tuple[tuple[str, float], int, Floats, Ints]]:
+def _borders(chunk: Chunk, run_at: Painted) -> list[tuple[tuple[str, float], int, Floats, Painted]]:
     """The sides of its frame that a chunk reaches: (seam, side of it, sample limits, runs)."""
     left, top, right, bottom = chunk.frame
     across, period = chunk.splits[0], chunk.pixel_grid.period

@@ -7,7 +7,7 @@ samples in the same order, and gets the very same values, however a map is cut u
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,16 +15,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import map_coordinates
 
-from hexdb.grid.arrays import Floats, Ints
+from hexdb.grid.arrays import Bools, Floats, Ints
 from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.sources.coordinates import convert, lengths
 from hexdb.sources.rasters.pixel_grid import PixelGrid
-from hexdb.terrain.groups import changes, positions, ranges
+from hexdb.sources.rasters.tiles import Window
+from hexdb.terrain.groups import changes
 from hexdb.terrain.scanning.blocks import Block
+from hexdb.terrain.scanning.locating import Locator
 
 SQUARE_CHUNK = (512, 512)
 WIDE_CHUNK = (64, 4096)  # for files stored in rows, which would otherwise be decoded many times
 _AREA_PROBES = 17
+_KNOTS_A_NODE = 4
+_FAR = 1 << 62
 _LONGEST_RUN = 32  # where area changes along a row, since the samples of a run weigh the same
 _WGS84_ECCENTRICITY_SQUARED = 0.00669438
 
@@ -70,25 +74,50 @@ class Chunk:
     pixel_grid: PixelGrid
     splits: tuple[int, int]
     """The samples in a pixel, across and down."""
-    frame: tuple[int, int, int, int]
+    frame: Window
     """The fixed (left, top, right, bottom) that this chunk is cropped from."""
     columns: Ints
     rows: Ints
-    cells: Ints
-    """The ID of each sample's cell; far from the block, 0 or any cell outside it."""
+    cuts: Ints
+    """The flat start of each stretch of one row that lies in one cell, or in none of the block."""
+    owners: Ints
+    """The position in the block of each stretch's cell, or -1."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.columns)
+
+    @cached_property
+    def is_inside(self) -> Bools:
+        """Which samples lie in the block."""
+        counts = np.diff(self.cuts, append=math.prod(self.shape))
+        return (self.owners >= 0).repeat(counts).reshape(self.shape)
+
+    def without(self, is_off: Bools) -> "Chunk":
+        cuts, owners = self._cut(changes(is_off))
+        return replace(self, cuts=cuts, owners=np.where(is_off.ravel()[cuts], -1, owners))
+
+    def _cut(self, starts: Bools) -> tuple[Ints, Ints]:
+        """The cuts and their owners, with more cuts at `starts`, which this overwrites."""
+        starts = starts.ravel()
+        starts[self.cuts] = True
+        cuts = np.flatnonzero(starts)
+        if len(cuts) == len(self.cuts):
+            return self.cuts, self.owners
+        starts[self.cuts] = False
+        return cuts, self.owners[np.cumsum(~starts[cuts]) - 1]
 
     def points(self, columns: NDArray[Any], rows: NDArray[Any]) -> tuple[Floats, Floats]:
         """The centers of samples, in the pixel grid's coordinates."""
         return _points(self.pixel_grid, self.splits, columns, rows)
 
     def runs(self, kinds: NDArray[Any]) -> Runs:
-        starts_run = changes(self.cells) | changes(kinds)
+        starts_run = changes(kinds)
         if not self.pixel_grid.period:
             starts_run[:, self.columns % _LONGEST_RUN == 0] = True
-        cuts = np.flatnonzero(starts_run)
-        cell = positions(self.block.cells, self.cells.ravel()[cuts])
+        cuts, cell = self._cut(starts_run)
         kept = np.flatnonzero(cell >= 0)
-        starts, length = cuts[kept], np.diff(cuts, append=self.cells.size)[kept]
+        starts, length = cuts[kept], np.diff(cuts, append=kinds.size)[kept]
         row = starts // len(self.columns)
         column = starts - row * len(self.columns)
         areas = self._sample_areas(column + length / 2, row)
@@ -138,36 +167,49 @@ def scan(block: Block, plan: Plan) -> Iterator[Chunk]:
     step = block.spacing / plan.samples_per_spacing
     width, height = pixel_grid.pixel_size(block.radius_m)
     down = _splits(height, step)
-    top, bottom = _enclose(boxes[:, 1], boxes[:, 3], down)
-    for row, in_strip in _tile(top, bottom, chunk_height):
+    top, bottom = enclose(boxes[:, 1], boxes[:, 3], down)
+    for row, in_strip in tile(top, bottom, chunk_height):
         if pixel_grid.period:  # pixels narrow toward the poles, and need less splitting there
             widest = pixel_grid.widest(row / down, (row + chunk_height) / down)
             width = math.radians(pixel_grid.transform[0]) * block.radius_m * widest
         across = _splits(width, step)
-        stride = min(round(math.sqrt(block.spacing * across / width)), 64)
-        left, right = _enclose(boxes[in_strip, 0], boxes[in_strip, 2], across)
-        strip = np.column_stack([left, top[in_strip], right, bottom[in_strip]])
-        for column, in_chunk in _tile(left, right, chunk_width):
+        strides = _stride(block.spacing * across / width), _stride(block.spacing * down / height)
+        left, right = enclose(boxes[in_strip, 0], boxes[in_strip, 2], across)
+        strip = np.array([left, top[in_strip], right, bottom[in_strip]])
+        for column, in_chunk in tile(left, right, chunk_width):
             end = column + chunk_width
             end = min(end, pixel_grid.period * across) if pixel_grid.period else end
             frame = (column, row, end, row + chunk_height)
-            inside = strip[in_chunk].clip(frame[:2] * 2, frame[2:] * 2)
-            yield _locate(block, pixel_grid, (across, down), frame, inside, stride)
+            yield _locate(
+                block, pixel_grid, (across, down), frame, crop(strip, in_chunk, frame), strides
+            )
+
+
+def crop(boxes: Ints, which: Ints, frame: Window) -> Ints:
+    """Some of the boxes, within a frame. Left, top, right and bottom are the first axis."""
+    first, last = np.array([frame[:2] * 2, frame[2:] * 2])[..., None]
+    return np.minimum(np.maximum(boxes.take(which, axis=1), first), last)
+
+
+def _stride(samples_per_spacing: float) -> int:
+    return min(round(math.sqrt(samples_per_spacing)), 64)
 
 
 def _splits(size: float, step: float) -> int:
     return max(math.ceil(size / step - 1e-9), 1)
 
 
-def _enclose(first: Floats, last: Floats, splits: int) -> tuple[Ints, Ints]:
+def enclose(first: Floats, last: Floats, splits: int) -> tuple[Ints, Ints]:
     return np.floor(first * splits).astype(np.int64), np.ceil(last * splits).astype(np.int64)
 
 
-def _tile(first: Ints, last: Ints, size: int) -> Iterator[tuple[int, Ints]]:
+def tile(first: Ints, last: Ints, size: int) -> Iterator[tuple[int, Ints]]:
     """The multiples of `size` whose stretch some intervals reach, each with those intervals."""
-    _, reached = ranges(first // size, (last - 1) // size + 1)
-    for start in (np.unique(reached) * size).tolist():
+    start = int(first.min(initial=_FAR))
+    while start < _FAR:
+        start -= start % size
         yield start, np.flatnonzero((first < start + size) & (last > start))
+        start = max(start + size, int(first[last > start + size].min(initial=_FAR)))
 
 
 def _points(
@@ -189,42 +231,65 @@ def _locate(
     block: Block,
     pixel_grid: PixelGrid,
     splits: tuple[int, int],
-    frame: tuple[int, int, int, int],
+    frame: Window,
     boxes: Ints,
-    stride: int,
+    strides: tuple[int, int],
 ) -> Chunk:
     """Find the cell of every sample in the boxes.
 
-    Cells are convex, near enough, so a row is asked at every `stride` samples, and
+    Cells are convex, near enough, so a row is asked at a knot every `stride` samples, and
     in between only where the answers differ. A row that grazes a side may miss doing so.
     """
 
-    def cells_at(columns: Ints, rows: Ints) -> Ints:
-        x, y = convert(*_points(pixel_grid, splits, columns, rows), pixel_grid.crs, block.grid.crs)
-        placed = np.isfinite(x) if block.grid.is_plane else np.abs(y) <= 90
-        if placed.all():
-            return block.grid.surface.cell_at(x.ravel(), y.ravel()).reshape(x.shape)
-        found = np.zeros(x.shape, dtype=np.int64)
-        found[placed] = block.grid.surface.cell_at(x[placed], y[placed])
-        return found
+    def coordinates(columns: Ints, rows: Ints) -> tuple[Floats, Floats]:
+        x, y = _points(pixel_grid, splits, columns, rows)
+        return convert(x, y, pixel_grid.crs, block.grid.crs)
 
-    (left, top), (right, bottom) = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
-    rows = np.arange(top, bottom)
-    owner, row = ranges(boxes[:, 1] - top, boxes[:, 3] - top)
-    first, last = np.full(len(rows), right + stride), np.full(len(rows), left - stride)
-    np.minimum.at(first, row, boxes[owner, 0])
-    np.maximum.at(last, row, boxes[owner, 2])
+    (left, top), (right, bottom) = boxes[:2].min(axis=1), boxes[2:].max(axis=1)
+    rows, stride = np.arange(top, bottom), strides[0]
+    gaps = _KNOTS_A_NODE * stride, _KNOTS_A_NODE * strides[1]
+    locator = Locator(block.grid, coordinates, rows, (left, right + stride), gaps)
+    row, column = _knots(boxes, strides)
+    [keys] = locator.keys(column, row, np.zeros(1, np.int64))
 
-    start = left // stride
-    row, knot = ranges(first // stride, (last - 1) // stride + 2)
-    knots = np.zeros((len(rows), (right - 1) // stride + 2 - start), dtype=np.int64)
-    found = knots[row, knot - start] = cells_at(knot * stride, top + row)
-    cells = np.repeat(knots[:, :-1, None], stride, axis=2)
+    # Only the boxes' knots are asked, so a row may have several series of them.
+    is_last = np.append((np.diff(column) != stride) | (row[1:] != row[:-1]), True)
+    first, last = np.flatnonzero(np.roll(is_last, 1)), np.flatnonzero(is_last)
+    differ = np.flatnonzero((keys[1:] != keys[:-1]) & ~is_last[:-1])
+    between = np.empty((stride + 1, len(differ)), np.int64)
+    between[0], between[-1] = keys[differ], keys[differ + 1]
     if stride > 1:
-        differ = np.flatnonzero((found[1:] != found[:-1]) & (row[1:] == row[:-1]))
-        row, knot = row[differ], knot[differ]
-        between = knot[:, None] * stride + np.arange(1, stride)
-        cells[row, knot - start, 1:] = cells_at(between, top + row[:, None])
-    cells = cells.reshape(len(rows), -1)[:, left - start * stride : right - start * stride]
+        between[1:-1] = locator.keys(column[differ], row[differ], np.arange(1, stride))
+    which, offset = np.divmod(np.flatnonzero((between[1:] != between[:-1]).T), stride)
+
+    # Of cuts at one sample, the last in this order holds.
+    knot = np.concatenate([first, differ[which], last])
+    column = column[knot]
+    column[len(first) : -len(last)] += offset + 1
+    found = block.find(np.append(keys[first], between.ravel()[(offset + 1) * len(differ) + which]))
+    width = right - left
+    cuts = np.append((rows - top) * width, (row[knot] - top) * width + (column - left).clip(0))
+    owners = np.concatenate([np.full(len(rows), -1), found, np.full(len(last), -1)])
+    order = np.flatnonzero(np.append(np.full(len(rows), True), column < right))
+    order = order[np.argsort(cuts[order], kind="stable")]
+    order = order[np.diff(cuts[order], append=-1) != 0]
     columns = np.arange(left, right)
-    return Chunk(block, pixel_grid, splits, frame, columns, rows, np.ascontiguousarray(cells))
+    return Chunk(block, pixel_grid, splits, frame, columns, rows, cuts[order], owners[order])
+
+
+def _knots(boxes: Ints, strides: tuple[int, int]) -> tuple[Ints, Ints]:
+    """The rows and columns, in reading order, of the knots in and beside some boxes."""
+    stride, down = strides
+    start, top, bottom = boxes[0].min() // stride, boxes[1].min(), boxes[3].max()
+    west, east = boxes[0] // stride - start, (boxes[2] - 1) // stride + 2 - start
+    north, south = (boxes[1] - top) // down, (boxes[3] - 1 - top) // down + 1
+    height, width = south.max() + 1, east.max() + 1
+    # Count the boxes over each knot, by summing up marks at their corners.
+    plus = np.bincount(
+        np.append(north * width + west, south * width + east), minlength=height * width
+    )
+    minus = np.bincount(np.append(north * width + east, south * width + west), minlength=len(plus))
+    is_wanted = (plus - minus).reshape(height, width).cumsum(axis=0).cumsum(axis=1) > 0
+    wanted = np.flatnonzero(is_wanted.repeat(down, axis=0)[: bottom - top])
+    row = wanted // width
+    return top + row, (wanted - row * width + start) * stride
