@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         Member,
         PgrEdge,
         Profile,
+        ProfileIndex,
         ProfileRow,
         Reached,
         RoadRow,
@@ -61,7 +62,8 @@ else:
         "hexdb.db.queries.layers": "Layer LayerValues",
         "hexdb.db.results": (
             "Band Bands CellCosts Corridor CorridorCell CostSurface Journey MapInfo MarkRow Member "
-            "PgrEdge Profile ProfileRow Reached RoadRow Route SurfaceCell TravelEntry Trip"
+            "PgrEdge Profile ProfileIndex ProfileRow Reached RoadRow Route SurfaceCell"
+            " TravelEntry Trip"
         ),
         "hexdb.grid": "Board DiskCell Grid Neighbor PathStep hexagon parallelogram rectangle",
         "hexdb.ingest.options": "LayerOptions",
@@ -115,6 +117,7 @@ __all__ = [
     "PathStep",
     "PgrEdge",
     "Profile",
+    "ProfileIndex",
     "ProfileRow",
     "Reached",
     "RoadRow",

@@ -2,12 +2,15 @@
 
 import json
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hexdb.cli.console import counted, open_database
 from hexdb.cli.options import Database, MapName
+
+if TYPE_CHECKING:
+    from hexdb.db.results import ProfileIndex
 
 app = typer.Typer(help="Define ways of traveling.", no_args_is_help=True)
 
@@ -66,15 +69,27 @@ def list_profiles(
             typer.echo(json.dumps(profiles))
             return
         profiles = [row | asdict(stored.profile(row["name"])) for row in profiles]
+        for profile in profiles:
+            index = stored.profile_index(profile["name"])
+            profile["index"] = index and _describe(index)
     for profile in profiles:
         notes = " (built in)" * profile["is_built_in"] + " (out of date)" * profile["is_stale"]
         typer.echo(f"{profile['name']}{notes}")
-        for key in "cost", "passable", "base", "unit":
+        for key in "cost", "passable", "base", "unit", "index":
             if profile[key] is not None:
                 typer.echo(f"  {key + ':':<9} {profile[key]}")
         if times := profile["times"]:
             since = f", from {times[0].isoformat()}" if times[0] else ""
             typer.echo(f"  timed:    {counted(len(times), 'slice')}{since}")
+
+
+def _describe(index: "ProfileIndex") -> str:
+    text = f"{index.landmarks} landmark{'s' * (index.landmarks > 1)}"
+    if index.is_stale:
+        return f"{text} (out of date)"
+    if index.stale_scenarios:
+        return f"{text} (out of date for {', '.join(index.stale_scenarios)})"
+    return text
 
 
 @app.command()
@@ -97,3 +112,29 @@ def drop(map_name: MapName, name: Name, database: Database = None) -> None:
     with open_database(database, writing=True) as db:
         db.map(map_name).drop_profile(name)
     typer.echo(f"Dropped profile {name} from {map_name}.")
+
+
+@app.command()
+def index(
+    map_name: MapName,
+    name: Name,
+    landmarks: Annotated[
+        int | None,
+        typer.Option(
+            help="More take more room, and steer better.", show_default="16, or as before"
+        ),
+    ] = None,
+    database: Database = None,
+) -> None:
+    """Speed up a profile's routes on the lattice. No cost changes."""
+    with open_database(database, writing=True) as db:
+        db.map(map_name).index_profile(name, landmarks=landmarks)
+    typer.echo(f"Indexed profile {name} on {map_name}.")
+
+
+@app.command()
+def drop_index(map_name: MapName, name: Name, database: Database = None) -> None:
+    """Remove a profile's index."""
+    with open_database(database, writing=True) as db:
+        db.map(map_name).drop_profile_index(name)
+    typer.echo(f"Dropped the index of profile {name} on {map_name}.")

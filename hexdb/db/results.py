@@ -241,6 +241,17 @@ class Profile:
     """When each slice of a timed profile begins. The first is None if it holds from all time."""
 
 
+@dataclass(frozen=True)
+class ProfileIndex:
+    """A profile's index. Where it is out of date, searches do without it."""
+
+    landmarks: int
+    is_stale: bool
+    """Whether it is out of date for every search."""
+    stale_scenarios: list[str]
+    """The scenarios whose later marks could undercut it."""
+
+
 class ProfileRow(NamedTuple):
     name: str
     cost: str

@@ -124,7 +124,9 @@ BEGIN
                bool_or(e.is_closed_from_a) AS from_a, bool_or(e.is_closed_from_b) AS from_b
         FROM _blocks_of(b.ids) block, LATERAL (
             SELECT part, factor, wall, door, closed_sides, is_closed_from_a, is_closed_from_b
-            FROM _block_effects(g, block)
+            FROM _block_effects(g, block) WHERE g.last_mark IS NULL
+            UNION ALL
+            SELECT * FROM _indexed_effects(g, block) WHERE g.last_mark IS NOT NULL
             UNION ALL
             SELECT unnest(_avoided_edges(g, block)), 1, _last_id(), NULL, NULL, NULL, NULL
         ) e

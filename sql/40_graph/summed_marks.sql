@@ -134,6 +134,7 @@ BEGIN
     IF TG_OP = 'TRUNCATE' THEN
         DELETE FROM mark_effects;
         DELETE FROM wall_lines;
+        PERFORM _undercut_indexes(NULL);
         RETURN NULL;
     END IF;
     -- Each trigger has only the tables of its own event.
@@ -142,6 +143,7 @@ BEGIN
         CASE TG_OP WHEN 'INSERT' THEN '(TABLE new_rows LIMIT 0)' ELSE 'old_rows' END,
         CASE TG_OP WHEN 'DELETE' THEN '(TABLE old_rows LIMIT 0)' ELSE 'new_rows' END
     ) INTO removed, added;
+    PERFORM _note_undercuts(removed, added);
     IF TG_OP = 'INSERT' THEN
         INSERT INTO wall_lines SELECT m.id, w.segments
         FROM _unflat_walls(nullif(current_setting('hexdb.wall_lines', true), '')::float8[]) w
@@ -194,5 +196,6 @@ BEGIN
         INSERT INTO mark_effects
         SELECT * FROM _added_up(outdated, ARRAY(SELECT m.part FROM marks m WHERE m.map = outdated));
         PERFORM _reprice_doors(p) FROM profiles p WHERE p.map = outdated;
+        PERFORM _undercut_indexes(outdated);
     END LOOP;
 END $$;

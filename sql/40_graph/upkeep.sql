@@ -101,6 +101,7 @@ BEGIN
         RETURN QUERY SELECT * FROM hexdb._check_costs(profile, g.build);
     END LOOP;
     RETURN QUERY SELECT * FROM hexdb._check_effects(map);
+    RETURN QUERY SELECT * FROM hexdb._check_indexes(map);
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._nearly_equal(a double precision, b double precision)

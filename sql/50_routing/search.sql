@@ -52,6 +52,11 @@ DECLARE
 
     rate double precision := 0;
     goal double precision[];
+    guide CONSTANT hexdb._guide := g.guide;
+    goals CONSTANT integer[] := guide.goals;
+    distances hexdb._distances[] := '{NULL}';  -- by slot
+    quanta integer;
+    gap integer;
     chord double precision;
     unreached integer := 0;
     settled integer := 0;
@@ -162,10 +167,12 @@ BEGIN
                 IF (blocks[far_slot]).size IS NULL THEN
                     blocks[far_slot] := hexdb._read_block(g, block_ids[far_slot]);
                 END IF;
-                far_cost := cost + hexdb._step_cost(blocks[far_slot], far_cell, cell);
+                far_cost := hexdb._step_cost(blocks[far_slot], far_cell, cell);
             ELSE
-                far_cost := cost + b.costs[step];
+                far_cost := b.costs[step];
             END IF;
+            far_cost := cost + CASE WHEN g.quantum IS NULL THEN far_cost
+                                    ELSE hexdb._quanta(far_cost, g.quantum) END;
             CONTINUE WHEN far_cost >= coalesce(best[far_node], closed) OR far_cost > max_cost;
             best[far_node] := far_cost;
             parents[far_node] := node;
@@ -176,6 +183,17 @@ BEGIN
                 key := far_cost + rate * hexdb._arc_m(g.is_plane, g.scale_m, chord);
             ELSE
                 key := far_cost;
+            END IF;
+            IF goals IS NOT NULL THEN
+                IF (distances[far_slot]).quanta IS NULL THEN
+                    distances[far_slot] := hexdb._read_distances(map, guide, block_ids[far_slot]);
+                END IF;
+                quanta := 0;
+                FOR n IN 1 .. cardinality(goals) LOOP
+                    gap := goals[n] - (distances[far_slot]).quanta[n][_index_in_block(far_cell) + 1];
+                    quanta := greatest(quanta, gap, CASE WHEN guide.is_symmetric THEN -gap END);
+                END LOOP;
+                key := greatest(key, far_cost + guide.quantum * (1 + 2e-10)::float8 * quanta);
             END IF;
             queued := queued + 1;
             hole := queued;
@@ -322,7 +340,8 @@ BEGIN
 END $$;
 
 -- The cheapest path, or no row. A target in a lake would cost a search of the whole ocean, so
--- before a long search, a short one backward looks for that.
+-- before a long search, a short one backward looks for that. An index knows the lakes, but not
+-- those that later marks have made.
 CREATE OR REPLACE FUNCTION hexdb._path(g hexdb._graph, from_cell bigint, to_cell bigint)
 RETURNS TABLE (
     cell bigint, cost double precision, source bigint, previous bigint, length_m double precision,
@@ -332,12 +351,19 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 1
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     few CONSTANT integer := 400;
+    steered CONSTANT hexdb._graph := hexdb._steered(g, from_cell, to_cell);
+    tries integer[] := ARRAY[few, NULL];
     max_cells integer;
 BEGIN
-    FOREACH max_cells IN ARRAY ARRAY[few, NULL] LOOP
+    IF (steered.guide).landmarks = '{}' THEN
+        tries := '{1}';  -- only to check the cells, which may be the same
+    ELSIF (steered.guide).landmarks IS NOT NULL AND NOT g.has_marks THEN
+        tries := '{NULL}';
+    END IF;
+    FOREACH max_cells IN ARRAY tries LOOP
         RETURN QUERY
-        SELECT * FROM hexdb._search(g, ARRAY[from_cell], ARRAY[to_cell], NULL, max_cells);
-        EXIT WHEN FOUND OR max_cells IS NULL;
+        SELECT * FROM hexdb._search(steered, ARRAY[from_cell], ARRAY[to_cell], NULL, max_cells);
+        EXIT WHEN FOUND OR max_cells IS DISTINCT FROM few;
         EXIT WHEN (SELECT count(*) < few AND NOT bool_or(s.cell = from_cell)
                    FROM hexdb._search(g, ARRAY[to_cell], NULL, NULL, few, true) s);
     END LOOP;

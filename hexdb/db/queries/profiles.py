@@ -1,7 +1,7 @@
 """Ways of traveling: what a step costs, and where it cannot go."""
 
 from hexdb.db.queries.base import MapBase
-from hexdb.db.results import Profile, ProfileRow
+from hexdb.db.results import Profile, ProfileIndex, ProfileRow
 
 
 class ProfileQueries(MapBase):
@@ -40,3 +40,19 @@ class ProfileQueries(MapBase):
     def drop_profile(self, name: str) -> None:
         """Remove a profile of your own. It is refused while marks name it, or it is a base."""
         self._change("drop_profile", name)
+
+    def index_profile(self, name: str, *, landmarks: int | None = None) -> None:
+        """Speed up `shortest_path` and `route`, by storing the distances to some landmarks.
+
+        By default there are 16, or as many as before. No cost changes.
+        """
+        self._change("index_profile", name, landmarks)
+
+    def profile_index(self, name: str) -> ProfileIndex | None:
+        """A profile's index, or None if it has none."""
+        rows = self._rows("_describe_index", name)
+        return ProfileIndex(*rows[0]) if rows else None
+
+    def drop_profile_index(self, name: str) -> None:
+        """Remove a profile's index. The profile stays."""
+        self._change("drop_profile_index", name)

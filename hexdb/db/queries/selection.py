@@ -43,4 +43,5 @@ class Selection:
                 "or give --all (everything=True in Python).",
             )
         with self._stored.link.transaction() as connection:
+            connection.exec_driver_sql("SELECT hexdb._lock_map(%s, 'mark')", (self._stored.name,))
             return connection.exec_driver_sql(f"DELETE {self._source}", self._values).rowcount

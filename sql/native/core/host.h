@@ -31,6 +31,9 @@ extern void host_free(Host *host, void *memory);
 /* Fill in the block with this `id`, or leave it empty if the map has none such. */
 extern void host_read_block(Host *host, struct GraphBlock *block);
 
+/* A block's distances, BLOCK_CELLS for each of the landmarks that guide this search. */
+extern void host_read_distances(Host *host, struct GraphBlock *block, int count, int32_t *to);
+
 /* Whether the short way between two points crosses a wall that stands near one of some cells. */
 extern bool host_crosses_wall(Host *host, const int64_t *cells, int count, Vector from, Vector to);
 

@@ -135,7 +135,7 @@ search_expand(Search *search, NodeId node)
         int far_row = block_neighbor(block, step);
         GraphBlock *far_block = block;
         NodeId far;
-        double cost;
+        double cost, bound;
 
         if (far_row == NO_ROW || (!search->is_backward && !(block->costs[step] < INFINITY)))
             continue;
@@ -148,8 +148,10 @@ search_expand(Search *search, NodeId node)
         cost = search->price(search, block, step, far_block) + search->visits[node].cost;
         if (!(cost < search->visits[far].cost) || cost > search->max_cost)
             continue;
-        search_improve(search, far, cost, node,
-                       cost + (search->bound ? search->bound(search, block->points[far_row]) : 0));
+        bound = search->bound ? search->bound(search, block->points[far_row]) : 0;
+        if (search->guide)
+            bound = fmax(bound, guide_bound(graph, search->guide, far));
+        search_improve(search, far, cost, node, cost + bound);
         search->visits[far].step = step;
     }
 }

@@ -9,6 +9,7 @@
 
 #include "graph.h"
 #include "heap.h"
+#include "landmarks.h"
 
 typedef struct Search Search;
 
@@ -35,6 +36,7 @@ struct Search
     Pricing *price;
     Bound *bound; /* NULL for Dijkstra's search */
     Vector goal;  /* for the bound */
+    Guide *guide; /* a second bound, or NULL */
     double max_cost;
 
     Visit *visits; /* by node. They move as they grow, so keep no pointer to one. */

@@ -33,6 +33,9 @@ static Statement select_marked_costs = {"SELECT (hexdb._read_block($1, $2)).cost
 static Statement select_heights = {"SELECT hexdb._block_heights($1, $2) AS heights"};
 static Statement select_waypoints = {"SELECT * FROM hexdb._block_waypoints($1, $2)"};
 static Statement select_crossing = {"SELECT WHERE hexdb._crosses_wall($1, $6, $7)"};
+static Statement select_distances = {
+    "SELECT distances FROM hexdb.landmark_blocks"
+    " WHERE index = ($1).guide.index AND block = $2 AND landmark = ANY ($6) ORDER BY landmark"};
 static Statement refuse_cell = {"SELECT hexdb._refuse_cell($3, $2)"};
 static Statement refuse_block = {"SELECT hexdb._refuse_block($3, $2)"};
 
@@ -69,7 +72,7 @@ run_with(Host *host, Statement *statement, int64 id, Datum ids, Datum numbers)
         statement->plan = plan;
         statement->record_type = types[0];
     }
-    if (SPI_execute_plan(statement->plan, values, nulls, true, 1) != SPI_OK_SELECT)
+    if (SPI_execute_plan(statement->plan, values, nulls, true, 0) != SPI_OK_SELECT)
         elog(ERROR, "could not run \"%s\"", statement->text);
     return SPI_processed > 0;
 }
@@ -125,6 +128,26 @@ host_read_ground(Host *host, bool needs_heights)
     host->has_roads = DatumGetBool(row_value(&host->record, "has_roads", BOOLOID));
     host->piece_blocks = list_argument(row_value(&host->record, "piece_blocks", INT8ARRAYOID),
                                        INT8OID, &host->piece_block_count);
+}
+
+Guide *
+host_read_guide(Host *host)
+{
+    Oid type = SPI_gettypeid(host->record.fields, SPI_fnumber(host->record.fields, "guide"));
+    Datum value = row_field(&host->record, "guide", type, 0);
+    Guide *guide;
+    Row row;
+
+    if (!value)
+        return NULL;
+    row = row_of_type(DatumGetHeapTupleHeader(value), "_guide");
+    host->landmarks = row_value(&row, "landmarks", INT8ARRAYOID);
+    guide = palloc0(sizeof(Guide));
+    guide->quantum = DatumGetFloat8(row_value(&row, "quantum", FLOAT8OID));
+    guide->is_symmetric = DatumGetBool(row_value(&row, "is_symmetric", BOOLOID));
+    guide->goals = list_argument(row_value(&row, "goals", INT4ARRAYOID), INT4OID, &guide->count);
+    require(guide->count <= MAX_GUIDING_LANDMARKS, "fewer landmarks");
+    return guide;
 }
 
 void
@@ -193,6 +216,26 @@ copy_list(Host *host, GraphBlock *block, void *to, const char *name, Oid type, i
     if (items == NULL || found != count)
         host_fail(host, DAMAGED_BLOCK, block->id);
     memcpy(to, items, (Size) count * get_typlen(type));
+}
+
+void
+host_read_distances(Host *host, GraphBlock *block, int count, int32_t *to)
+{
+    SPI_connect();
+    run_with(host, &select_distances, block->id, host->landmarks, 0);
+    if (SPI_processed != count)
+        host_fail(host, DAMAGED_BLOCK, block->id);
+    for (int n = 0; n < count; n++)
+    {
+        Row row = {*SPI_tuptable->vals[n], SPI_tuptable->tupdesc};
+        int found;
+        const void *items = list_items(row_value(&row, "distances", INT4ARRAYOID), INT4OID, &found);
+
+        if (found != BLOCK_CELLS)
+            host_fail(host, DAMAGED_BLOCK, block->id);
+        memcpy(to + n * BLOCK_CELLS, items, BLOCK_CELLS * sizeof(int32));
+    }
+    SPI_finish();
 }
 
 static void

@@ -4,7 +4,7 @@
 
 #include "fmgr.h"
 
-#include "../core/graph.h"
+#include "../core/landmarks.h"
 #include "values.h"
 
 struct Host
@@ -21,6 +21,9 @@ struct Host
     Datum slice;
     bool has_marks;
 
+    /* Set by host_read_guide */
+    Datum landmarks;
+
     /* Set by host_read_ground */
     bool needs_heights;
     bool has_roads;
@@ -34,6 +37,9 @@ extern void host_end(Host *host);
 
 /* From here on, read each block's waypoints too, and its heights if they are needed. */
 extern void host_read_ground(Host *host, bool needs_heights);
+
+/* What steers a search by the graph's index, or NULL. */
+extern Guide *host_read_guide(Host *host);
 
 /* Whether an argument is NULL, other than the one that may be. */
 extern bool lacks_argument(FunctionCallInfo fcinfo, int optional);

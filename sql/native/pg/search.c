@@ -1,4 +1,4 @@
-/* hexdb._search_kernel and hexdb._components_kernel. */
+/* hexdb._search_kernel, hexdb._distances_kernel and hexdb._components_kernel. */
 #include "postgres.h"
 
 #include "funcapi.h"
@@ -9,6 +9,7 @@
 #include "host.h"
 
 PG_FUNCTION_INFO_V1(hexdb_search);
+PG_FUNCTION_INFO_V1(hexdb_distances);
 PG_FUNCTION_INFO_V1(hexdb_components);
 
 enum
@@ -74,6 +75,7 @@ hexdb_search(PG_FUNCTION_ARGS)
         targets = list_argument(PG_GETARG_DATUM(3), INT8OID, &target_count);
     paths = paths_start(&host->graph, sources, source_count, targets, target_count,
                         PG_GETARG_FLOAT8(4), PG_GETARG_BOOL(6));
+    paths.search.guide = host_read_guide(host);
 
     for (int32 left = PG_GETARG_INT32(5); left > 0 && (!has_targets || paths.targets_left); left--)
     {
@@ -83,6 +85,36 @@ hexdb_search(PG_FUNCTION_ARGS)
             break;
         if (!has_targets || paths.search.visits[node].is_target)
             add_row((ReturnSetInfo *) fcinfo->resultinfo, &paths, node, has_targets);
+    }
+    host_end(host);
+    return (Datum) 0;
+}
+
+/* (map, graph, sources, reverse) */
+Datum
+hexdb_distances(PG_FUNCTION_ARGS)
+{
+    ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+    const int64_t *sources;
+    int count;
+    double quantum;
+    Host *host;
+    int32_t *distances;
+
+    InitMaterializedSRF(fcinfo, 0);
+    host = host_begin(fcinfo);
+    sources = list_argument(PG_GETARG_DATUM(2), INT8OID, &count);
+    quantum = DatumGetFloat8(row_value(&host->record, "quantum", FLOAT8OID));
+    require(quantum > 0, "a quantum above 0");
+    distances = measure_distances(&host->graph, sources, count, quantum, PG_GETARG_BOOL(3));
+    for (NodeId node = 0; node < host->graph.node_count; node += BLOCK_CELLS)
+    {
+        Datum row[] = {Int64GetDatum(node_home(&host->graph, node)->id),
+                       list_of(distances + node, BLOCK_CELLS, INT4OID)};
+
+        host_check_cancel();
+        tuplestore_putvalues(result->setResult, result->setDesc, row, (bool[2]){false});
+        pfree(DatumGetPointer(row[1]));
     }
     host_end(host);
     return (Datum) 0;

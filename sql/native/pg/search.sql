@@ -1,4 +1,4 @@
--- Overloads of the kernels in sql/50_routing/search.sql, which take the map as varchar.
+-- Overloads of the kernels in sql/50_routing/search.sql and indexes.sql, which take the map as varchar.
 
 CREATE OR REPLACE FUNCTION hexdb._search_kernel(
     map text, graph record, sources bigint[], targets bigint[],
@@ -7,6 +7,11 @@ CREATE OR REPLACE FUNCTION hexdb._search_kernel(
     cell bigint, cost double precision, source bigint, previous bigint, length_m double precision,
     cells bigint[], edges bigint[], costs double precision[], agg_costs double precision[]
 ) AS 'MODULE_PATHNAME', 'hexdb_search' LANGUAGE C STABLE PARALLEL SAFE;
+
+CREATE OR REPLACE FUNCTION hexdb._distances_kernel(
+    map text, graph record, sources bigint[], reverse boolean
+) RETURNS TABLE (block bigint, distances integer[])
+AS 'MODULE_PATHNAME', 'hexdb_distances' LANGUAGE C STABLE STRICT PARALLEL SAFE;
 
 CREATE OR REPLACE FUNCTION hexdb._components_kernel(map text, graph record, block_ids bigint[])
 RETURNS TABLE (cell bigint, component bigint)
