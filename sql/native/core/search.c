@@ -135,7 +135,7 @@ search_expand(Search *search, NodeId node)
         int far_row = block_neighbor(block, step);
         GraphBlock *far_block = block;
         NodeId far;
-        double cost, bound;
+        double cost, bound, guided;
 
         if (far_row == NO_ROW || (!search->is_backward && !(block->costs[step] < INFINITY)))
             continue;
@@ -149,9 +149,8 @@ search_expand(Search *search, NodeId node)
         if (!(cost < search->visits[far].cost) || cost > search->max_cost)
             continue;
         bound = search->bound ? search->bound(search, block->points[far_row]) : 0;
-        if (search->guide)
-            bound = fmax(bound, guide_bound(graph, search->guide, far));
-        search_improve(search, far, cost, node, cost + bound);
+        guided = search->guide ? guide_bound(graph, search->guide, far) : 0;
+        search_improve(search, far, cost, node, cost + GREATEST(bound, guided));
         search->visits[far].step = step;
     }
 }
