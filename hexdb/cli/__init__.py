@@ -22,6 +22,7 @@ from hexdb.cli import (
     profiles,
     roads,
     route,
+    seaways,
     serve,
     server,
     travel,
@@ -46,6 +47,7 @@ app.command()(maps.info)
 app.command()(maps.check)
 app.command()(maps.drop)
 app.command()(layers.ingest)
+app.command()(seaways.seaways)
 for command in (
     travel.travel,
     travel.isochrones,

@@ -88,7 +88,7 @@ BEGIN
     END IF;
     g.profile := p.name;
     g.slice := hexdb._latest_slice(p);
-    g.scenarios := scenarios;
+    g.scenarios := scenarios || hexdb._unlifted(scenarios);
     g.terrain_rate := coalesce(p.min_rate, 1);
     factor := hexdb._lowest_factor(g);
     g.has_marks := factor IS NOT NULL;

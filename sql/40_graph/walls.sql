@@ -141,7 +141,8 @@ BEGIN
     END IF;
     RETURN QUERY
     WITH standing AS MATERIALIZED (
-        SELECT e.part, e.cells, e.scenario = '' AS is_permanent,
+        SELECT e.part, e.cells,
+               e.scenario = '' OR starts_with(e.scenario, 'unless:') AS is_permanent,
                (SELECT max(d.door) FROM _effects(g, e.part, e.part) d) AS door,
                e.segments || CASE WHEN NOT only_simple
                    THEN _sides_of((SELECT grid_of(g.map)), e.part, e.closed_sides) END AS segments

@@ -87,6 +87,20 @@ class RoadQueries(MapBase):
                 )
             return stored._column("_keep_roads_on", ids)
 
+    def add_seaways(
+        self,
+        profile: str = "merchant",
+        *,
+        speed_kmh: float | None = None,
+        cost_per_m: float | None = None,
+    ) -> list[int]:
+        """Give a profile the world's canals, straits and deep rivers, and close ice and shallows.
+
+        A profile that does not exist is made like "ship". One whose unit is a time needs the speed
+        in them. It returns the roads' IDs, which a rerun keeps.
+        """
+        return self._change("add_seaways", profile, speed_kmh, cost_per_m)
+
     def roads(
         self,
         *,

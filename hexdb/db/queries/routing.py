@@ -159,7 +159,8 @@ class RoutingQueries(MapBase):
             return
         self._seen_scenarios.update(scenarios)
         query = " UNION ".join(
-            f"SELECT scenario FROM hexdb.{table} WHERE map = %(map)s AND scenario IS NOT NULL"
+            f"SELECT pg_catalog.regexp_replace(scenario, '^unless:', '') FROM hexdb.{table}"
+            " WHERE map = %(map)s AND scenario IS NOT NULL"
             for table in ("marks", "roads")
         )
         with self.link.transaction() as connection:

@@ -96,13 +96,13 @@ def plot(
         scale = _draw_parts(page, stored, shown, cell_px, field, colormap, limits)
     if not stored.grid.is_plane:
         page.graticule(x, y)
-    counted = {None, *(as_names(scenarios) or ())}
+    named = as_names(scenarios) or []
     if roads:
         all_roads = RoadQueries(stored.link, stored.name).roads()
-        page.roads([road for road in all_roads if road.scenario in counted])
+        page.roads([road for road in all_roads if _counts(road.scenario, named)])
     if marks:
         found = MarkQueries(stored.link, stored.name).marks(kind=["wall", "door", "blocked"])
-        page.marks([mark for mark in found if mark.scenario in counted])
+        page.marks([mark for mark in found if _counts(mark.scenario, named)])
     if places is not None:
         page.places(read_geometries(stored, places))
     page.routes(_named(routes))
@@ -117,6 +117,13 @@ def plot(
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     figure.savefig(path, bbox_inches="tight", pad_inches=0.08)
+
+
+def _counts(scenario: str | None, named: list[str]) -> bool:
+    """The walls across ice and shallows stand unless their scenario is named."""
+    if scenario and scenario.startswith("unless:"):
+        return scenario.removeprefix("unless:") not in named
+    return scenario is None or scenario in named
 
 
 def _check_path(path: Path) -> None:
