@@ -1,6 +1,10 @@
-"""`make bench`: hexdb beside its peers, on one server and one data set. Prints Markdown."""
+"""`make bench`: hexdb beside its peers, on one server and one data set. Prints Markdown.
+
+`python -m benchmarks ports FILE` compares voyages with published distances, which you supply.
+"""
 
 import argparse
+import sys
 
 from benchmarks import (
     ground,
@@ -9,6 +13,7 @@ from benchmarks import (
     loading,
     lookup,
     marks,
+    ports,
     refresh,
     roads,
     routing,
@@ -31,6 +36,9 @@ TOPICS = {
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["ports"]:
+        ports.main(sys.argv[2:])
+        return
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of: {', '.join(TOPICS)}")
     topics = parser.parse_args().topics or list(TOPICS)
