@@ -2,17 +2,21 @@
 PYTHON ?= python3
 POSTGRES ?= /usr/lib/postgresql/15/bin
 BIN = .venv/bin
+IN_PARALLEL = --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
+
+# Many containers set this, and then every process that a test or a load starts compiles hexdb anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-managed test-wheel sanitize lint bench reference
 
 demo: .venv/.all  ## load the Earth, ask it some questions and draw it
 	$(BIN)/hexdb demo
 
-test: .venv/.dev  ## every test, on the embedded server
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+test: .venv/.dev  ## every test, on a throwaway embedded server
+	$(BIN)/pytest $(IN_PARALLEL)
 
 test-managed: .venv/.dev  ## the SQL tests on an installed PostgreSQL, as a plain owner
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --managed=$(POSTGRES) tests/sql
+	$(BIN)/pytest $(IN_PARALLEL) --managed=$(POSTGRES) tests/sql
 
 test-wheel: .venv/.dev  ## the demo from an installed wheel, with the lowest versions allowed
 	scripts/try_wheel.sh $(BIN)/python

@@ -1,8 +1,6 @@
 """Fixtures on real PostGIS. Each test process has a database of its own."""
 
 import os
-import subprocess
-import sys
 from contextlib import ExitStack
 
 import psycopg
@@ -11,7 +9,14 @@ from psycopg.rows import namedtuple_row
 from sqlalchemy import QueuePool
 
 import hexdb
-from tests.databases import engine_for, is_managed, managed_server, scratch_database
+from tests.databases import (
+    engine_for,
+    is_managed,
+    managed_server,
+    scratch_database,
+    throwaway_server,
+)
+from tests.processes import run_module
 
 
 def pytest_addoption(parser):
@@ -26,13 +31,20 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if config.getoption("without_native"):
         os.environ["HEXDB_NATIVE"] = "0"
-    if (programs := config.getoption("managed")) and not is_managed():  # workers inherit it
-        stack = ExitStack()
+    os.environ.update(MPLBACKEND="agg", OPENBLAS_NUM_THREADS="1")  # its idle threads spin
+    if hasattr(config, "workerinput"):  # a worker of xdist's inherits its server
+        return
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    if programs := config.getoption("managed"):
         stack.enter_context(managed_server(programs))
-        config.add_cleanup(stack.close)
+    elif config.getoption("numprocesses", None) and "HEXDB_TEST_URL" not in os.environ:
+        stack.enter_context(throwaway_server())
 
 
 def pytest_collection_modifyitems(items):
+    # The longest files go first, so that no worker is left to end on one alone.
+    items.sort(key=lambda item: item.path.parent.name != "view" and item.path.stem != "test_docs")
     for item in items:
         if is_managed() and item.get_closest_marker("superuser"):
             item.add_marker(pytest.mark.skip(reason="needs a superuser"))
@@ -119,13 +131,6 @@ def cli(url):
     """`cli(*arguments, **environment)` runs the command line on the shared database."""
 
     def cli(*arguments, cwd=None, **environment):
-        return subprocess.run(
-            [sys.executable, "-m", "hexdb", *map(str, arguments)],
-            env=os.environ | {"HEXDB_URL": url} | environment,
-            cwd=cwd,
-            capture_output=True,
-            text=True,
-            timeout=600,
-        )
+        return run_module("hexdb", *arguments, cwd=cwd, **{"HEXDB_URL": url} | environment)
 
     return cli

@@ -1,4 +1,5 @@
-"""Scratch databases, on the server at $HEXDB_TEST_URL (a superuser's) or on the embedded one.
+"""Scratch databases, on the server at $HEXDB_TEST_URL (a superuser's) or on an embedded one:
+yours, or a throwaway one when the tests run in several processes.
 
 With `pytest --managed`, they are as a cloud provider hands them out: the owner is no superuser,
 PostGIS is in a schema of its own, and the search path is empty.
@@ -118,14 +119,26 @@ def open_folder():
 
 
 @contextmanager
-def managed_server(programs):
-    """Run the tests on a throwaway server, made with the programs in that folder."""
-    with open_folder() as folder:
-        server = EmbeddedServer(folder / "home")
-        with mock.patch.dict(os.environ, HEXDB_POSTGRES=programs):
+def throwaway_server(**environment):
+    """Make a new embedded server the default, and yield its URL. It never waits for the disk."""
+    with open_folder() as folder, mock.patch.dict(os.environ, HEXDB_HOME=str(folder / "home")):
+        server = EmbeddedServer()
+        with mock.patch.dict(os.environ, environment):
             url = server.ensure()
         try:
-            with mock.patch.dict(os.environ, HEXDB_TEST_URL=url, HEXDB_TEST_MANAGED=programs):
-                yield
+            for setting in "fsync", "full_page_writes":
+                query(url, f"ALTER SYSTEM SET {setting} = off")
+            query(url, "SELECT pg_reload_conf()")
+            yield url
         finally:
             server.stop()
+
+
+@contextmanager
+def managed_server(programs):
+    """Run the tests on a throwaway server, made with the programs in that folder."""
+    with (
+        throwaway_server(HEXDB_POSTGRES=programs) as url,
+        mock.patch.dict(os.environ, HEXDB_TEST_URL=url, HEXDB_TEST_MANAGED=programs),
+    ):
+        yield

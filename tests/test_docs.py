@@ -1,7 +1,4 @@
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +6,7 @@ import pytest
 import hexdb
 from tests import examples
 from tests.databases import scratch_database
+from tests.processes import run_module
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -29,14 +27,7 @@ def earth_url():
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples.examples(p))], ids=name_of)
 def test_the_examples_run(page, earth_url, tmp_path):
     with scratch_database(template=earth_url) as url:
-        result = subprocess.run(
-            [sys.executable, "-P", examples.__file__, page],
-            env=os.environ | {"HEXDB_URL": url, "MPLBACKEND": "agg"},
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-            timeout=600,
-        )
+        result = run_module(examples.__name__, page, cwd=tmp_path, HEXDB_URL=url)
     assert result.returncode == 0, result.stderr
 
 
