@@ -5,6 +5,7 @@ projections, subdivision      from a solid's flat faces to the sphere
 sphere, surfaces              where parts lie on a globe or a plane
 sides, polygons, wkb, mesh    the geometry that a map stores, as `packed` bytes
 cover, boards, regions        sets of cells
+rims, shares, measures        the cells along an outline, and how much of each it encloses
 ranges, unfolding             steps, lines, rings and disks, across the seams
 picking, search, summary      the nearest part, the cheapest path, how even a grid is
 sixfold                       one integer lattice for every part of the plane
@@ -13,10 +14,11 @@ grid                          the public class, with definition, arguments and r
 
 from hexdb.grid.boards import Board, hexagon, parallelogram, rectangle
 from hexdb.grid.grid import Grid
-from hexdb.grid.rows import DiskCell, Neighbor, PathStep
+from hexdb.grid.rows import CellShare, DiskCell, Neighbor, PathStep
 
 __all__ = [
     "Board",
+    "CellShare",
     "DiskCell",
     "Grid",
     "Neighbor",

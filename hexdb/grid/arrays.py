@@ -1,8 +1,10 @@
 """Array types, and the few array idioms that the grid shares."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 Ints: TypeAlias = NDArray[np.int64]
@@ -28,6 +30,16 @@ def ragged_range(counts: Ints) -> tuple[Ints, Ints]:
     return run, np.arange(len(run)) - starts_of(counts)[run]
 
 
+def ragged_batches(counts: Ints, size: int) -> Iterator[tuple[Ints, Ints]]:
+    """`ragged_range`, so many items at a time."""
+    stops = np.cumsum(counts)
+    starts = stops - counts
+    for first in range(0, counts.sum(), size):
+        runs = np.arange(stops.searchsorted(first, "right"), starts.searchsorted(first + size))
+        run = runs.repeat(stops[runs].clip(max=first + size) - starts[runs].clip(first))
+        yield run, np.arange(first, first + len(run)) - starts[run]
+
+
 def padded(row: Ints, values: Ints, rows: int) -> Ints:
     """Values that are sorted by row, as a table filled up with zeros."""
     counts = np.bincount(row, minlength=rows)
@@ -40,3 +52,13 @@ def distinct(values: Ints) -> Ints:
     """The sorted IDs among the values, without the zeros that pad a table."""
     ordered = np.sort(values, axis=None)
     return ordered[np.diff(ordered, prepend=0) != 0]
+
+
+def simple_parts(geometries: Geometries) -> tuple[Geometries, Ints]:
+    """Single points, lines and polygons, each with the position of the geometry it is part of."""
+    parts, owners = geometries, np.arange(len(geometries))
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
+        parts, inner = shapely.get_parts(parts, return_index=True)
+        owners = owners[inner]
+    filled = ~(shapely.is_empty(parts) | shapely.is_missing(parts))
+    return parts[filled], owners[filled]

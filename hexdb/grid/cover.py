@@ -1,8 +1,8 @@
-"""Which cells a geometry covers, found down a quadtree so that work follows the answer."""
+"""Which cells a geometry covers: as IDs, as ranges of IDs, or with their shares."""
 
 import warnings
-from collections.abc import Iterator
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import shapely
@@ -10,46 +10,20 @@ from shapely.affinity import translate
 from shapely.geometry.base import BaseGeometry
 
 from hexdb.errors import HexdbWarning, InputError
+from hexdb.grid import rims
 from hexdb.grid.arguments import choice
-from hexdb.grid.arrays import Bools, Floats, Geometries, Ints, Vectors
-from hexdb.grid.lattice import Lattice, Position
+from hexdb.grid.arrays import Bools, Floats, Geometries, Ints, Vectors, simple_parts
+from hexdb.grid.lattice import Lattice
+from hexdb.grid.measures import areas
 from hexdb.grid.polygons import boundaries
-from hexdb.grid.surfaces import Globe, Surface
+from hexdb.grid.shares import shares
+from hexdb.grid.surfaces import Globe, Plane, Surface
 
 Mode: TypeAlias = Literal["center", "overlap", "within"]
 
-_LEAF_LEVEL = 1
-_BATCH = 2048
+_BATCH = 8192
 _CELL_RADIUS = 0.6
 """In lattice steps: a little more than from a center to its corners."""
-
-
-class Squares(NamedTuple):
-    """Nodes of the quadtree: 2^level by 2^level rhombi, starting from (i, j)."""
-
-    diamond: Ints
-    i: Ints
-    j: Ints
-    level: int
-
-    def take(self, index: Bools | slice) -> "Squares":
-        return Squares(self.diamond[index], self.i[index], self.j[index], self.level)
-
-    def split(self, level: int, lattice: Lattice) -> "Squares":
-        """The smaller squares in these, but for those beyond the lattice."""
-        if level >= self.level:
-            return self
-        steps = np.arange(0, 1 << self.level, 1 << level)
-        grown = (self.diamond[:, None, None], self.i[:, None, None] + steps[:, None])
-        diamond, i, j = (
-            values.ravel() for values in np.broadcast_arrays(*grown, self.j[:, None, None] + steps)
-        )
-        first, last = lattice.extent
-        beyond = (np.maximum(i, j) > last) | (np.minimum(i, j) + (1 << level) <= first)
-        return Squares(diamond, i, j, level).take(~beyond)
-
-    def cells(self, lattice: Lattice) -> Ints:
-        return lattice.join(*self.split(0, lattice)[:3])
 
 
 def clean(surface: Surface[Lattice], geometry: shapely.Geometry) -> BaseGeometry:
@@ -80,29 +54,41 @@ def clean(surface: Surface[Lattice], geometry: shapely.Geometry) -> BaseGeometry
     return geometry
 
 
+def polygons_of(geometry: BaseGeometry) -> BaseGeometry:
+    """A geometry's area alone, with what several members of a collection cover only once."""
+    if isinstance(geometry, shapely.Polygon | shapely.MultiPolygon):
+        return geometry
+    parts, _ = simple_parts(np.array([geometry]))
+    return shapely.union_all([shapely.Polygon(), *parts[shapely.get_dimensions(parts) == 2]])
+
+
 def cover(surface: Surface[Lattice], geometry: BaseGeometry, mode: Mode, limit: int) -> Ints:
     """The sorted cells of a clean geometry."""
+    _refuse_if_far_too_large(surface, geometry, limit)
+    batches = _at_most(limit, cover_ranges(surface, geometry, mode).cells(surface.lattice))
+    return np.concatenate([np.empty(0, np.int64), *(cells for _, cells in batches)])
+
+
+def cover_ranges(surface: Surface[Lattice], geometry: BaseGeometry, mode: Mode) -> rims.Runs:
     choice("mode", mode, get_args(Mode))
-    if mode == "within" and isinstance(geometry, shapely.GeometryCollection):
-        # GEOS finds that a prepared mix of areas and points covers nothing.
-        parts = shapely.get_parts(shapely.union_all(geometry))
-        geometry = shapely.union_all(parts[shapely.get_dimensions(parts) == 2])
-    lattice, count = surface.lattice, 0
-    first, last = lattice.extent
-    found = [lattice.ownerless[select(surface, geometry, lattice.ownerless, mode)]]
-    for squares, is_inside in descend(surface, geometry, _LEAF_LEVEL):
-        count += len(squares.i) * min(1 << squares.level, last - first + 1) ** 2
-        if count > limit:
-            raise InputError(
-                f"The geometry covers more than {limit:,} cells.",
-                "Use a coarser grid or a smaller geometry, or raise max_cells.",
-            )
-        cells = squares.cells(lattice)
-        if not is_inside:
-            cells = cells[select(surface, geometry, cells, mode)]
-            count -= len(squares.i) * 4**squares.level - len(cells)
-        found.append(cells)
-    return np.sort(np.concatenate(found))
+    if mode == "within":
+        geometry = polygons_of(geometry)
+    geometries = np.array([geometry])
+    owner, rim = rims.rim(surface, geometries)
+    batches = np.array_split(rim, len(rim) // _BATCH + 1)
+    chosen = np.concatenate([select(surface, geometry, cells, mode) for cells in batches])
+    return rims.inside(surface, geometries, owner, rim).joined(owner[chosen], rim[chosen])
+
+
+def cover_shares(
+    surface: Surface[Lattice], geometry: BaseGeometry, limit: int
+) -> tuple[Ints, Floats]:
+    """The sorted cells of a clean geometry, and how much of each it covers."""
+    _refuse_if_far_too_large(surface, geometry, limit)
+    batches = _at_most(limit, shares(surface, np.array([polygons_of(geometry)])))
+    _, cells, portions = (np.concatenate(column) for column in zip(*batches, strict=True))
+    order = np.argsort(cells, kind="stable")
+    return cells[order], portions[order]
 
 
 def select(surface: Surface[Lattice], geometry: BaseGeometry, cells: Ints, mode: Mode) -> Bools:
@@ -121,39 +107,28 @@ def select(surface: Surface[Lattice], geometry: BaseGeometry, cells: Ints, mode:
     return chosen
 
 
-def descend(
-    surface: Surface[Lattice], geometry: BaseGeometry, level: int
-) -> Iterator[tuple[Squares, bool]]:
-    """Squares that lie wholly in a geometry, and those of this level that may touch it."""
-    shapely.prepare(geometry)
-    stack = [Squares(*surface.lattice.roots())]
-    while stack:
-        squares = stack.pop()
-        if len(squares.i) > _BATCH:
-            stack += [squares.take(slice(_BATCH, None)), squares.take(slice(_BATCH))]
-            continue
-        touches, is_inside = _relate(surface, geometry, squares)
-        yield squares.take(is_inside), True
-        partial = squares.take(touches & ~is_inside)
-        if squares.level <= level:
-            yield partial, False
-        elif len(partial.i):
-            stack.append(partial.split(squares.level - 1, surface.lattice))
+def _refuse_if_far_too_large(surface: Surface[Lattice], geometry: BaseGeometry, limit: int) -> None:
+    """At once, by its area. No projection makes a cell four times as large as the mean."""
+    [area] = areas(np.array([geometry]), in_degrees=isinstance(surface, Globe))
+    assert isinstance(surface, Globe | Plane)
+    unit_m = surface.radius_m if isinstance(surface, Globe) else surface.meters_per_unit
+    if area * unit_m**2 / surface.hexagon_area_m2 > 4 * max(limit, _BATCH):
+        raise _too_many(limit)
 
 
-def _relate(
-    surface: Surface[Lattice], geometry: BaseGeometry, squares: Squares
-) -> tuple[Bools, Bools]:
-    """Whether a box around each square's cells touches the geometry, and lies in it."""
-    span = np.minimum(1 << squares.level, surface.lattice.extent[1] + 1 - np.array(squares[1:3]))
-    x, y = 6 * np.array(squares[1:3]) + 3 * span
-    # Half the long diagonal, and room for the cells on the rim.
-    steps = 3**0.5 / 2 * span.max(axis=0) + _CELL_RADIUS
-    boxes = _boxes(surface, surface.points(Position(squares.diamond, x, y)), steps)
-    touches = shapely.intersects(geometry, boxes)
-    is_inside = shapely.is_missing(boxes)
-    is_inside[touches] = shapely.covers(geometry, boxes[touches])
-    return np.logical_or.reduce(touches), np.logical_and.reduce(is_inside)
+def _at_most(limit: int, batches: Iterable[Any]) -> Iterator[Any]:
+    count = 0
+    for batch in batches:
+        if (count := count + len(batch[0])) > limit:
+            raise _too_many(limit)
+        yield batch
+
+
+def _too_many(limit: int) -> InputError:
+    return InputError(
+        f"The geometry covers more than {limit:,} cells.",
+        "Use cover_ranges, a coarser grid or a smaller geometry, or raise max_cells.",
+    )
 
 
 def _boxes(surface: Surface[Lattice], centers: Vectors, steps: Floats) -> Geometries:

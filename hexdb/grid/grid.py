@@ -13,11 +13,12 @@ from hexdb.errors import InputError
 from hexdb.grid import cover, picking, polygons, ranges, regions
 from hexdb.grid.arguments import Batch, choice, id_set, integers, whole_number
 from hexdb.grid.arrays import Geometries, Ints, OneOrMany, distinct, padded
+from hexdb.grid.cover import Mode
 from hexdb.grid.definition import Definition, define
 from hexdb.grid.ids import SLOT_KINDS, SLOTS, Kind, slot_of
 from hexdb.grid.lattice import PlaneLattice, SolidLattice
 from hexdb.grid.regions import Region
-from hexdb.grid.rows import COMPASS, DiskCell, Neighbor, PathStep
+from hexdb.grid.rows import COMPASS, CellShare, DiskCell, Neighbor, PathStep
 from hexdb.grid.search import Cost, Search
 from hexdb.grid.sides import trace
 from hexdb.grid.summary import Summary, summarize
@@ -298,10 +299,20 @@ class Grid:
     # Sets: collections of IDs in, one sorted array out
 
     def cover(
-        self, geom: BaseGeometry, *, mode: cover.Mode = "center", max_cells: int = MAX_CELLS
+        self, geom: BaseGeometry, *, mode: Mode = "center", max_cells: int = MAX_CELLS
     ) -> Ints:
         """The cells whose center is in a geometry, that overlap it, or that lie within it."""
         return cover.cover(self.surface, cover.clean(self.surface, geom), mode, max_cells)
+
+    def cover_ranges(self, geom: BaseGeometry, *, mode: Mode = "center") -> Ints:
+        """`cover` as rows (start, stop): it has a cell if start <= cell < stop in one of them."""
+        runs = cover.cover_ranges(self.surface, cover.clean(self.surface, geom), mode)
+        return np.column_stack([runs.start, runs.stop])
+
+    def cover_shares(self, geom: BaseGeometry, *, max_cells: int = MAX_CELLS) -> CellShare:
+        """Two arrays: the cells that polygons cover some of, and what share of each."""
+        shape = cover.clean(self.surface, geom)
+        return CellShare(*cover.cover_shares(self.surface, shape, max_cells))
 
     def outline(self, cells: ArrayLike) -> shapely.MultiPolygon:
         """The area of cells as one geometry, cut at ±180° and closed over the poles."""

@@ -8,10 +8,10 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from hexdb.errors import InputError
-from hexdb.grid import cover
-from hexdb.grid.arrays import Bools, Ints, distinct
+from hexdb.grid import cover, rims
+from hexdb.grid.arrays import Bools, Ints, distinct, ragged_range
 from hexdb.grid.boards import Board
-from hexdb.grid.ids import BLOCK_LEVEL, BLOCK_SHIFT
+from hexdb.grid.ids import BLOCK_SHIFT
 from hexdb.grid.lattice import Lattice, PlaneLattice
 from hexdb.grid.surfaces import Globe, Plane, Surface
 
@@ -44,13 +44,15 @@ class Selection:
 
     def blocks(self) -> Ints:
         """The blocks that hold a cell, in order."""
-        lattice = self.surface.lattice
-        sure, unsure = [lattice.ownerless[:0]], [lattice.ownerless]
-        for squares, is_inside in cover.descend(self.surface, self.geometry, BLOCK_LEVEL):
-            diamond, i, j, _ = squares.split(BLOCK_LEVEL, lattice)
-            first = lattice.join(diamond, i.clip(lattice.extent[0]), j.clip(lattice.extent[0]))
-            (sure if is_inside else unsure).append(first)
-        blocks, doubtful = (np.unique(np.concatenate(ids) >> BLOCK_SHIFT) for ids in (sure, unsure))
+        geometries = np.array([self.geometry])
+        owner, rim = rims.rim(self.surface, geometries)
+        _, start, stop = rims.inside(self.surface, geometries, owner, rim)
+        first, last = start >> BLOCK_SHIFT, (stop - 1) >> BLOCK_SHIFT
+        run, place = ragged_range(last - first + 1)
+        blocks = np.unique(first[run] + place)
+        nearest = self.surface.lattice.nearest_id(blocks << BLOCK_SHIFT)
+        blocks = blocks[nearest >> BLOCK_SHIFT == blocks]  # a run may reach past a diamond's rim
+        doubtful = np.setdiff1d(rim >> BLOCK_SHIFT, blocks)
         return np.union1d(blocks, doubtful[[self._reaches(block) for block in doubtful]])
 
     def cells(self, block: int) -> Ints:

@@ -21,6 +21,11 @@ class DiskCell(NamedTuple):
     steps: OneOrMany
 
 
+class CellShare(NamedTuple):
+    cell: OneOrMany
+    share: OneOrMany
+
+
 class PathStep(NamedTuple):
     """As pgRouting has it: the edge and cost lead to the next row, and are −1 and 0 on the last."""
 

@@ -7,6 +7,8 @@ from hexdb.grid.arrays import Floats, Vectors
 EARTH_RADIUS_M = 6_371_007.181
 """Of the authalic sphere, which has the area of the WGS84 ellipsoid."""
 
+EARTH_FLATTENING = 1 / 298.257223563
+
 # tan(authalic) / tan(geodetic) as a polynomial in sin²(geodetic), highest power first, and its
 # inverse in sin²(authalic). Both hold to the last bit of a float, and cost no trigonometry.
 TO_AUTHALIC = (

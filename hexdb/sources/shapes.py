@@ -7,7 +7,7 @@ import shapely
 from shapely import Geometry
 
 from hexdb.errors import InputError
-from hexdb.grid.arrays import Floats, Geometries, Ints
+from hexdb.grid.arrays import Floats, Geometries, simple_parts
 from hexdb.grid.definition import LONLAT
 from hexdb.sources.coordinates import convert, is_degrees, is_same
 from hexdb.sources.notices import warn
@@ -15,16 +15,6 @@ from hexdb.sources.notices import warn
 WORLD = shapely.box(-180, -90, 180, 90)
 _PIECES_PER_EXTENT = 64  # how finely straight sides are cut before they bend
 _TOO_SMALL_TO_BEND_DEGREES = 0.01  # a straight kilometer strays by centimeters
-
-
-def simple_parts(geometries: Geometries) -> tuple[Geometries, Ints]:
-    """Single points, lines and polygons, each with the position of the geometry it is part of."""
-    parts, owners = geometries, np.arange(len(geometries))
-    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
-        parts, inner = shapely.get_parts(parts, return_index=True)
-        owners = owners[inner]
-    filled = ~(shapely.is_empty(parts) | shapely.is_missing(parts))
-    return parts[filled], owners[filled]
 
 
 def repair(geometries: Geometries, name: str) -> Geometries:

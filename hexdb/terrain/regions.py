@@ -9,13 +9,13 @@ import shapely
 from shapely import Geometry
 
 from hexdb.errors import InputError
-from hexdb.grid.arrays import Geometries
+from hexdb.grid.arrays import Geometries, simple_parts
 from hexdb.grid.definition import LONLAT
 from hexdb.sources.coordinates import NO_CRS, definition, is_degrees, parse_crs
 from hexdb.sources.features import read_features
 from hexdb.sources.notices import warn
 from hexdb.sources.rasters.opening import open_tiles
-from hexdb.sources.shapes import repair, reproject, simple_parts, wrap
+from hexdb.sources.shapes import repair, reproject, wrap
 from hexdb.sources.tables.reading import is_vector
 from hexdb.terrain.rasters.fields import Mosaic
 

@@ -12,12 +12,11 @@ from rasterio import Affine
 from rasterio.features import rasterize
 
 from hexdb.errors import InputError
-from hexdb.grid.arrays import Bools, Floats
+from hexdb.grid.arrays import Bools, Floats, simple_parts
 from hexdb.grid.definition import LONLAT
 from hexdb.sources.features import features_of
 from hexdb.sources.notices import warn
 from hexdb.sources.rasters.tiles import Tile
-from hexdb.sources.shapes import simple_parts
 from hexdb.sources.tables.headings import Request
 from hexdb.sources.tables.reading import read_tables
 from hexdb.sources.tables.table import digest

@@ -34,6 +34,9 @@ def check_modes(grid, cells, geometry):
     }
     for mode, is_covered in expected.items():
         assert grid.cover(geometry, mode=mode).tolist() == cells[is_covered].tolist()
+        ends = grid.cover_ranges(geometry, mode=mode).ravel()
+        assert (np.diff(ends) > 0).all()
+        assert (np.searchsorted(ends, cells, "right") % 2 == is_covered).all()
 
 
 @pytest.mark.parametrize("grid", [*globes([11], []), *globes([], [8])[1::2], Grid(1)], ids=name)
@@ -81,6 +84,17 @@ def test_an_answer_too_large_for_memory_is_refused():
     with pytest.raises(InputError, match="more than 200,000,000 cells"):
         Grid(2**23).cover(shapely.box(0, 0, 10, 10))
     assert len(Grid(5).cover(GEOMETRIES[0], max_cells=252)) == 252
+
+
+def test_ranges_follow_the_outline_and_not_the_area():
+    disk = shapely.Point(20, 10).buffer(20)
+    coarse, fine = (len(Grid(frequency).cover_ranges(disk)) for frequency in (300, 3000))
+    assert fine == pytest.approx(10 * coarse, rel=0.2)
+
+
+def test_too_long_an_outline_is_refused():
+    with pytest.raises(InputError, match="over the limit of 50,000,000"):
+        Grid(shape="plane", side=1).cover_ranges(shapely.LineString([(0, 0), (1e90, 0)]))
 
 
 def test_outline_has_holes_and_is_cut_at_180():

@@ -7,11 +7,11 @@ import numpy as np
 import shapely
 
 from hexdb.errors import InputError
-from hexdb.grid.arrays import Bools, Floats, Geometries
+from hexdb.grid.arrays import Bools, Floats, Geometries, simple_parts
 from hexdb.grid.definition import LONLAT
 from hexdb.sources.coordinates import NO_CRS, definition, is_degrees, is_same, parse_crs
 from hexdb.sources.notices import warn
-from hexdb.sources.shapes import carry, repair, simple_parts
+from hexdb.sources.shapes import carry, repair
 from hexdb.sources.tables.columns import as_array, blanked
 from hexdb.sources.tables.headings import Request, Role
 from hexdb.sources.tables.numerals import DecimalMark, to_numbers

@@ -13,13 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from hexdb.errors import InputError
 from hexdb.grid import Grid
-from hexdb.grid.arrays import Bools, Floats
+from hexdb.grid.arrays import Bools, Floats, simple_parts
 from hexdb.grid.definition import LONLAT
 from hexdb.sources.coordinates import ball_around, convert, in_space, lengths, spread_points
 from hexdb.sources.notices import warn
 from hexdb.sources.rasters.pixel_grid import PixelGrid
 from hexdb.sources.rasters.tiles import Tile
-from hexdb.sources.shapes import WORLD, simple_parts
+from hexdb.sources.shapes import WORLD
 from hexdb.terrain.rasters.aligned import AlignedTiles, group_tiles
 from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.scan import Chunk, Plan

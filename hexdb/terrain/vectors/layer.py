@@ -9,10 +9,9 @@ import shapely
 
 from hexdb.errors import InputError
 from hexdb.grid import Grid
-from hexdb.grid.arrays import Bools, Floats, Ints
+from hexdb.grid.arrays import Bools, Floats, Ints, simple_parts
 from hexdb.grid.ids import SLOT_KINDS, SLOTS, Kind, slot_of
 from hexdb.progress import Progress, counting
-from hexdb.sources.shapes import simple_parts
 from hexdb.sources.tables.places import Places
 from hexdb.sources.tables.rows import Batch, Values
 from hexdb.sources.tables.table import BadRow, Table

@@ -7,17 +7,16 @@ import shapely
 
 from hexdb.errors import InputError
 from hexdb.grid import Grid
-from hexdb.grid.arrays import Bools, Floats, Geometries, Ints
+from hexdb.grid.arrays import Bools, Floats, Geometries, Ints, simple_parts
 from hexdb.grid.definition import LONLAT
 from hexdb.grid.ids import Kind
 from hexdb.grid.lattice import PLANE_REACH
+from hexdb.grid.measures import SLIVER, areas, clip, subdivide
 from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.sources.coordinates import convert, is_degrees, is_same
-from hexdb.sources.shapes import carry, move_vertices, reproject, simple_parts
+from hexdb.sources.shapes import carry, move_vertices, reproject
 from hexdb.terrain.groups import divide, totals
-from hexdb.terrain.vectors.measures import areas, segments, subdivide, unwrap_lines
-
-_SLIVER = 1e-9  # a share this small is rounding, where shapes only touch
+from hexdb.terrain.vectors.measures import segments, unwrap_lines
 
 
 class Meetings(NamedTuple):
@@ -164,7 +163,7 @@ class Shapes:
             along[(np.abs(shapely.bounds(lines[cut])[:, ::2]) == 180).all(axis=1)] = 0
         portions = np.ones(len(piece))
         portions[cut] = (inside - along / 2) / shapely.length(lines[cut])
-        kept = portions > _SLIVER
+        kept = portions > SLIVER
         piece, lengths = piece[kept], (portions * self._sizes[piece])[kept]
         return Meetings.of(
             place[kept], self._features[piece], 1, lengths, lengths / self._wholes[piece]
@@ -175,18 +174,14 @@ class Shapes:
         shapely.prepare(near)
         piece, place = tree.query(near, "intersects")
         piece, cells = pieces[piece], tree.geometries[place]
-        polygons = self._pieces[piece]
-        cut = ~shapely.contains_properly(polygons, cells)
+        covered, cut = clip(cells, self._pieces[piece])
         shapely.destroy_prepared(near)
         cell_areas = areas(cells, in_degrees=self._in_degrees)
         shared = cell_areas.copy()
-        overlaps = shapely.intersection(polygons[cut], cells[cut])
-        shared[cut] = areas(overlaps, in_degrees=self._in_degrees)
-        kept = shared > _SLIVER * np.minimum(cell_areas, self._wholes[piece])
+        shared[cut] = areas(covered[cut], in_degrees=self._in_degrees)
+        kept = shared > SLIVER * np.minimum(cell_areas, self._wholes[piece])
         weights = shared / cell_areas
         if self._unite:
-            covered = cells.copy()
-            covered[cut] = overlaps
             weights *= self._once(place, covered, shared)
         piece, shared = piece[kept], shared[kept]
         return Meetings.of(

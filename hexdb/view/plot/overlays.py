@@ -16,8 +16,7 @@ from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar  # type: ig
 
 from hexdb.db.results import Journey, MarkRow, RoadRow, Route
 from hexdb.grid import Grid
-from hexdb.grid.arrays import Floats, Geometries, Ints, distinct
-from hexdb.sources.shapes import simple_parts
+from hexdb.grid.arrays import Floats, Geometries, Ints, distinct, simple_parts
 from hexdb.view.plot.cameras import Camera
 from hexdb.view.wording import cost, length
 
