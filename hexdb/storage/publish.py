@@ -27,6 +27,14 @@ SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
 WHERE attrelid = %s::regclass AND attnum > 0 AND attgenerated = ''
 """
 
+# As autovacuum would judge it: whether the count of cells has changed by a tenth since ANALYZE.
+_IS_OUTDATED = """
+SELECT abs(sum(child.reltuples) - parent.reltuples) > parent.reltuples / 10
+FROM pg_class parent
+JOIN pg_inherits i ON i.inhparent = parent.oid JOIN pg_class child ON child.oid = i.inhrelid
+WHERE parent.oid = 'hexdb.cells'::regclass GROUP BY parent.reltuples
+"""
+
 # For each view: take back what default privileges will give, then grant what it has now.
 _GRANTS = """
 SELECT format('SELECT hexdb._revoke_view_rights(%%L, NULL); ', target) || string_agg(
@@ -89,9 +97,11 @@ def tidy(session: Session, reused_partition: int | None) -> None:
     """
     with suppress(psycopg.Error):  # the map is stored, whatever happens now
         only = "ONLY " if session.info.server_version >= 180000 else ""
-        parents = ", ".join(f"{only}hexdb.{parts}" for parts in PARTS)
+        if reused_partition or value(session, _IS_OUTDATED):
+            parents = ", ".join(f"{only}hexdb.{parts}" for parts in PARTS)
+            session.execute(f"ANALYZE (SKIP_LOCKED) {parents}")
         session.execute(
-            f"ANALYZE (SKIP_LOCKED) {parents},"
+            "ANALYZE (SKIP_LOCKED)"
             " hexdb.graph_blocks (build, block), hexdb.cost_blocks (build, profile, block)"
         )
         if reused_partition:
