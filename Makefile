@@ -28,7 +28,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/clang-format --dry-run --Werror sql/native/core/*.[ch] sql/native/pg/*.[ch]
+	$(BIN)/clang-format --dry-run --Werror sql/native/core/*.[ch] sql/native/pg/*.[ch] hexdb/compiled/*.[ch]
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks

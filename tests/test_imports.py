@@ -10,7 +10,7 @@ import hexdb
 
 PACKAGE = Path(hexdb.__file__).parent
 LEVELS = [
-    {"errors", "progress", "sql_calls"},
+    {"compiled", "errors", "progress", "sql_calls"},
     {"grid", "orm", "func"},
     {"sources"},
     {"terrain", "sixfold"},

@@ -4,9 +4,6 @@ This calls the compiler itself, because make may be missing, and fails on a fold
 """
 
 import hashlib
-import os
-import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,23 +13,13 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
+from hexdb.compiled.library import FLAGS, find_compiler
 from hexdb.db.install import ROOT
 from hexdb.db.server.system import output_tail
 from hexdb.errors import DatabaseError
 
 NAME = "hexdb_native"
 SOURCE = ROOT / "sql" / "native"
-
-# What PostgreSQL's headers assume, and no fused multiply-adds: they would round unlike PL/pgSQL.
-_FLAGS = (
-    "-O3",
-    "-fPIC",
-    "-fwrapv",
-    "-fno-strict-aliasing",
-    "-ffp-contract=off",
-    "-fno-math-errno",
-    "-D_GNU_SOURCE",
-)
 
 
 @dataclass(frozen=True)
@@ -119,9 +106,8 @@ def _sources(*suffixes: str) -> list[Path]:
 
 
 def _compiler() -> list[str]:
-    for candidate in filter(None, (os.environ.get("CC", "").strip(), "cc", "gcc", "clang")):
-        if shutil.which((command := shlex.split(candidate))[0]):
-            return command
+    if command := find_compiler():
+        return command
     raise DatabaseError(
         "There is no C compiler.",
         "Install one (apt install gcc, dnf install gcc, or xcode-select --install), "
@@ -143,7 +129,8 @@ def _compile(target: Installation, flags: Sequence[str]) -> bytes:
         output = Path(folder, target.library.name)
         command = [
             *_compiler(),
-            *_FLAGS,
+            *FLAGS,
+            "-D_GNU_SOURCE",  # PostgreSQL's headers assume it
             *flags,
             *folders,
             *_sources(".c"),

@@ -7,6 +7,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from hexdb.compiled import sets
+
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Bools: TypeAlias = NDArray[np.bool_]
@@ -50,6 +52,8 @@ def padded(row: Ints, values: Ints, rows: int) -> Ints:
 
 def distinct(values: Ints) -> Ints:
     """The sorted IDs among the values, without the zeros that pad a table."""
+    if (found := sets.distinct(values)) is not None:
+        return found
     ordered = np.sort(values, axis=None)
     return ordered[np.diff(ordered, prepend=0) != 0]
 
@@ -62,3 +66,13 @@ def simple_parts(geometries: Geometries) -> tuple[Geometries, Ints]:
         owners = owners[inner]
     filled = ~(shapely.is_empty(parts) | shapely.is_missing(parts))
     return parts[filled], owners[filled]
+
+
+def positions(ordered: Ints, values: Ints) -> Ints:
+    """Where each value stands among sorted, distinct ones, or -1."""
+    if not len(ordered):
+        return np.full(values.shape, -1)
+    if (found := sets.positions(ordered, values)) is not None:
+        return found
+    found = np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)
+    return np.where(ordered[found] == values, found, -1)

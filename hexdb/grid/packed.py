@@ -6,6 +6,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from hexdb import compiled
+
 Bytes: TypeAlias = NDArray[np.uint8]
 
 
@@ -25,10 +27,13 @@ def join_rows(columns: Sequence[Packed]) -> Packed:
     """Each row's strings, one after the other. None of them may be NULL."""
     if len(columns) == 1:
         return columns[0]
+    totals = np.array([column.lengths for column in columns], np.int64).sum(axis=0)
+    if compiled.is_ready():
+        return Packed(compiled.join_rows(columns, totals), totals)
     lengths = np.column_stack([column.lengths for column in columns])
     numbers = np.arange(len(columns), dtype=np.uint8)
     owners = np.tile(numbers, len(lengths)).repeat(lengths.ravel())
     rows = np.empty(len(owners), np.uint8)
     for number, column in enumerate(columns):
         rows[owners == number] = column.buffer
-    return Packed(rows, lengths.sum(axis=1))
+    return Packed(rows, totals)

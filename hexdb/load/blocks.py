@@ -9,6 +9,7 @@ from hexdb.grid import Grid
 from hexdb.grid.mesh import Mesh
 from hexdb.grid.regions import Selection
 from hexdb.load.session import connect
+from hexdb.sources.rasters import gdal
 from hexdb.storage.blocks import write_block
 from hexdb.storage.session import Session, configure
 from hexdb.storage.staging import Build
@@ -28,7 +29,7 @@ class BlockWriter:
         return BlockWriter, (self._link, self._build, self._grid, self._selection, self._terrain)
 
     def __call__(self, block: int) -> None:
-        with self._link.translating_errors():
+        with self._link.translating_errors(), gdal.settings():
             mesh = Mesh(self._selection, block)
             write_block(self._session, self._build, self._grid, mesh, self._terrain)
 

@@ -19,7 +19,9 @@ from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 import cloudpickle
+import numpy as np
 
+from hexdb import compiled
 from hexdb.errors import HexdbError, InputError, import_extra
 from hexdb.storage.session import Session, log, value
 
@@ -78,6 +80,8 @@ class Workers:
 
         Workers that connect to the session's server take at most half its free connections.
         """
+        if not is_small and self.scheduler is None:
+            compiled.build()
         if self.processes or self.scheduler is not None:
             return self
         if is_small:
@@ -104,6 +108,7 @@ class Workers:
 
 
 def _here(task: Task[Any, Any], items: Iterable[Any]) -> Results:
+    _keep_freed_memory()
     with closing(task):
         yield from map(task, items)
 
@@ -200,7 +205,16 @@ def _start_worker(payload: bytes, parent: int) -> None:
     global _task
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    _keep_freed_memory()
     _task = pickle.loads(payload)
+
+
+def _keep_freed_memory() -> None:
+    """Spare each block the page faults of its arrays, a fifth of its time.
+
+    Once glibc has seen an allocation this large freed, it keeps twice as much for the next.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 def _die_with(parent: int) -> None:
@@ -225,6 +239,8 @@ class _TaskPerThread:
 
     def run(self, whole: "_Whole") -> Any:
         if not hasattr(self._local, "task"):
+            compiled.build()
+            _keep_freed_memory()
             self._local.task = pickle.loads(self._payload)
         return self._local.task(whole.item)
 

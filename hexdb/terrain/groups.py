@@ -15,14 +15,6 @@ def changes(values: NDArray[Any]) -> Bools:
     return starts
 
 
-def positions(ordered: Ints, values: Ints) -> Ints:
-    """Where each value stands in a sorted array, or -1."""
-    if not len(ordered):
-        return np.full(values.shape, -1)
-    found = np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)
-    return np.where(ordered[found] == values, found, -1)
-
-
 def ranks(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
     """The distinct values in order, and each value's position among them."""
     if values.dtype.kind != "i" or not len(values) or np.ptp(values) > 8 * len(values):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from hexdb.errors import InputError
 from hexdb.grid import Grid
-from hexdb.grid.arrays import Bools, Floats, Ints, distinct
+from hexdb.grid.arrays import Bools, Floats, Ints, distinct, positions
 from hexdb.grid.definition import LONLAT
 from hexdb.sources.coordinates import parse_crs
 from hexdb.sources.files import Rasters, is_cube
@@ -139,7 +139,7 @@ class Terrain:
         cells, edges, corners = (np.asarray(ids, dtype=np.int64) for ids in (cells, edges, corners))
         edge_cells = grid.lattice.edge_cells(edges)
         block = Block(grid, distinct(np.append(cells, edge_cells)))
-        own, ends = np.searchsorted(block.cells, cells), np.searchsorted(block.cells, edge_cells)
+        own, ends = positions(block.cells, cells), positions(block.cells, edge_cells)
 
         if self._elevation is None:
             heights, corner_heights = np.zeros((3, len(block))), np.zeros(len(corners))
@@ -147,7 +147,7 @@ class Terrain:
         else:
             relief = Relief(self._elevation, self._sea_level, block)
             heights = relief.heights
-            corner_heights = relief.at_corners[np.searchsorted(block.corners[0], corners)]
+            corner_heights = relief.at_corners[positions(block.corners[0], corners)]
         surface = self._surface(block, ends, relief)
 
         return Sampled(

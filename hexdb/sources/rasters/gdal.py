@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -203,13 +203,19 @@ def _choose_bands(source: Source, dataset: Any, wanted: str) -> tuple[list[int],
     )
 
 
+def settings() -> AbstractContextManager[Any]:
+    """GDAL's, for a read. Making them takes longer than a small read, so hold them over many."""
+    options = {key: value for key, value in _GDAL_DEFAULTS.items() if key not in os.environ}
+    are_held = rasterio.env.hasenv() and options.items() <= rasterio.env.getenv().items()
+    return nullcontext() if are_held else rasterio.Env(**options)
+
+
 @contextmanager
 def reading(source: Source, name: str | None) -> Iterator[Any]:
     """An open dataset, kept for the next call."""
     name = name or source.gdal_name
-    options = {key: value for key, value in _GDAL_DEFAULTS.items() if key not in os.environ}
     try:
-        with rasterio.Env(**options):
+        with settings():
             yield kept_open(Key(source.location, source.job, name), lambda: _open(source, name))
     except RasterioError as error:
         close_files(source.job)

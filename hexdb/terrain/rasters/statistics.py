@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hexdb import compiled
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Floats
 from hexdb.terrain.groups import changes, divide, largest, totals
@@ -25,6 +26,10 @@ class Summary:
         self.highest = np.full(count, np.nan)
 
     def add(self, runs: Runs, values: Floats) -> None:
+        if compiled.is_ready():
+            held = self._area, self._integral, self.lowest, self.highest
+            compiled.summarize_runs(values, runs, *held)
+            return
         sums = runs.reduce(np.add, values)
         known = np.flatnonzero(~np.isnan(sums))
         cell, count = runs.cell[known], len(self._area)

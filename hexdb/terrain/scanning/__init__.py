@@ -2,7 +2,6 @@
 
 blocks      the cells at hand, and the pixels that they may cover
 scan        those pixels a chunk at a time, in runs of one cell
-locating    the cell of each sample
 uniform     the cells that are all land or all water, and need no scan
 patches     the largest patch of land and of water in each cell, and which touch
 """

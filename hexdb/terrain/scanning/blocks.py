@@ -5,13 +5,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from hexdb.grid import Grid
-from hexdb.grid.arrays import Bools, Floats, Ints, Vectors, distinct
+from hexdb.grid.arrays import Bools, Floats, Ints, Vectors, distinct, positions
 from hexdb.grid.definition import LONLAT
 from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.sources.coordinates import convert, in_space, lengths, spread_points
 from hexdb.sources.rasters.pixel_grid import PixelGrid
-from hexdb.terrain.groups import positions
-from hexdb.terrain.scanning.locating import keys_of
 
 _MARGIN = 1.05  # for curved sides, and for measuring an ellipsoid on a sphere
 _HUGE_RADIANS = 0.1  # past this, a cell's corners say little of its shape in a projection
@@ -24,8 +22,7 @@ class Block:
         self.grid = grid
         self.cells = cells
         self.radius_m = (None if grid.is_plane else grid.radius_m) or EARTH_RADIUS_M
-        at = grid.lattice.decode(cells)
-        self._keys, self._points = keys_of(at), grid.surface.points(at)
+        self._points = grid.surface.centers(cells)
         self.x, self.y = grid.surface.coordinates(self._points)
 
     def __len__(self) -> int:
@@ -37,21 +34,11 @@ class Block:
             return self
         part = object.__new__(Block)
         part.grid, part.radius_m, part.spacing = self.grid, self.radius_m, self.spacing
-        for name in "cells", "x", "y", "_keys", "_points", "_reach":
+        for name in "cells", "x", "y", "_points", "_reach":
             setattr(part, name, getattr(self, name)[..., which])
         part.corners = self.corners[0], self.corners[1][which]
         part.corner_points = self.corner_points
         return part
-
-    def find(self, keys: Ints) -> Ints:
-        """The positions of the cells with these keys; -1 for those of other cells."""
-        order, ordered = self._by_key
-        return order[positions(ordered, keys)]
-
-    @cached_property
-    def _by_key(self) -> tuple[Ints, Ints]:
-        order = np.argsort(self._keys)
-        return np.append(order, -1), self._keys[order]
 
     @cached_property
     def corners(self) -> tuple[Ints, Ints]:
@@ -59,7 +46,7 @@ class Block:
         ids = self.grid.lattice.cell_corners(self.cells)
         ids = np.where(ids == 0, ids[:, :1], ids)
         ordered = distinct(ids)
-        return ordered, np.searchsorted(ordered, ids)
+        return ordered, positions(ordered, ids)
 
     @cached_property
     def corner_points(self) -> tuple[Floats, Floats]:

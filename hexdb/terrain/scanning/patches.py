@@ -14,15 +14,15 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from hexdb.grid.arrays import Bools, Floats, Ints, distinct
+from hexdb import compiled
+from hexdb.grid.arrays import Bools, Floats, Ints, distinct, positions
 from hexdb.sources.coordinates import convert, in_space, lengths
-from hexdb.terrain.groups import best, changes, divide, largest, positions, ranges, totals
+from hexdb.terrain.groups import best, divide, largest, ranges, totals
 from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.scan import Chunk, Plan, Runs, scan
 
 LAND, WATER, UNKNOWN = 0, 1, 2
 Kinds = NDArray[np.int8]
-Painted = NDArray[np.int32]
 
 _SPECK = 1e-9  # of a cell
 _ENOUGH = 0.75  # likewise: its samples may add up to somewhat more or less than its area
@@ -119,18 +119,22 @@ class Patches:
         if not len(known):
             return
         slot = (2 * runs.cell + runs.kind)[known]
-        run_at = _paint(chunk, runs, known)
-        pairs = _neighboring_runs(run_at, runs.row[known], runs.column[known], slot)
-        count, piece, contacts = _join(slot, pairs)
+        row, column, length = runs.row[known], runs.column[known], runs.length[known]
+        if compiled.is_ready():
+            piece, contacts = compiled.join_runs(row, column, length, slot)
+            count = int(piece.max()) + 1
+            contacts = _distinct_pairs(contacts[0], contacts[1], count)
+        else:
+            count, piece, contacts = _join(slot, _neighbors(chunk, row, column, length, slot))
         area = totals(piece, runs.area[known], count)
         piece_slot = np.empty(count, dtype=np.int64)
         piece_slot[piece] = slot
 
         # A piece that ends within the chunk matters only if it is the largest of its slot here.
-        borders = _borders(chunk, run_at[1:-1, 1:])
+        borders = _borders(chunk, row, column, length)
         keep = _is_largest(piece_slot, area, len(self._block))
-        for *_, line in borders:
-            keep[piece[line[line >= 0]]] = True
+        for *_, along in borders:
+            keep[piece[along]] = True
         number = np.where(keep, self._count + np.cumsum(keep) - 1, -1)
 
         x, y = _middles(chunk, runs, known, piece, area)
@@ -138,9 +142,8 @@ class Patches:
         self._slots.append(piece_slot[keep])
         self._pieces.append(np.array([area, x, y])[:, keep])
         self._contacts.append(number[contacts[:, keep[contacts].all(axis=0)]])
-        number_of_run = np.append(number[piece], -1)
-        for seam, side, ticks, line in borders:
-            self._seams[seam][side].append(_traces(ticks, number_of_run[line]))
+        for seam, side, limits, along in borders:
+            self._seams[seam][side].append(np.vstack([limits, number[piece[along]]]))
 
     def _merge(self, open_row: int | None) -> None:
         """Join pieces into patches. Keep the largest, and those that may grow past `open_row`."""
@@ -229,21 +232,15 @@ def _is_largest(slot: Ints, area: Floats, cells: int) -> Bools:
     return found
 
 
-def _paint(chunk: Chunk, runs: Runs, known: Ints) -> Painted:
-    """The known run at each sample, or -1, with a margin above, below and to the left."""
-    height, width = chunk.shape
-    starts = (runs.row[known] + 1) * (width + 1) + runs.column[known] + 1
-    limits = np.column_stack([starts, starts + runs.length[known]]).ravel()
-    numbers = np.full(len(limits) + 1, -1, np.int32)
-    numbers[1::2] = np.arange(len(known))
-    counts = np.diff(limits, prepend=0, append=(height + 2) * (width + 1))
-    return numbers.repeat(counts).reshape(height + 2, width + 1)
-
-
-def _neighboring_runs(run_at: Painted, row: Ints, column: Ints, slot: Ints) -> Ints:
+def _neighbors(chunk: Chunk, row: Ints, column: Ints, length: Ints, slot: Ints) -> Ints:
     """Pairs of runs of one kind that touch. Of two that do, one starts beside the other."""
-    width, flat = run_at.shape[1], run_at.ravel()
+    # Paint each sample with its run, or -1, and leave a margin above, below and to the left.
+    height, width = chunk.shape[0] + 2, chunk.shape[1] + 1
     start = (row + 1) * width + column + 1
+    limits = np.column_stack([start, start + length]).ravel()
+    numbers = np.full(len(limits) + 1, -1, np.int32)
+    numbers[1::2] = np.arange(len(slot))
+    flat = numbers.repeat(np.diff(limits, prepend=0, append=height * width))
     kind = np.append(slot & 1, UNKNOWN)
     pairs = []
     for offset in (-1, -width, width):
@@ -269,31 +266,39 @@ def _join(slot: Ints, pairs: Ints) -> tuple[int, Ints, Ints]:
     count, labels = connected_components(graph, directed=False)
     group = labels.astype(np.int64)
     first, second = group[pairs.compress(~within, axis=1)]
-    contacts = distinct(np.minimum(first, second) * count + np.maximum(first, second))
-    return count, group, np.array(np.divmod(contacts, max(count, 1)))
+    return (
+        count,
+        group,
+        _distinct_pairs(np.minimum(first, second), np.maximum(first, second), count),
+    )
 
 
-def _borders(chunk: Chunk, run_at: Painted) -> list[tuple[tuple[str, float], int, Floats, Painted]]:
-    """The sides of its frame that a chunk reaches: (seam, side of it, sample limits, runs)."""
+def _distinct_pairs(lower: Ints, higher: Ints, count: int) -> Ints:
+    return np.array(np.divmod(distinct(lower * count + higher), max(count, 1)))
+
+
+def _borders(
+    chunk: Chunk, row: Ints, column: Ints, length: Ints
+) -> list[tuple[tuple[str, float], int, Floats, Ints]]:
+    """The sides of its frame that a chunk reaches: (seam, side of it, the runs' limits, runs)."""
     left, top, right, bottom = chunk.frame
     across, period = chunk.splits[0], chunk.pixel_grid.period
-    # Strips split their pixels differently, so columns are compared in whole pixels.
-    columns = np.append(chunk.columns, chunk.columns[-1] + 1) / across
-    rows = np.append(chunk.rows, chunk.rows[-1] + 1).astype(float)
     east = right / across % period if period else right / across
-    sides = [
-        (rows[0] == top, (("row", float(top)), 1, columns, run_at[0])),
-        (rows[-1] == bottom, (("row", float(bottom)), 0, columns, run_at[-1])),
-        (chunk.columns[0] == left, (("column", left / across), 1, rows, run_at[:, 0])),
-        (chunk.columns[-1] == right - 1, (("column", east), 0, rows, run_at[:, -1])),
-    ]
-    return [border for reached, border in sides if reached]
-
-
-def _traces(ticks: Floats, pieces: Ints) -> Floats:
-    starts = np.flatnonzero(changes(pieces))
-    ends = np.append(starts[1:], len(pieces))
-    return np.array([ticks[starts], ticks[ends], pieces[starts]])[:, pieces[starts] >= 0]
+    row, start = chunk.rows[0] + row, chunk.columns[0] + column
+    end = start + length
+    borders = []
+    for seam, side, is_along in [
+        (("row", float(top)), 1, row == top),
+        (("row", float(bottom)), 0, row == bottom - 1),
+        (("column", left / across), 1, start == left),
+        (("column", east), 0, end == right),
+    ]:
+        if len(along := np.flatnonzero(is_along)):
+            # Strips split their pixels differently, so columns are compared in whole pixels.
+            by_column = np.array([start[along], end[along]]) / across
+            limits = by_column if seam[0] == "row" else row[along] + np.array([[0.0], [1.0]])
+            borders.append((seam, side, limits, along))
+    return borders
 
 
 def _meetings(before: list[Floats], after: list[Floats], slot: Ints) -> Ints:

@@ -6,7 +6,7 @@ samples in the same order, and gets the very same values, however a map is cut u
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,19 +15,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import map_coordinates
 
-from hexdb.grid.arrays import Bools, Floats, Ints
+from hexdb import compiled
+from hexdb.grid import Grid
+from hexdb.grid.arrays import Bools, Floats, Ints, positions
 from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.sources.coordinates import convert, lengths
 from hexdb.sources.rasters.pixel_grid import PixelGrid
 from hexdb.sources.rasters.tiles import Window
 from hexdb.terrain.groups import changes
 from hexdb.terrain.scanning.blocks import Block
-from hexdb.terrain.scanning.locating import Locator
 
 SQUARE_CHUNK = (512, 512)
 WIDE_CHUNK = (64, 4096)  # for files stored in rows, which would otherwise be decoded many times
 _AREA_PROBES = 17
-_KNOTS_A_NODE = 4
 _FAR = 1 << 62
 _LONGEST_RUN = 32  # where area changes along a row, since the samples of a run weigh the same
 _WGS84_ECCENTRICITY_SQUARED = 0.00669438
@@ -46,10 +46,8 @@ class Plan:
 class Runs:
     """Stretches of one row in one of the block's cells and of one kind, in reading order."""
 
-    cuts: Ints
-    """The flat start of every stretch in the chunk, in the block or not."""
-    kept: Ints
-    """Which of the cuts are these runs."""
+    start: Ints
+    """As a flat index into the chunk."""
     row: Ints
     column: Ints
     length: Ints
@@ -63,7 +61,8 @@ class Runs:
         return self.sample_area * self.length
 
     def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
-        return operation.reduceat(values.ravel(), self.cuts)[self.kept]
+        limits = np.column_stack([self.start, self.start + self.length]).ravel()
+        return operation.reduceat(values.ravel(), limits[limits < values.size])[::2]
 
 
 @dataclass(frozen=True)
@@ -112,16 +111,23 @@ class Chunk:
         return _points(self.pixel_grid, self.splits, columns, rows)
 
     def runs(self, kinds: NDArray[Any]) -> Runs:
-        starts_run = changes(kinds)
-        if not self.pixel_grid.period:
-            starts_run[:, self.columns % _LONGEST_RUN == 0] = True
-        cuts, cell = self._cut(starts_run)
-        kept = np.flatnonzero(cell >= 0)
-        starts, length = cuts[kept], np.diff(cuts, append=kinds.size)[kept]
-        row = starts // len(self.columns)
-        column = starts - row * len(self.columns)
+        width, longest = len(self.columns), 0 if self.pixel_grid.period else _LONGEST_RUN
+        if kinds.itemsize == 1 and compiled.is_ready():
+            phase = int(self.columns[0]) % _LONGEST_RUN
+            row, column, length, cell, kind = compiled.split_runs(
+                self.cuts, self.owners, kinds, longest, phase
+            )
+            start = row * width + column
+        else:
+            starts_run = changes(kinds)
+            if longest:
+                starts_run[:, self.columns % longest == 0] = True
+            cuts, cell = self._cut(starts_run)
+            kept = np.flatnonzero(cell >= 0)
+            start, length, cell = cuts[kept], np.diff(cuts, append=kinds.size)[kept], cell[kept]
+            (row, column), kind = np.divmod(start, width), kinds.ravel()[start]
         areas = self._sample_areas(column + length / 2, row)
-        return Runs(cuts, kept, row, column, length, cell[kept], kinds.ravel()[starts], areas)
+        return Runs(start, row, column, length, cell, kind, areas)
 
     def _sample_areas(self, column: Floats, row: Ints) -> Floats:
         across, down = self.splits
@@ -246,35 +252,55 @@ def _locate(
         return convert(x, y, pixel_grid.crs, block.grid.crs)
 
     (left, top), (right, bottom) = boxes[:2].min(axis=1), boxes[2:].max(axis=1)
-    rows, stride = np.arange(top, bottom), strides[0]
-    gaps = _KNOTS_A_NODE * stride, _KNOTS_A_NODE * strides[1]
-    locator = Locator(block.grid, coordinates, rows, (left, right + stride), gaps)
+    if compiled.is_ready() and (grid := compiled.define_grid(block.grid)) is not None:
+        cuts, owners = compiled.cut_rows(grid, block.cells, coordinates, boxes, strides)
+    else:
+        cuts, owners = _cut_rows(block, coordinates, boxes, strides)
+    columns, rows = np.arange(left, right), np.arange(top, bottom)
+    return Chunk(block, pixel_grid, splits, frame, columns, rows, cuts, owners)
+
+
+def _cut_rows(
+    block: Block,
+    coordinates: Callable[[Ints, Ints], tuple[Floats, Floats]],
+    boxes: Ints,
+    strides: tuple[int, int],
+) -> tuple[Ints, Ints]:
+    (left, top), (right, bottom) = boxes[:2].min(axis=1), boxes[2:].max(axis=1)
+    stride, width, height = strides[0], right - left, bottom - top
     row, column = _knots(boxes, strides)
-    [keys] = locator.keys(column, row, np.zeros(1, np.int64))
+    cells = _cells_at(block.grid, *coordinates(column, row))
 
     # Only the boxes' knots are asked, so a row may have several series of them.
     is_last = np.append((np.diff(column) != stride) | (row[1:] != row[:-1]), True)
     first, last = np.flatnonzero(np.roll(is_last, 1)), np.flatnonzero(is_last)
-    differ = np.flatnonzero((keys[1:] != keys[:-1]) & ~is_last[:-1])
-    between = np.empty((stride + 1, len(differ)), np.int64)
-    between[0], between[-1] = keys[differ], keys[differ + 1]
-    if stride > 1:
-        between[1:-1] = locator.keys(column[differ], row[differ], np.arange(1, stride))
-    which, offset = np.divmod(np.flatnonzero((between[1:] != between[:-1]).T), stride)
+    differ = np.flatnonzero((cells[1:] != cells[:-1]) & ~is_last[:-1])
+    between = np.empty((len(differ), stride + 1), np.int64)
+    between[:, 0], between[:, -1] = cells[differ], cells[differ + 1]
+    samples = column[differ, None] + np.arange(1, stride), row[differ, None]
+    between[:, 1:-1] = _cells_at(block.grid, *coordinates(*samples))
+    which, offset = np.nonzero(between[:, 1:] != between[:, :-1])
 
-    # Of cuts at one sample, the last in this order holds.
+    # Cut where a row starts, and where a series starts, changes and ends. At one sample, the
+    # last of these holds.
     knot = np.concatenate([first, differ[which], last])
     column = column[knot]
     column[len(first) : -len(last)] += offset + 1
-    found = block.find(np.append(keys[first], between.ravel()[(offset + 1) * len(differ) + which]))
-    width = right - left
-    cuts = np.append((rows - top) * width, (row[knot] - top) * width + (column - left).clip(0))
-    owners = np.concatenate([np.full(len(rows), -1), found, np.full(len(last), -1)])
-    order = np.flatnonzero(np.append(np.full(len(rows), True), column < right))
+    found = positions(block.cells, np.append(cells[first], between[which, offset + 1]))
+    cuts = np.append(np.arange(height) * width, (row[knot] - top) * width + (column - left).clip(0))
+    owners = np.concatenate([np.full(height, -1), found, np.full(len(last), -1)])
+    order = np.flatnonzero(np.append(np.full(height, True), column < right))
     order = order[np.argsort(cuts[order], kind="stable")]
     order = order[np.diff(cuts[order], append=-1) != 0]
-    columns = np.arange(left, right)
-    return Chunk(block, pixel_grid, splits, frame, columns, rows, cuts[order], owners[order])
+    return cuts[order], owners[order]
+
+
+def _cells_at(grid: Grid, x: Floats, y: Floats) -> Ints:
+    """0 where the coordinates are no place."""
+    is_placed = np.isfinite(x) if grid.is_plane else np.abs(y) <= 90
+    cells = np.zeros(x.shape, np.int64)
+    cells[is_placed] = grid.surface.cell_at(x[is_placed], y[is_placed])
+    return cells
 
 
 def _knots(boxes: Ints, strides: tuple[int, int]) -> tuple[Ints, Ints]:
