@@ -34,7 +34,6 @@ if TYPE_CHECKING:
         Profile,
         ProfileIndex,
         ProfileRow,
-        Reached,
         RoadRow,
         Route,
         SurfaceCell,
@@ -47,6 +46,7 @@ if TYPE_CHECKING:
         Grid,
         Neighbor,
         PathStep,
+        Reached,
         hexagon,
         parallelogram,
         rectangle,
@@ -62,10 +62,12 @@ else:
         "hexdb.db.queries.layers": "Layer LayerValues",
         "hexdb.db.results": (
             "Band Bands CellCosts Corridor CorridorCell CostSurface Journey MapInfo MarkRow Member "
-            "PgrEdge Profile ProfileIndex ProfileRow Reached RoadRow Route SurfaceCell"
+            "PgrEdge Profile ProfileIndex ProfileRow RoadRow Route SurfaceCell"
             " TravelEntry Trip"
         ),
-        "hexdb.grid": "Board DiskCell Grid Neighbor PathStep hexagon parallelogram rectangle",
+        "hexdb.grid": (
+            "Board DiskCell Grid Neighbor PathStep Reached hexagon parallelogram rectangle"
+        ),
         "hexdb.ingest.options": "LayerOptions",
         "hexdb.ingest.report": "IngestReport",
         "hexdb.load": "LoadReport",

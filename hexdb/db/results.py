@@ -106,15 +106,6 @@ class Corridor(CellCosts):
         return map(CorridorCell, self.cell.tolist(), self.cost.tolist())
 
 
-class Reached(NamedTuple):
-    """A cell, the cost from its nearest source, and the cell before it on the way."""
-
-    cell: int
-    cost: float
-    source: int
-    previous: int | None
-
-
 class Band(NamedTuple):
     """What is reached for more than one cost and at most another, as one area."""
 

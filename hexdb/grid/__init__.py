@@ -14,7 +14,7 @@ grid                          the public class, with definition, arguments and r
 
 from hexdb.grid.boards import Board, hexagon, parallelogram, rectangle
 from hexdb.grid.grid import Grid
-from hexdb.grid.rows import CellShare, DiskCell, Neighbor, PathStep
+from hexdb.grid.rows import CellShare, DiskCell, Neighbor, PathStep, Reached
 
 __all__ = [
     "Board",
@@ -23,6 +23,7 @@ __all__ = [
     "Grid",
     "Neighbor",
     "PathStep",
+    "Reached",
     "hexagon",
     "parallelogram",
     "rectangle",

@@ -18,7 +18,7 @@ from hexdb.grid.definition import Definition, define
 from hexdb.grid.ids import SLOT_KINDS, SLOTS, Kind, slot_of
 from hexdb.grid.lattice import PlaneLattice, SolidLattice
 from hexdb.grid.regions import Region
-from hexdb.grid.rows import COMPASS, CellShare, DiskCell, Neighbor, PathStep
+from hexdb.grid.rows import COMPASS, CellShare, DiskCell, Neighbor, PathStep, Reached
 from hexdb.grid.search import Cost, Search
 from hexdb.grid.sides import trace
 from hexdb.grid.summary import Summary, summarize
@@ -363,7 +363,32 @@ class Grid:
         rate = float(cost is None) if min_rate is None else min_rate
         if not 0 <= rate <= (1 if cost is None else np.finfo(float).max):
             raise InputError(f"min_rate cannot be {rate}.", "Give the lowest cost of a meter.")
-        return Search(self.surface, goal, cost, rate, allows).path_from(start, max_cells)
+        search = Search(self.surface, cost, allows, max_cells, goal=goal, min_rate=rate)
+        return search.path_from(start)
+
+    def reach(
+        self,
+        sources: ArrayLike,
+        *,
+        cost: Cost | None = None,
+        max_cost: float | None = None,
+        reverse: bool = False,
+        region: Region = None,
+        max_cells: int = 5_000_000,
+    ) -> list[Reached]:
+        """Each cell within `max_cost` of the nearest source, cheapest first.
+
+        Steps cost as in `shortest_path`. With `reverse`, costs are those of getting to the source.
+        """
+        cells = id_set(self.lattice, "cell", sources)
+        if max_cost is not None and not max_cost >= 0:
+            raise InputError(f"max_cost cannot be {max_cost}.", "Give 0 or more, or None.")
+        limit = np.inf if max_cost is None else max_cost
+        if self.is_plane and region is None and cost is None and limit == np.inf:
+            raise InputError("The plane is endless.", "Give max_cost= or region=.")
+        allows = regions.select(self.surface, region).contains if region is not None else _is_id
+        search = Search(self.surface, cost, allows, max_cells, is_backward=reverse)
+        return search.reach(cells[allows(cells)].tolist(), limit)
 
     def _ids(self, kind: Kind | None, *ids: Any) -> Batch:
         return Batch.of_ids(self.lattice, kind, *ids)

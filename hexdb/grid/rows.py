@@ -34,3 +34,12 @@ class PathStep(NamedTuple):
     edge: int
     cost: float
     agg_cost: float
+
+
+class Reached(NamedTuple):
+    """A cell, the cost from its nearest source, and the cell before it on the way."""
+
+    cell: int
+    cost: float
+    source: int
+    previous: int | None

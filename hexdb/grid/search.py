@@ -1,4 +1,4 @@
-"""A* over a grid in memory. Costs are asked for a block at a time, as the search reaches it."""
+"""Dijkstra and A* in memory. Costs are asked for a block at a time, as the search reaches it."""
 
 import heapq
 import math
@@ -14,7 +14,7 @@ from hexdb.errors import InputError
 from hexdb.grid.arrays import Bools, Floats, Ints
 from hexdb.grid.ids import GRAPH_BLOCK_SHIFT, SLOT_BITS
 from hexdb.grid.lattice import Lattice
-from hexdb.grid.rows import PathStep
+from hexdb.grid.rows import PathStep, Reached
 from hexdb.grid.surfaces import Surface
 
 Cost: TypeAlias = Callable[[Ints, Ints, Ints], ArrayLike]
@@ -36,52 +36,78 @@ class _Block(NamedTuple):
 
 
 class Search:
-    """The way to one goal, through the cells that `allows` lets in."""
+    """One search through the cells that `allows` lets in. With a goal, it aims at that."""
 
     def __init__(
         self,
         surface: Surface[Lattice],
-        goal: int,
         cost: Cost | None,
-        min_rate: float,
         allows: Callable[[Ints], Bools],
+        max_cells: int,
+        *,
+        goal: int = 0,
+        min_rate: float = 0,
+        is_backward: bool = False,
     ) -> None:
         self._surface = surface
-        self._goal = goal
         self._cost = cost
-        self._min_rate = min_rate * (1 - _ROUNDING)
         self._allows = allows
+        self._max_cells = max_cells
+        self._goal = goal
+        self._min_rate = min_rate * (1 - _ROUNDING)
+        self._is_backward = is_backward
         self._blocks: dict[int, _Block] = {}
+        self._best: dict[int, float] = {}
+        self._previous: dict[int, int] = {}
 
-    def path_from(self, start: int, max_cells: int) -> list[PathStep]:
-        best = {start: 0.0}
-        previous: dict[int, int] = {}
-        heap = [(0.0, 0.0, start)]
+    def path_from(self, start: int) -> list[PathStep]:
         # On an endless plane, a goal that is walled in is found out only from its own side.
         leading_to_goal = self._leading_to_goal()
         is_reachable = False
-        turn = 0
-        while heap:
-            turn += 1
-            _, spent, cell = heapq.heappop(heap)
+        for turn, cell in enumerate(self._settle([start], math.inf), 1):
             if cell == self._goal:
-                return self._path(previous, best)
+                return self._path()
             if not is_reachable and turn % _CELLS_PER_BACKWARD_STEP == 0:
                 if (behind := next(leading_to_goal, None)) is None:
                     break
-                is_reachable = behind in best
+                is_reachable = behind in self._best
+        return []
+
+    def reach(self, sources: list[int], max_cost: float) -> list[Reached]:
+        rows: dict[int, Reached] = {}
+        for cell in self._settle(sources, max_cost):
+            previous = self._previous.get(cell)
+            source = cell if previous is None else rows[previous].source
+            rows[cell] = Reached(cell, self._best[cell], source, previous)
+        return list(rows.values())
+
+    def _settle(self, sources: list[int], max_cost: float) -> Iterator[int]:
+        """Each cell as its cost becomes final. The sources are sorted."""
+        best, previous = self._best, self._previous
+        best.update(dict.fromkeys(sources, 0.0))
+        heap = [(0.0, 0.0, source) for source in sources]
+        while heap:
+            _, spent, cell = heapq.heappop(heap)
             if spent > best[cell]:
                 continue
-            if len(best) > max_cells:
-                raise InputError(
-                    f"No way was found among the nearest {max_cells:,} cells.",
-                    "Bound the search with region=, guide it with min_rate=, or raise max_cells.",
-                )
+            yield cell
+            if len(best) > self._max_cells:
+                raise self._too_many_cells()
             for neighbor, cost, remaining in self._steps_from(cell):
-                if (total := spent + cost) < best.get(neighbor, math.inf):
+                if (total := spent + cost) < best.get(neighbor, math.inf) and total <= max_cost:
                     best[neighbor], previous[neighbor] = total, cell
                     heapq.heappush(heap, (total + remaining, total, neighbor))
-        return []
+
+    def _too_many_cells(self) -> InputError:
+        if self._goal:
+            return InputError(
+                f"No way was found among the nearest {self._max_cells:,} cells.",
+                "Bound the search with region=, guide it with min_rate=, or raise max_cells.",
+            )
+        return InputError(
+            f"More than {self._max_cells:,} cells are within reach.",
+            "Bound the search with max_cost= or region=, or raise max_cells.",
+        )
 
     def _leading_to_goal(self) -> Iterator[int]:
         """The cells from which the goal can be reached, those with the fewest steps first."""
@@ -93,8 +119,8 @@ class Search:
                     seen.add(neighbor)
                     queue.append(neighbor)
 
-    def _path(self, previous: dict[int, int], best: dict[int, float]) -> list[PathStep]:
-        cells = [self._goal]
+    def _path(self) -> list[PathStep]:
+        best, previous, cells = self._best, self._previous, [self._goal]
         while cells[-1] in previous:
             cells.append(previous[cells[-1]])
         cells.reverse()
@@ -127,14 +153,16 @@ class Search:
 
         centers = surface.centers(entered)
         distances = surface.distance_m(surface.centers(left), centers)
-        costs = distances if self._cost is None else self._costs(edges, left, entered, distances)
-        to_goal = surface.distance_m(centers, surface.centers(np.array([self._goal])))
+        ends = (entered, left) if self._is_backward else (left, entered)
+        costs = distances if self._cost is None else self._costs(edges, *ends, distances)
 
         shape = _BLOCK_CELLS, neighbors.shape[1]
         block = _Block(np.zeros(shape, np.int64), np.full(shape, np.inf), np.zeros(shape))
         at = (left >> SLOT_BITS) % _BLOCK_CELLS, side
         block.neighbors[at], block.costs[at] = entered, costs
-        block.remaining[at] = self._min_rate * to_goal
+        if self._min_rate:
+            goal = surface.centers(np.array([self._goal]))
+            block.remaining[at] = self._min_rate * surface.distance_m(centers, goal)
         return block
 
     def _costs(self, edges: Ints, left: Ints, entered: Ints, distances: Floats) -> Floats:

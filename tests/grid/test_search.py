@@ -1,4 +1,4 @@
-"""A* in memory, against SciPy's Dijkstra."""
+"""Searches in memory, against SciPy's Dijkstra."""
 
 import numpy as np
 import pytest
@@ -38,6 +38,34 @@ def test_costs_equal_dijkstras(shape):
         assert total == pytest.approx(dijkstra(graph, indices=a)[b], rel=1e-12)
         way = np.array([step.cell for step in path], int)
         assert grid.edge_between(way[:-1], way[1:]).tolist() == [step.edge for step in path[:-1]]
+
+    sources = random.integers(len(cells), size=3)
+    for reverse in False, True:
+        each = dijkstra(graph.T if reverse else graph, indices=sources)
+        nearest = each.min(axis=0)
+        limit = np.median(nearest[np.isfinite(nearest)]) * 1.000001
+        rows = grid.reach(cells[sources], cost=cost, max_cost=limit, reverse=reverse, region=region)
+        found = {row.cell: row for row in rows}
+        assert sorted(found) == cells[nearest <= limit].tolist()
+        assert [row.cost for row in rows] == pytest.approx(np.sort(nearest[nearest <= limit]))
+        for row in rows:
+            own = each[cells[sources].tolist().index(row.source), cells.searchsorted(row.cell)]
+            assert own == pytest.approx(row.cost, rel=1e-12)
+            assert row.cell == row.source or found[row.previous].source == row.source
+
+
+def test_reach_on_the_endless_plane():
+    board = Grid(shape="plane", side=1)
+    origin, far = board.cell_from_axial(0, 0), board.cell_from_axial(50, 0)
+    assert len(board.reach(origin, cost=lambda *_: 1, max_cost=3)) == 37
+    assert board.reach([origin, far], max_cost=0, region=hexagon(2)) == [(origin, 0, origin, None)]
+    assert board.reach([], max_cost=5) == []
+    with pytest.raises(InputError, match="endless"):
+        board.reach(origin)
+    with pytest.raises(InputError, match="More than 100 cells"):
+        board.reach(origin, cost=lambda *_: 1, max_cells=100)
+    with pytest.raises(InputError, match="cannot be nan"):
+        board.reach(origin, max_cost=np.nan)
 
 
 def test_a_path_crosses_the_pole_on_a_grid_too_large_to_list():

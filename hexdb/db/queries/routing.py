@@ -17,9 +17,9 @@ from hexdb.db.queries.arguments import (
     as_point,
 )
 from hexdb.db.queries.base import MapBase
-from hexdb.db.results import Band, Bands, Member, PgrEdge, Reached, Route, Trip
+from hexdb.db.results import Band, Bands, Member, PgrEdge, Route, Trip
 from hexdb.errors import HexdbWarning, InputError
-from hexdb.grid.rows import PathStep
+from hexdb.grid.rows import PathStep, Reached
 
 
 class RoutingQueries(MapBase):
