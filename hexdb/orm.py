@@ -3,8 +3,8 @@
 The relationships between parts are computed from their IDs, so they are read-only.
 """
 
-from datetime import datetime
-from typing import Any, ClassVar
+from datetime import date, datetime
+from typing import Any, ClassVar, TypeAlias
 
 from geoalchemy2 import Geometry, WKBElement
 from sqlalchemy import (
@@ -20,13 +20,30 @@ from sqlalchemy import (
     Integer,
     MetaData,
     SmallInteger,
+    SQLColumnExpression,
     Text,
     any_,
+    case,
+    cast,
     func,
     inspect,
+    literal,
+    select,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
-from sqlalchemy.orm import DeclarativeBase, Mapped, foreign, mapped_column, relationship, remote
+from sqlalchemy.ext.hybrid import hybrid_method
+from sqlalchemy.orm import (
+    DeclarativeBase,
+    Mapped,
+    foreign,
+    mapped_column,
+    object_session,
+    relationship,
+    remote,
+)
+
+from hexdb.errors import InputError
+from hexdb.sources.times import parse_time
 
 __all__ = [
     "Base",
@@ -38,12 +55,15 @@ __all__ = [
     "Map",
     "Mark",
     "Profile",
+    "ProfileIndex",
     "Road",
     "include_name",
     "include_object",
 ]
 
 SCHEMAS = "hexdb", "hexdb_maps"
+
+_When: TypeAlias = str | date | SQLColumnExpression[Any] | None
 
 
 class Base(DeclarativeBase):
@@ -91,6 +111,57 @@ def _attached(part: str, target: str) -> Any:
     return relationship(primaryjoin=join, viewonly=True)
 
 
+class _Part(Base):
+    __abstract__ = True
+
+    @hybrid_method
+    def layer(self, name: str, *, as_of: _When = None, as_text: bool = False) -> Any:
+        """A layer's value, or on the class a column expression. None where it has no value.
+
+        It is from the latest slice, or the one in force `as_of` a time. `as_text` gives its class.
+        """
+        if not isinstance(self, _Part):  # the class, or an alias of it
+            return _layer_column(self, name, as_of, as_text)
+        if (session := object_session(self)) is None:
+            raise InputError(f"{self!r} is in no Session.", "Get it from one, or merge it in.")
+        part: Any = self
+        model = type(part)
+        value = _layer_column(model, name, as_of, as_text)
+        return session.scalar(select(value).where(model.map == part.map, model.id == part.id))
+
+
+def _layer_column(model: Any, name: str, as_of: _When, as_text: bool) -> ColumnElement[Any]:
+    if isinstance(as_of, str | date):
+        as_of = parse_time(as_of).isoformat()
+    arguments = name, model.__tablename__.removesuffix("s"), as_of, as_text
+    call = func.hexdb._slices_by_map(*map(_in_line, arguments), type_=JSONB)
+    # A subquery is run once, and not for each row.
+    slices = select(call.label("slices")).correlate_except(None).scalar_subquery()
+    time = cast(slices.op("->>")(model.map), DateTime(timezone=True))
+
+    rows = LayerValue.__table__.alias("layer_value").c
+    key = (rows.map == model.map) & (rows.layer == _in_line(name)) & (rows.part == model.id)
+    found = select(rows.value).where(key).correlate_except(rows.value.table)
+    if as_text:
+        layers = Layer.__table__.alias("layer")
+        found = (
+            select(layers.c.classes[cast(rows.value, Integer)].label("class"))
+            .where(key, layers.c.map == rows.map, layers.c.name == rows.layer)
+            .correlate_except(rows.value.table, layers)
+        )
+    # Two branches, because no index serves IS NOT DISTINCT FROM.
+    value: ColumnElement[Any] = case(
+        (time.is_(None), found.where(rows.time.is_(None)).scalar_subquery()),
+        else_=found.where(rows.time == time).scalar_subquery(),
+    )
+    return value.label(name)
+
+
+def _in_line(value: Any) -> Any:
+    """As part of the statement, so that PostgreSQL sees the same expression in a GROUP BY."""
+    return literal(value, literal_execute=True) if isinstance(value, str | bool) else value
+
+
 class Map(Base):
     """A named grid over the globe or a region, with its terrain."""
 
@@ -121,7 +192,7 @@ class Map(Base):
     roads: Mapped[list["Road"]] = relationship(order_by="Road.id", viewonly=True)
 
 
-class Cell(Base):
+class Cell(_Part):
     """A hexagon, or one of the few odd cells."""
 
     __tablename__ = "cells"
@@ -144,7 +215,7 @@ class Cell(Base):
     marks: Mapped[list["Mark"]] = _attached("Cell", "Mark")
 
 
-class Edge(Base):
+class Edge(_Part):
     """The side that two cells share."""
 
     __tablename__ = "edges"
@@ -166,7 +237,7 @@ class Edge(Base):
     marks: Mapped[list["Mark"]] = _attached("Edge", "Mark")
 
 
-class Corner(Base):
+class Corner(_Part):
     """The point where three cells meet."""
 
     __tablename__ = "corners"
@@ -232,6 +303,21 @@ class Profile(Base):
     factor_sql: Mapped[str | None]
     own_passable_sql: Mapped[str | None]
     timed: Mapped[bool]
+
+
+class ProfileIndex(Base):
+    """A profile's landmarks, which speed up its searches."""
+
+    __tablename__ = "profile_indexes"
+
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    map: Mapped[str]
+    profile: Mapped[str]
+    landmarks: Mapped[int] = mapped_column(Integer)
+    last_mark: Mapped[int]
+    quantum: Mapped[float | None]
+    is_symmetric: Mapped[bool | None]
+    checksum: Mapped[int | None]
 
 
 class Mark(Base):

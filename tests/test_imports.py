@@ -11,9 +11,9 @@ import hexdb
 PACKAGE = Path(hexdb.__file__).parent
 LEVELS = [
     {"compiled", "errors", "progress", "sql_calls"},
-    {"grid", "orm", "func"},
+    {"grid", "func"},
     {"sources"},
-    {"terrain", "sixfold"},
+    {"terrain", "sixfold", "orm"},
     {"storage"},
     {"db"},
     {"view", "load"},
