@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
     from hexdb.db.queries.arguments import Region
     from hexdb.grid import Board, Grid
-    from hexdb.ingest.job import ingest, ingest_many
+    from hexdb.ingest.job import derive, ingest, ingest_many
     from hexdb.progress import Progress
     from hexdb.sources.files import Rasters
     from hexdb.terrain.rasters.fields import Function
@@ -76,6 +76,7 @@ class Map(GridQueries, LayerQueries, TravelQueries, MarkQueries, RoadQueries, Pr
     if TYPE_CHECKING:
         ingest = ingest
         ingest_many = ingest_many
+        derive = derive
         export = export
         export_route = export_route
         to_geodataframe = to_geodataframe
@@ -83,6 +84,7 @@ class Map(GridQueries, LayerQueries, TravelQueries, MarkQueries, RoadQueries, Pr
     else:
         ingest = _ImportedMethod("hexdb.ingest.job")
         ingest_many = _ImportedMethod("hexdb.ingest.job")
+        derive = _ImportedMethod("hexdb.ingest.job")
         export = _ImportedMethod("hexdb.view.export")
         export_route = _ImportedMethod("hexdb.view.export")
         to_geodataframe = _ImportedMethod("hexdb.view.export")

@@ -47,6 +47,7 @@ app.command()(maps.info)
 app.command()(maps.check)
 app.command()(maps.drop)
 app.command()(layers.ingest)
+app.command()(layers.derive)
 app.command()(seaways.seaways)
 for command in (
     travel.travel,

@@ -1,4 +1,4 @@
-"""`hexdb ingest` and `hexdb layers`."""
+"""`hexdb ingest`, `hexdb derive` and `hexdb layers`."""
 
 import json
 from dataclasses import asdict
@@ -129,6 +129,23 @@ def ingest(
         typer.echo(json.dumps(by_name[layer] if is_one else by_name))
     else:
         typer.echo("\n".join(line for report in reports.values() for line in _summary(report)))
+
+
+def derive(
+    map_name: MapName,
+    layer: LayerName,
+    measure: Annotated[str, typer.Argument(metavar="slope|aspect", help="What to store.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop the layer's other slices too.")
+    ] = False,
+    as_json: AsJson = False,
+    database: Database = None,
+) -> None:
+    """Make a layer of slope or aspect, in degrees, from a map's heights."""
+    options: dict[str, Any] = {"measure": measure, "replace": replace, "progress": True}
+    with open_database(database, writing=True) as db:
+        report = db.map(map_name).derive(layer, **options)
+    typer.echo(json.dumps(report.as_json()) if as_json else "\n".join(_summary(report)))
 
 
 def _axis_and_value(text: str) -> tuple[str, str]:

@@ -13,6 +13,8 @@ from hexdb.db.connection import Link
 from hexdb.db.queries.base import MapBase
 from hexdb.db.results import CellCosts
 from hexdb.errors import InputError
+from hexdb.grid.arguments import choice
+from hexdb.ingest.derived import Derived, DerivedSource, Measure
 from hexdb.ingest.options import Layers, Options, Source
 from hexdb.ingest.report import IngestReport
 from hexdb.ingest.rows import RowSource
@@ -120,6 +122,24 @@ def ingest_many(
     return _run(stored, source, Options.of("", locals()).for_each(layers), progress)
 
 
+def derive(
+    stored: MapBase,
+    name: str,
+    measure: Measure,
+    *,
+    replace: bool = False,
+    progress: Progress | bool | None = None,
+) -> IngestReport:
+    """Store each cell's `slope`, or its `aspect` clockwise from north, in degrees, as a layer.
+
+    As with `ingest`, the values take the place of the layer's timeless ones, and `replace` drops
+    its other slices too.
+    """
+    choice("measure", measure, ("slope", "aspect"))
+    options = Options(name, kind="cell", replace=replace, allow_empty=True)
+    return _run(stored, Derived(measure), [options], progress)[name]
+
+
 @closing_files()
 def _run(
     stored: MapBase, source: Any, layers: list[Options], progress: Progress | bool | None
@@ -153,6 +173,8 @@ def _open(
     source: Any, targets: list[Target], stored: MapBase, connection: Connection
 ) -> _OpenSource:
     parts = StoredParts(connection, stored.name)
+    if isinstance(source, Derived):
+        return DerivedSource(source, targets[0], stored, connection, parts)
     items = source if isinstance(source, list | tuple) else [source]
     are_named = items and all(isinstance(item, str | os.PathLike) for item in items)
     if len(items) == 1 and is_query(items[0]):

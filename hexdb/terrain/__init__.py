@@ -2,6 +2,7 @@
 
 sampling                a map's heights, land and water: the class Terrain
 relief, water           the heights of a block, and what says where the water is
+slopes                  slope and aspect, from the heights of corners
 regions                 a map's area, from a box, a file or geometry
 rasters/                any number of rasters as one field of values, and its statistics
 scanning/               which pixels lie in which cells, and which of them connect
