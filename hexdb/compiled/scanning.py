@@ -13,7 +13,7 @@ Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 
 _GRID_BYTES = 128  # room for a Grid of core/grid.h
-_KNOTS_A_NODE = 4
+_NODE_GAP = 12  # samples, near enough: a whole number of knots, and at least two
 _SPARE_NODES = 2
 
 
@@ -41,7 +41,7 @@ def cut_rows(
     boxes = np.ascontiguousarray(boxes - [[left], [top], [left], [top]])
     width, height = boxes[2:].max(axis=1).tolist()
     (stride, band), start = strides, -(left % strides[0])
-    across, down = _KNOTS_A_NODE * stride, _KNOTS_A_NODE * band
+    across, down = (size * min(max(_NODE_GAP // size, 2), 4) for size in strides)
     columns = np.arange(-_SPARE_NODES, (width + stride - start) // across + 2 + _SPARE_NODES)
     rows = np.arange(-_SPARE_NODES, (height - 1) // down + 2 + _SPARE_NODES)
     layout = np.array([width, height, stride, band, start, across, down, len(columns), len(rows)])

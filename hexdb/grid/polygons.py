@@ -5,7 +5,16 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from hexdb.grid.arrays import Bools, Floats, Geometries, Ints, distinct, ragged_range, starts_of
+from hexdb.grid.arrays import (
+    Bools,
+    Floats,
+    Geometries,
+    Ints,
+    distinct,
+    positions,
+    ragged_range,
+    starts_of,
+)
 from hexdb.grid.lattice import Lattice
 from hexdb.grid.sides import Segments, trace
 from hexdb.grid.surfaces import Globe, Surface
@@ -60,7 +69,7 @@ def cell_shapes(surface: Surface[Lattice], cells: Ints, edges: Ints, sides: Segm
     around = surface.lattice.cell_edges(cells)
     cell, is_side = np.nonzero(around)[0], around != 0
     backward = surface.lattice.cell_cells(cells)[is_side] < cells[cell]
-    ends, counts = sides.take(np.searchsorted(edges, around[is_side]), backward=backward)
+    ends, counts = sides.take(positions(edges, around[is_side]), backward=backward)
     rings = Segments(ends, np.bincount(cell, counts, len(cells)).astype(np.int64))
 
     if isinstance(surface, Globe):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hexdb.grid.arrays import Bools, Floats, Ints, ragged_range, starts_of
+from hexdb.grid.arrays import Bools, Floats, Ints, distinct, positions, ragged_range, starts_of
 from hexdb.grid.lattice import BETWEEN, Lattice, Position
 from hexdb.grid.solids import DIRECTIONS
 from hexdb.grid.surfaces import Globe, Surface
@@ -16,6 +16,7 @@ The promise is 0.1% everywhere; the rest is for the stretches between those poin
 """
 
 _TRIED = np.array([0.25, 0.5, 0.75])
+_FAR_STEPS = 8
 
 
 class Segments(NamedTuple):
@@ -44,8 +45,9 @@ def trace(surface: Surface[Lattice], edges: Ints, *, as_pipes: bool = False) -> 
     """
     lattice = surface.lattice
     tips = lattice.edge_cells(edges) if as_pipes else lattice.edge_corners(edges)
-    tips, which = np.unique(tips, return_inverse=True)
-    ends = np.column_stack(surface.coordinates(surface.centers(tips)))[which]
+    places = distinct(tips)
+    ends = np.column_stack(surface.coordinates(surface.centers(places)))
+    ends = ends.take(positions(places, tips), axis=0)
     if not isinstance(surface, Globe):
         return Segments(ends, np.ones(len(edges), np.int64))
     heading = lattice.heading(edges)
@@ -58,8 +60,12 @@ def _refine(globe: Globe, middles: Position, toward_end: Ints, ends: Floats) -> 
     """Halve segments until they follow their true lines, whose parameter runs from −1 to 1."""
     tolerance = np.degrees(TOLERANCE * globe.spacing_m / globe.radius_m)
 
-    path, start, length = np.arange(len(ends)), np.full(len(ends), -1.0), 2.0
-    done = [(path[:0], start[:0], ends[:0])]
+    is_plain = _is_plain(globe, middles, ends, tolerance)
+    if is_plain.all():
+        return np.arange(len(ends)), ends
+    done = [(np.flatnonzero(is_plain), np.full(is_plain.sum(), -1.0), ends[is_plain])]
+    path, ends = np.flatnonzero(~is_plain), ends[~is_plain]
+    start, length = np.full(len(path), -1.0), 2.0
     while len(path):
         along = start[:, None] + length * _TRIED
         at = middles.take((path, None)).moved(along[..., None] * toward_end[path, None])
@@ -77,7 +83,27 @@ def _refine(globe: Globe, middles: Position, toward_end: Ints, ends: Floats) -> 
 
     path, start, ends = (np.concatenate(column) for column in zip(*done, strict=True))
     order = np.lexsort((start, path))
-    return path[order], ends[order]
+    return path[order], ends.take(order, axis=0)
+
+
+def _is_plain(globe: Globe, middles: Position, ends: Floats, tolerance: float) -> Bools:
+    """Which lines need no halving, as far as their middles alone can tell.
+
+    Far from a pole and a vertex, and clear of the projection's creases, a line bends evenly. Then
+    no point strays much more than its middle does.
+    """
+    if globe.is_recursive or globe.lattice.frequency < 2 * _FAR_STEPS:
+        return np.zeros(len(ends), bool)
+    _, x, y = middles
+    a, b, c = 6 * globe.lattice.frequency - np.maximum(x, y), np.minimum(x, y), np.abs(x - y)
+    to_crease = np.abs([a, b, c, a - b, b - c, c - a]).min(axis=0)
+    to_vertex = 6 * globe.lattice.frequency - np.max([a, b, c], axis=0)
+    lon, lat = globe.coordinates(globe.points(middles))
+    step = globe.lattice.solid.max_stretch * tolerance / TOLERANCE
+    is_even = (
+        (to_crease > 6) & (to_vertex > 6 * _FAR_STEPS) & (np.abs(lat) < 90 - _FAR_STEPS * step)
+    )
+    return is_even & (_stray(ends, lon[:, None], lat[:, None]) < 0.8 * tolerance)
 
 
 def _stray(ends: Floats, lon: Floats, lat: Floats) -> Floats:

@@ -31,8 +31,7 @@ class Plan:
 
     @property
     def is_small(self) -> bool:
-        pixel_m = self.terrain.pixel_m
-        pixels = (self.grid.spacing_m / pixel_m) ** 2 if pixel_m else 0
+        pixels = self.terrain.pixels_a_cell(self.grid)
         return self.selection.estimate * (1 + pixels / _PIXELS_PER_CELL_OF_WORK) < _SMALL_LOAD_CELLS
 
     def layout(self) -> dict[str, Any]:

@@ -39,6 +39,7 @@ def definition(crs: str) -> CRS:
     return CRS.from_user_input(crs)
 
 
+@lru_cache(maxsize=64)
 def is_degrees(crs: str | None) -> bool:
     """Whether coordinates are longitudes and latitudes in degrees."""
     if crs is None or not definition(crs).is_geographic:

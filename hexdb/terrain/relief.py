@@ -33,7 +33,9 @@ class Relief:
         block, sea_level, is_fine = self._block, self._sea_level, ~self._is_scanned
         if is_fine.any():
             fine = block.take(is_fine)
-            kinds = uniform(self._field, fine, lambda heights: below(heights, sea_level))
+            kinds = uniform(
+                self._field, fine, self._plan, lambda heights: below(heights, sea_level)
+            )
             self._areas[is_fine] = fine.areas[:, None] * (kinds[:, None] == [LAND, WATER])
             self._is_settled[is_fine] = kinds != UNKNOWN
         return trace(

@@ -124,6 +124,11 @@ class Terrain:
         """The longer side of the finest elevation pixels."""
         return min(self._elevation.pixel_sizes()) if isinstance(self._elevation, Mosaic) else None
 
+    def pixels_a_cell(self, grid: Grid) -> float:
+        """About how many are read, of heights and of a mask."""
+        mask_m = self._water.pixel_m if isinstance(self._water, WaterMask) else None
+        return sum((grid.spacing_m / size) ** 2 for size in (self.pixel_m, mask_m) if size)
+
     def check(self, grid: Grid) -> None:
         """Refuse a grid that this terrain cannot serve, before any work is done."""
         if self._water:

@@ -39,14 +39,12 @@ def _kinds(is_water: Bools, values: NDArray[Any]) -> Kinds:
 
 
 def uniform(
-    field: Mosaic | Formula, block: Block, classify: Callable[[NDArray[Any]], Kinds]
+    field: Mosaic | Formula, block: Block, plan: Plan, classify: Callable[[NDArray[Any]], Kinds]
 ) -> Kinds:
     """The kind of the cells that lie among pixels of one kind; UNKNOWN for the others."""
     if (group := field.aligned) is None:
         return np.full(len(block), UNKNOWN, np.int8)
-    return uniform_kinds(
-        block, field.plan(block), lambda *window: classify(group.read(*window, narrow=True))
-    )
+    return uniform_kinds(block, plan, lambda *window: classify(group.read(*window, narrow=True)))
 
 
 class WaterMask:
@@ -64,6 +62,10 @@ class WaterMask:
                 "reading 0 as land and all else as water."
             )
 
+    @property
+    def pixel_m(self) -> float:
+        return min(self._mosaic.pixel_sizes())
+
     def describe(self) -> list[dict[str, Any]]:
         return self._mosaic.describe()
 
@@ -71,10 +73,16 @@ class WaterMask:
         self._mosaic.check(crs)
 
     def plan(self, block: Block) -> Plan:
-        return self._mosaic.plan(block)
+        plan = self._mosaic.plan(block)
+        if not (self._mosaic.aligned and plan.pixel_grid.period):
+            return plan
+        # Coasts fill little of a chunk, so larger ones pay.
+        return replace(plan, chunk_shape=(2 * plan.chunk_shape[0], 2 * plan.chunk_shape[1]))
 
     def uniform(self, block: Block) -> Kinds:
-        return uniform(self._mosaic, block, lambda values: _kinds(values != 0, values))
+        return uniform(
+            self._mosaic, block, self.plan(block), lambda values: _kinds(values != 0, values)
+        )
 
     def kinds(self, chunk: Chunk) -> Kinds:
         values = self._mosaic.values(chunk, narrow=True)

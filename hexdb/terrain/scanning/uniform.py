@@ -14,9 +14,8 @@ from hexdb.terrain.scanning.blocks import Block
 from hexdb.terrain.scanning.patches import LAND, UNKNOWN, WATER, Kinds
 from hexdb.terrain.scanning.scan import Plan, crop, enclose, tile
 
-_SQUARES_A_SPACING = 8
+_SQUARES_A_SPACING = 4
 _LARGEST_SQUARE = 64
-_CHUNKS_A_WINDOW = 2  # each way
 
 
 def uniform_kinds(block: Block, plan: Plan, read: Callable[[int, int, int, int], Kinds]) -> Kinds:
@@ -33,7 +32,7 @@ def uniform_kinds(block: Block, plan: Plan, read: Callable[[int, int, int, int],
     pixels = block.spacing / max(pixel_grid.pixel_size(block.radius_m)) / _SQUARES_A_SPACING
     side = min(1 << int(np.log2(max(pixels, 1))), _LARGEST_SQUARE)
     squares = np.vstack(enclose(boxes[:2] / side, boxes[2:] / side, 1))
-    height, width = (max(_CHUNKS_A_WINDOW * size // side, 1) for size in plan.chunk_shape)
+    height, width = (max(size // side, 1) for size in plan.chunk_shape)
     for row, in_strip in tile(squares[1], squares[3], height):
         for column, in_window in tile(squares[0, in_strip], squares[2, in_strip], width):
             which = in_strip[in_window]
@@ -65,6 +64,6 @@ def _has_other(kinds: Kinds, side: int, boxes: Ints) -> Bools:
     bits = np.bitwise_or.reduce(bits.reshape(len(bits), -1, side).transpose(2, 0, 1).copy())
     sums = np.zeros((2, bits.shape[0] + 1, bits.shape[1] + 1), np.int32)
     sums[:, 1:, 1:] = bits != LAND + 1, bits != WATER + 1
-    sums = sums.cumsum(axis=1, dtype=np.int32).cumsum(axis=2, dtype=np.int32)
+    sums = sums.cumsum(axis=2, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
     left, top, right, bottom = boxes
     return sums[:, bottom, right] + sums[:, top, left] > sums[:, top, right] + sums[:, bottom, left]
