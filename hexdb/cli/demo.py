@@ -1,6 +1,7 @@
 """`hexdb demo`: a tour in SQL. What it prints is what it runs."""
 
 import textwrap
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -13,9 +14,11 @@ from hexdb.errors import ConflictError
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
+    import hexdb
     from hexdb.db.results import Route
 
 FREQUENCY = 128
+WATER = "shoreline"
 
 
 class Scene(NamedTuple):
@@ -24,11 +27,6 @@ class Scene(NamedTuple):
     route: str | None = None
     """Its name in the picture, if the query gives a route."""
 
-
-VOYAGE = """
-    SELECT status, length_m, snap_m, geom
-    FROM hexdb.route('{map}', ST_Point(-73.8, 40.4, 4326), ST_Point(-122.7, 37.7, 4326),
-                     profile => 'ship', smooth => true)"""
 
 SCENES = [
     Scene(
@@ -48,24 +46,31 @@ SCENES = [
         FROM hexdb.cells WHERE map = '{map}' AND id = hexdb.cell_at('{map}', 11.2, 58.4)""",
     ),
     Scene(
-        "A ship from New York to San Francisco takes the Northwest Passage:",
-        VOYAGE,
-        "By the Northwest Passage",
+        "Give merchant ships the world's canals, straits and rivers, and close the Arctic:",
+        "SELECT count(*) AS seaways FROM hexdb.add_seaways('{map}')",
     ),
     Scene(
-        "Ice closes the Arctic, as a wall along 66°N:",
+        "From Rotterdam to Singapore:",
         """
-        SELECT count(*) AS edges
-        FROM hexdb.add_wall('{map}', 'LINESTRING(-180 66, 180 66)', 'ship')""",
+        SELECT status, length_m, roads, geom
+        FROM hexdb.travel('{map}', ST_Point(3.9, 52.05), ST_Point(103.9, 1.2), 'merchant')""",
+        "Rotterdam to Singapore",
     ),
-    Scene("Now it must sail round South America:", VOYAGE, "With a wall of ice at 66°N"),
     Scene(
-        "Dig a canal, as a door at Panama:",
+        "With the Suez Canal closed, the ship goes round the Cape:",
         """
-        SELECT count(*) AS edges
-        FROM hexdb.add_door('{map}', 'LINESTRING(-79.9 9.8, -79.5 8.4)', 'ship')""",
+        SELECT status, length_m, roads, geom
+        FROM hexdb.travel('{map}', ST_Point(3.9, 52.05), ST_Point(103.9, 1.2), 'merchant',
+                          scenarios => ARRAY['no_suez'])""",
+        "The same, with no_suez",
     ),
-    Scene("The very next query uses it:", VOYAGE, "With a door at Panama"),
+    Scene(
+        "Ports may lie far inland. From Chicago to Manaus:",
+        """
+        SELECT status, length_m, roads, geom
+        FROM hexdb.travel('{map}', ST_Point(-87.6, 41.9), ST_Point(-60, -3.15), 'merchant')""",
+        "Chicago to Manaus",
+    ),
     Scene(
         "A walk from Cape Town to Magadan, slowed by slopes:",
         """
@@ -83,24 +88,46 @@ def demo(
     database: Database = None,
 ) -> None:
     """Load the Earth, ask it some questions in SQL, and draw the answers."""
-    from hexdb.api import connect
-    from hexdb.grid import Grid
     from hexdb.view.plot import plot
 
     db = open_database(database, writing=True)
-    try:
-        db.load(name, Grid(FREQUENCY), elevation="etopo5", progress=True)
-    except ConflictError as error:
-        raise ConflictError(error.message, "Give the demo another name with --map.") from error
-
-    # The wall and the door last only for this transaction, so the map stays as it was.
-    with db.link.translating_errors(), db.link.engine.connect() as connection:
+    _upgrade(db, name, is_embedded=not database)
+    earth = _load(db, name)
+    with db.link.long_transaction() as connection:
         connection.exec_driver_sql(f"SET LOCAL search_path = {db.link.postgis.schema}")
         played = {scene.route: _play(connection, scene, name) for scene in SCENES}
-        routes = {label: _route(row) for label, row in played.items() if label}
-        plot(connect(connection).map(name), out, routes=routes, view="world", center=(-20, 0))
-        connection.rollback()
+    routes = {label: _route(row) for label, row in played.items() if label}
+    plot(earth, out, routes=routes, view="world", center=(20, 0), roads=False, marks=False)
     say(f"\nDrew {out}. Next, try 'hexdb serve' or 'hexdb psql'.")
+
+
+def _upgrade(db: "hexdb.Database", name: str, *, is_embedded: bool) -> None:
+    """Bring an earlier demo's schema up to date, unless a server of the user's has other maps."""
+    from hexdb.db import install
+
+    if install.installed_release(db.link) in (None, install.this_release()):
+        return
+    with db.link.transaction() as connection:
+        others = set(connection.exec_driver_sql("SELECT name FROM hexdb.maps").scalars()) - {name}
+    if is_embedded or not others:
+        say("Upgrading hexdb's schema.")
+        db.init()
+
+
+def _load(db: "hexdb.Database", name: str) -> "hexdb.Map":
+    """The only map that it replaces is an earlier demo's, which lacks the shoreline."""
+    from hexdb.grid import Grid
+
+    load = partial(db.load, name, Grid(FREQUENCY), elevation="etopo5")
+    try:
+        return load(water=WATER)
+    except ConflictError:
+        try:
+            load()  # This changes nothing, and is refused unless the map is that one.
+        except ConflictError as error:
+            raise ConflictError(error.message, "Give the demo another name with --map.") from error
+    say(f"Giving '{name}' the shoreline. Its layers, marks and profiles stay.")
+    return load(water=WATER, replace=True)
 
 
 def _play(connection: "Connection", scene: Scene, name: str) -> Any:
@@ -130,6 +157,8 @@ def _shown(column: str, value: Any) -> str:
         return "NULL"
     if column == "geom":
         return "(drawn)"
+    if isinstance(value, list):
+        return ", ".join(value)
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     return str(value)
