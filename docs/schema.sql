@@ -362,6 +362,8 @@ CREATE TYPE _guide AS (
     goals integer[]
 );
 
+CREATE DOMAIN _id AS bigint;
+
 CREATE TYPE _location AS (
     slot integer,
     row_no integer,
@@ -442,6 +444,11 @@ CREATE TYPE _waypoints AS (
 CREATE TYPE axial_coordinates AS (
     q integer,
     r integer
+);
+
+CREATE TYPE cell_share AS (
+    cell bigint,
+    share double precision
 );
 
 CREATE TYPE component_cell AS (

@@ -10,7 +10,7 @@ Arguments may be columns, numbers, text, lists, NumPy values or Shapely geometry
 from typing import Any
 
 from geoalchemy2 import Geometry, WKBElement
-from sqlalchemy import BigInteger, DateTime, Double, Integer, LargeBinary, Text
+from sqlalchemy import BigInteger, Boolean, DateTime, Double, Integer, LargeBinary, Text
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.types import NullType
 
@@ -61,6 +61,7 @@ edge_edges = Scalar[list[int]]("edge_edges", ARRAY(BigInteger))
 edges_of = Scalar[int]("edges_of", BigInteger)
 grid_of = Scalar[Any]("grid_of", NullType)
 index_profile = Scalar[None]("index_profile", NullType)
+is_valid = Scalar[bool]("is_valid", Boolean)
 isochrones = Rows(
     "isochrones", min_cost=Double, max_cost=Double, cell_count=BigInteger, geom=_GEOMETRY
 )

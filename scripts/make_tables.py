@@ -138,8 +138,9 @@ def c_declaration(name: str, values: ArrayLike) -> str:
 
 def c_text() -> str:
     lines = [f"/* {NOTICE} */", "#ifndef HEXDB_TABLES_H", "#define HEXDB_TABLES_H", ""]
-    turns = f"static const {c_declaration('TURNS', TURNS)} = {braces(TURNS)};"
-    lines += ["/* [sixth of a turn]: its matrix. */", wrapped(turns, 4), ""]
+    for name, meaning, values in LATTICE_TABLES:
+        table_text = f"static const {c_declaration(name.upper(), values)} = {braces(values)};"
+        lines += [f"/* {meaning} */", wrapped(table_text, 4), ""]
     lines += ["/* Arrays have room for the icosahedron. */", "typedef struct Solid", "{"]
     lines.append("    const char *name;")
     for table in SOLID_TABLES:

@@ -30,7 +30,7 @@ BEGIN
         SELECT DISTINCT c.oid FROM pg_catalog.pg_depend d
         JOIN pg_catalog.pg_class c ON d.classid = c.tableoid AND d.objid = c.oid
         JOIN pg_catalog.pg_proc p ON d.refclassid = p.tableoid AND d.refobjid = p.oid
-        WHERE c.relkind = 'i' AND c.relpersistence <> 't' AND p.proname = 'cell_at'
+        WHERE c.relkind = 'i' AND c.relpersistence <> 't'
             AND p.pronamespace = 'hexdb'::regnamespace
     LOOP
         EXECUTE 'ALTER INDEX ' || index || ' RESET (no_such_option)';

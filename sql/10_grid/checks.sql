@@ -22,8 +22,8 @@ BEGIN
     RETURN value;
 END $$;
 
--- Whether make_grid could have made it: a row may also be cast, or come from a recursive map.
-CREATE OR REPLACE FUNCTION hexdb._check_computable(grid hexdb.grid) RETURNS hexdb.grid
+-- Whether make_grid or grid_of could have given it: a row may also be cast.
+CREATE OR REPLACE FUNCTION hexdb._check_grid(grid hexdb.grid) RETURNS hexdb.grid
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     IF grid.shape = 'plane' THEN
@@ -32,18 +32,29 @@ BEGIN
         THEN
             RETURN grid;
         END IF;
-    ELSIF grid.projection IN ('equal_area', 'gnomonic') AND _diamond_count(grid.shape) > 0
-        AND grid.frequency BETWEEN 1 AND _max_frequency() AND _is_positive(grid.radius_m)
+    ELSIF _diamond_count(grid.shape) > 0 AND grid.frequency BETWEEN 1 AND _max_frequency()
+        AND _is_positive(grid.radius_m) AND (
+            grid.projection IN ('equal_area', 'gnomonic')
+            OR _is_recursive(grid.projection) AND _is_power_of_two(grid.frequency)
+        )
     THEN
         RETURN grid;
-    ELSIF _is_recursive(grid.projection) THEN
-        RAISE 'The % projection needs a loaded map.', grid.projection USING
-            ERRCODE = 'invalid_parameter_value',
-            HINT = 'Pass the name of a map, or use the equal_area or gnomonic projection.';
     END IF;
     RAISE 'That row is not a grid.' USING
         ERRCODE = 'invalid_parameter_value',
         HINT = 'Get one from hexdb.make_grid or hexdb.grid_of.';
+END $$;
+
+-- On a recursive projection, the cell at a point is found among the polygons that a map stores.
+CREATE OR REPLACE FUNCTION hexdb._check_computable(grid hexdb.grid) RETURNS hexdb.grid
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF _is_recursive(grid.projection) THEN
+        RAISE 'The % projection needs a loaded map.', grid.projection USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Pass the name of a map, or use the equal_area or gnomonic projection.';
+    END IF;
+    RETURN _check_grid(grid);
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._check_plane(grid hexdb.grid) RETURNS hexdb.grid

@@ -30,6 +30,9 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT abs(value) < 'Infinity' $$;
 CREATE OR REPLACE FUNCTION hexdb._is_recursive(projection text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT projection IN ('midpoint', 'kinked') $$;
 
+CREATE OR REPLACE FUNCTION hexdb._is_power_of_two(value integer) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT value & (value - 1::bigint) = 0 $$;
+
 -- The distance between the centers of flat regular hexagons of the grid's mean area.
 CREATE OR REPLACE FUNCTION hexdb._spacing_m(grid hexdb.grid) RETURNS float8
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$

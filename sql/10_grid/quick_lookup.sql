@@ -1,4 +1,4 @@
--- A quicker way to most cells of the default grid, for servers without hexdb_native.
+-- Quicker ways to most cells of the default grid and their centers, for servers without hexdb_native.
 
 -- The frequency of a grid that is the default one in all else; NULL for any other.
 CREATE OR REPLACE FUNCTION hexdb._default_frequency(
@@ -83,4 +83,58 @@ BEGIN
             AND least(i, j) > 0 AND greatest(i, j) < frequency
         THEN _join(_bits(frequency), face / 2, i, j)
     END;
+END $$;
+
+-- One coordinate of the point with these weights on the vertices of a face.
+CREATE OR REPLACE FUNCTION hexdb._on_face(
+    shape text, face integer, axis integer, a float8, b float8, c float8
+) RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT a * (hexdb._face_vertices(shape))[face][0][axis]
+        + b * (hexdb._face_vertices(shape))[face][1][axis]
+        + c * (hexdb._face_vertices(shape))[face][2][axis]
+$$;
+
+-- The steps from _check_id to _inflate in the same way. It gives NULL for any number but a cell
+-- that lies in a diamond, so an answer proves the ID valid.
+CREATE OR REPLACE FUNCTION hexdb._quick_point(frequency integer, cell bigint) RETURNS hexdb._vector
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    shift CONSTANT integer := 2 * _bits(frequency) + 3;
+    curve CONSTANT bigint := (cell & ((1::bigint << shift) - 1)) >> 3;
+    i CONSTANT integer := _squeeze(curve);
+    j CONSTANT integer := _squeeze(curve >> 1);
+    face integer;
+    a float8; b float8; c float8;
+    high float8; middle float8; low float8;
+    flat_middle float8; flat_low float8; x float8; y float8; cap float8;
+BEGIN
+    IF cell & 7 <> 0 OR cell >> shift NOT BETWEEN 1 AND 10 OR greatest(i, j) >= frequency THEN
+        RETURN NULL;
+    END IF;
+    face := 2 * (cell >> shift)::integer - 1 - (i >= j)::integer;
+    a := frequency - greatest(i, j);  -- the flat weights, in lattice steps
+    b := CASE WHEN i < j THEN i ELSE i - j END;
+    c := frequency - a - b;
+    flat_middle := _median(a, b, c);
+    flat_low := least(a, b, c);
+
+    y := 3 * _triangle_area('icosahedron') * flat_low / (2 * flat_middle + flat_low + 1e-100);
+    x := cos(y) - _cos_half_edge('icosahedron');
+    y := sin(y);
+    cap := (2 * flat_middle + flat_low) / frequency;
+    cap := cap * cap * (1 - x * _cos_half_edge('icosahedron')
+        / sqrt(x * x + y * y * (1 - _cos_half_edge('icosahedron') ^ 2)));
+    high := sqrt(cap * (2 - cap) / (x * x + y * y))
+        / (_sin_angle('icosahedron') * _sin_edge('icosahedron'));
+    middle := high * (_sin_angle('icosahedron') * x - _cos_angle('icosahedron') * y);
+    low := high * y;
+    high := 1 - cap - _cos_edge('icosahedron') * (middle + low);
+
+    a := CASE a WHEN flat_low THEN low WHEN flat_middle THEN middle ELSE high END;
+    b := CASE b WHEN flat_low THEN low WHEN flat_middle THEN middle ELSE high END;
+    c := CASE c WHEN flat_low THEN low WHEN flat_middle THEN middle ELSE high END;
+    RETURN ROW(
+        _on_face('icosahedron', face, 0, a, b, c), _on_face('icosahedron', face, 1, a, b, c),
+        _on_face('icosahedron', face, 2, a, b, c)
+    )::_vector;
 END $$;

@@ -48,7 +48,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     )::hexdb.grid
 $$;
 
-CREATE OR REPLACE FUNCTION hexdb.grid_of(map text) RETURNS hexdb.grid
+-- The C kernel cannot name the type hexdb.grid, so it takes that of its second argument.
+CREATE OR REPLACE FUNCTION hexdb._grid_of(map varchar, any_grid hexdb._any_grid) RETURNS hexdb.grid
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     found_grid grid;
@@ -62,6 +63,11 @@ BEGIN
     END IF;
     RETURN found_grid;
 END $$;
+
+CREATE OR REPLACE FUNCTION hexdb.grid_of(map text) RETURNS hexdb.grid
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT hexdb._grid_of(map, '(,,,,,,,,)'::hexdb.grid)
+$$;
 COMMENT ON FUNCTION hexdb.grid_of IS
     'The grid of a map. Functions given it answer for the whole grid, beyond the map too.';
 

@@ -1,4 +1,4 @@
--- What any part is, and where it lies.
+-- What any part is, and where a map's parts lie. sql/10_grid/geometry.sql does so for a grid.
 
 CREATE OR REPLACE FUNCTION hexdb.part_kind(id bigint) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -12,51 +12,41 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION hexdb.part_kind IS 'Whether an ID is that of a cell, an edge or a corner.';
 
-CREATE OR REPLACE FUNCTION hexdb.center(grid hexdb.grid, id bigint) RETURNS geometry
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+-- An ID of this kind, or of any if that is NULL; but NULL if the part is outside the map.
+CREATE OR REPLACE FUNCTION hexdb._if_stored(map text, id bigint, kind text) RETURNS bigint
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN _to_geometry(grid, _part_point(_check_computable(grid), _check_id(grid, id)));
+    RETURN CASE WHEN _is_stored(map, _check_id(grid_of(map), id, kind)) THEN id END;
 END $$;
-COMMENT ON FUNCTION hexdb.center(hexdb.grid, bigint) IS
-    'The center of a cell, the middle of an edge, or a corner, computed from the grid alone.';
 
-CREATE OR REPLACE FUNCTION hexdb.center(map text, id bigint) RETURNS geometry
+-- Computing a center is quicker than planning how to read it, but not on a recursive projection.
+-- A corner is read too, so that it lies exactly on the stored outlines of its cells.
+CREATE OR REPLACE FUNCTION hexdb._center(map text, id hexdb._id) RETURNS bytea
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     grid grid;
-    point geometry;
+    is_whole boolean;
+    center geometry;
 BEGIN
-    IF _kind(id) = 'cell' THEN
-        SELECT c.center INTO point FROM _stored_centers(map, ARRAY[id]) c;
-    ELSIF _kind(id) = 'corner' THEN
-        RETURN boundary(map, id);
+    IF _kind(id) = 'corner' THEN
+        RETURN boundary(map, id)::bytea;
     END IF;
-    IF point IS NULL THEN
+    SELECT (_grid(m)).* INTO grid FROM maps m WHERE m.name = map AND m.region IS NULL;
+    is_whole := FOUND;
+    IF NOT is_whole THEN
         grid := grid_of(map);
-        IF _is_stored(map, _check_id(grid, id)) THEN
-            point := _to_geometry(grid, _part_point(grid, id));
-        END IF;
     END IF;
-    RETURN point;
+    IF _is_recursive(grid.projection) AND _kind(id) = 'cell' THEN
+        SELECT c.center INTO center FROM _stored_centers(map, ARRAY[id::bigint]) c;
+    END IF;
+    center := coalesce(center, _to_geometry(grid, _checked_point(grid, id)));
+    RETURN CASE WHEN is_whole OR _is_stored(map, id) THEN center::bytea END;
 END $$;
+
+CREATE OR REPLACE FUNCTION hexdb.center(map text, id bigint) RETURNS geometry
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$ SELECT hexdb._center(map, id) $$;
 COMMENT ON FUNCTION hexdb.center(text, bigint) IS
     'The center of a cell, the middle of an edge, or a corner, as a point. NULL outside the map.';
-
-CREATE OR REPLACE FUNCTION hexdb.boundary(grid hexdb.grid, id bigint) RETURNS geometry
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    PERFORM _check_id(_check_computable(grid), id);
-    RETURN ST_SetSRID(
-        CASE _kind(id)
-            WHEN 'cell' THEN _cell_polygon(grid, id)
-            WHEN 'edge' THEN _path_line(_edge_path(grid, id, false))
-            ELSE center(grid, id)
-        END,
-        grid.srid
-    );
-END $$;
-COMMENT ON FUNCTION hexdb.boundary(hexdb.grid, bigint) IS
-    'The geometry that a map of this grid would store for a part, computed from the grid alone.';
 
 CREATE OR REPLACE FUNCTION hexdb.boundary(map text, id bigint) RETURNS geometry
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -73,33 +63,19 @@ COMMENT ON FUNCTION hexdb.boundary(text, bigint) IS
     'It is cut at 180 degrees and closed over the poles. NULL outside the map.';
 
 CREATE OR REPLACE FUNCTION hexdb.pipe(map text, edge bigint) RETURNS geometry
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-BEGIN
-    IF NOT _is_stored(map, _check_id(grid, edge, 'edge')) THEN
-        RETURN NULL;
-    END IF;
-    RETURN ST_SetSRID(_path_line(_edge_path(grid, edge, true)), grid.srid);
-END $$;
-COMMENT ON FUNCTION hexdb.pipe IS
-    'An edge drawn as a pipe: the line from its first cell''s center, through its middle, to its '
-    'second''s. NULL outside the map.';
-
-CREATE OR REPLACE FUNCTION hexdb.sides(grid hexdb.grid, cell bigint) RETURNS integer
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN _sides(_check_computable(grid), _check_id(grid, cell, 'cell'));
-END $$;
-COMMENT ON FUNCTION hexdb.sides(hexdb.grid, bigint) IS 'How many sides a cell of a grid has.';
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT hexdb.pipe(hexdb.grid_of(map), hexdb._if_stored(map, edge, 'edge'))
+$$;
+COMMENT ON FUNCTION hexdb.pipe(text, bigint) IS 'The same on a map. NULL outside it.';
 
 CREATE OR REPLACE FUNCTION hexdb.sides(map text, cell bigint) RETURNS integer
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-BEGIN
-    RETURN CASE WHEN _is_stored(map, _check_id(grid, cell, 'cell')) THEN _sides(grid, cell) END;
-END $$;
-COMMENT ON FUNCTION hexdb.sides(text, bigint) IS
-    'How many sides a cell has: 6, but for the odd cells at the solid''s vertices. NULL outside '
-    'the map.';
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT hexdb.sides(hexdb.grid_of(map), hexdb._if_stored(map, cell, 'cell'))
+$$;
+COMMENT ON FUNCTION hexdb.sides(text, bigint) IS 'The same on a map. NULL outside it.';
+
+CREATE OR REPLACE FUNCTION hexdb.is_valid(map text, id bigint) RETURNS boolean
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT hexdb.is_valid(hexdb.grid_of(map), id) AND hexdb._is_stored(map, id)
+$$;
+COMMENT ON FUNCTION hexdb.is_valid(text, bigint) IS 'Whether it is that of a part in the map.';

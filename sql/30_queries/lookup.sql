@@ -5,7 +5,7 @@
 -- Nothing stored ever names a C function, and a dump restores with or without the extension.
 
 CREATE OR REPLACE FUNCTION hexdb._cell_at(
-    grid hexdb.grid, x hexdb._coordinate, y hexdb._coordinate
+    grid hexdb._any_grid, x hexdb._coordinate, y hexdb._coordinate
 ) RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN

@@ -1,117 +1,150 @@
--- How a map's cells, edges and corners touch.
+-- How cells, edges and corners touch. Given a map, each leaves out the parts that lie outside it.
 
-CREATE OR REPLACE FUNCTION hexdb.cell_cells(grid hexdb.grid, id bigint) RETURNS bigint[]
+-- The parts of the wanted kind that touch one of the given kind.
+CREATE OR REPLACE FUNCTION hexdb._related(
+    grid hexdb._any_grid, id hexdb._id, given text, wanted text
+) RETURNS bigint[]
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN coalesce(
-        _inner_neighbors(_check_computable(grid), id),
-        _cell_cells(grid, _check_id(grid, id, 'cell'))
-    );
+    grid := _check_grid(grid);
+    IF given = 'cell' AND wanted = 'cell' THEN
+        RETURN coalesce(_inner_neighbors(grid, id), _cell_cells(grid, _check_id(grid, id, given)));
+    END IF;
+    id := _check_id(grid, id, given);
+    RETURN CASE given || ' ' || wanted
+        WHEN 'cell edge' THEN _cell_edges(grid, id)
+        WHEN 'cell corner' THEN _cell_corners(grid, id)
+        WHEN 'edge cell' THEN _edge_cells(grid, id)
+        WHEN 'edge edge' THEN _edge_edges(grid, id)
+        WHEN 'edge corner' THEN _edge_corners(grid, id)
+        WHEN 'corner cell' THEN _corner_cells(grid, id)
+        WHEN 'corner edge' THEN _corner_edges(grid, id)
+        WHEN 'corner corner' THEN _corner_corners(grid, id)
+    END;
 END $$;
-COMMENT ON FUNCTION hexdb.cell_cells(hexdb.grid, bigint) IS
-    'The IDs alone of the neighbors of a cell of a grid, computed from the grid alone.';
 
-CREATE OR REPLACE FUNCTION hexdb.cell_cells(map text, id bigint) RETURNS bigint[]
+CREATE OR REPLACE FUNCTION hexdb._related(map text, id hexdb._id, given text, wanted text)
+RETURNS bigint[]
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
 BEGIN
-    RETURN _stored(
-        map, coalesce(_inner_neighbors(grid, id), _cell_cells(grid, _check_id(grid, id, 'cell')))
-    );
+    RETURN _stored(map, coalesce(
+        CASE WHEN given = 'cell' AND wanted = 'cell' THEN _inner_neighbors(grid, id) END,
+        _related(grid, id, given, wanted)
+    ));
 END $$;
-COMMENT ON FUNCTION hexdb.cell_cells(text, bigint) IS
+
+CREATE OR REPLACE FUNCTION hexdb.cell_cells(grid hexdb.grid, id bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(grid, id, 'cell', 'cell') $$;
+COMMENT ON FUNCTION hexdb.cell_cells(hexdb.grid, bigint) IS
     'The IDs alone of a cell''s neighbors, in the same order. It is the quicker of the two.';
 
-CREATE OR REPLACE FUNCTION hexdb.cell_edges(map text, id bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-BEGIN
-    RETURN _stored(map, _cell_edges(grid, _check_id(grid, id, 'cell')));
-END $$;
-COMMENT ON FUNCTION hexdb.cell_edges IS
+CREATE OR REPLACE FUNCTION hexdb.cell_cells(map text, id bigint) RETURNS bigint[]
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(map, id, 'cell', 'cell') $$;
+COMMENT ON FUNCTION hexdb.cell_cells(text, bigint) IS 'Those of them that are in a map.';
+
+CREATE OR REPLACE FUNCTION hexdb.cell_edges(grid hexdb.grid, id bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(grid, id, 'cell', 'edge') $$;
+COMMENT ON FUNCTION hexdb.cell_edges(hexdb.grid, bigint) IS
     'The edges of a cell, counterclockwise, in the order of its neighbors.';
 
-CREATE OR REPLACE FUNCTION hexdb.cell_corners(map text, id bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-BEGIN
-    RETURN _stored(map, _cell_corners(grid, _check_id(grid, id, 'cell')));
-END $$;
-COMMENT ON FUNCTION hexdb.cell_corners IS
+CREATE OR REPLACE FUNCTION hexdb.cell_edges(map text, id bigint) RETURNS bigint[]
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(map, id, 'cell', 'edge') $$;
+COMMENT ON FUNCTION hexdb.cell_edges(text, bigint) IS 'Those of them that are in a map.';
+
+CREATE OR REPLACE FUNCTION hexdb.cell_corners(grid hexdb.grid, id bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(grid, id, 'cell', 'corner') $$;
+COMMENT ON FUNCTION hexdb.cell_corners(hexdb.grid, bigint) IS
     'The corners of a cell, counterclockwise. Each follows the edge in the same place.';
 
-CREATE OR REPLACE FUNCTION hexdb.edge_cells(map text, id bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-BEGIN
-    RETURN _stored(map, _edge_cells(grid, _check_id(grid, id, 'edge')));
-END $$;
-COMMENT ON FUNCTION hexdb.edge_cells IS
-    'The two cells that share an edge, the lower ID first; one on the border of a map.';
+CREATE OR REPLACE FUNCTION hexdb.cell_corners(map text, id bigint) RETURNS bigint[]
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(map, id, 'cell', 'corner') $$;
+COMMENT ON FUNCTION hexdb.cell_corners(text, bigint) IS 'Those of them that are in a map.';
 
-CREATE OR REPLACE FUNCTION hexdb.edge_corners(map text, id bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-BEGIN
-    RETURN _stored(map, _edge_corners(grid, _check_id(grid, id, 'edge')));
-END $$;
-COMMENT ON FUNCTION hexdb.edge_corners IS
+CREATE OR REPLACE FUNCTION hexdb.edge_cells(grid hexdb.grid, id bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(grid, id, 'edge', 'cell') $$;
+COMMENT ON FUNCTION hexdb.edge_cells(hexdb.grid, bigint) IS
+    'The two cells that share an edge, the lower ID first.';
+
+CREATE OR REPLACE FUNCTION hexdb.edge_cells(map text, id bigint) RETURNS bigint[]
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(map, id, 'edge', 'cell') $$;
+COMMENT ON FUNCTION hexdb.edge_cells(text, bigint) IS 'Those of them that are in a map.';
+
+CREATE OR REPLACE FUNCTION hexdb.edge_corners(grid hexdb.grid, id bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(grid, id, 'edge', 'corner') $$;
+COMMENT ON FUNCTION hexdb.edge_corners(hexdb.grid, bigint) IS
     'The two ends of an edge. From the first to the second, its first cell is on the left.';
 
-CREATE OR REPLACE FUNCTION hexdb.edge_edges(map text, id bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-BEGIN
-    RETURN _stored(map, _edge_edges(grid, _check_id(grid, id, 'edge')));
-END $$;
-COMMENT ON FUNCTION hexdb.edge_edges IS
+CREATE OR REPLACE FUNCTION hexdb.edge_corners(map text, id bigint) RETURNS bigint[]
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(map, id, 'edge', 'corner') $$;
+COMMENT ON FUNCTION hexdb.edge_corners(text, bigint) IS 'Those of them that are in a map.';
+
+CREATE OR REPLACE FUNCTION hexdb.edge_edges(grid hexdb.grid, id bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(grid, id, 'edge', 'edge') $$;
+COMMENT ON FUNCTION hexdb.edge_edges(hexdb.grid, bigint) IS
     'The edges that meet an edge: two at its first corner, then two at its second.';
 
-CREATE OR REPLACE FUNCTION hexdb.corner_cells(map text, id bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-BEGIN
-    RETURN _stored(map, _corner_cells(grid, _check_id(grid, id, 'corner')));
-END $$;
-COMMENT ON FUNCTION hexdb.corner_cells IS
+CREATE OR REPLACE FUNCTION hexdb.edge_edges(map text, id bigint) RETURNS bigint[]
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(map, id, 'edge', 'edge') $$;
+COMMENT ON FUNCTION hexdb.edge_edges(text, bigint) IS 'Those of them that are in a map.';
+
+CREATE OR REPLACE FUNCTION hexdb.corner_cells(grid hexdb.grid, id bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(grid, id, 'corner', 'cell') $$;
+COMMENT ON FUNCTION hexdb.corner_cells(hexdb.grid, bigint) IS
     'The three cells that meet at a corner, counterclockwise.';
 
-CREATE OR REPLACE FUNCTION hexdb.corner_edges(map text, id bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-BEGIN
-    RETURN _stored(map, _corner_edges(grid, _check_id(grid, id, 'corner')));
-END $$;
-COMMENT ON FUNCTION hexdb.corner_edges IS
+CREATE OR REPLACE FUNCTION hexdb.corner_cells(map text, id bigint) RETURNS bigint[]
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(map, id, 'corner', 'cell') $$;
+COMMENT ON FUNCTION hexdb.corner_cells(text, bigint) IS 'Those of them that are in a map.';
+
+CREATE OR REPLACE FUNCTION hexdb.corner_edges(grid hexdb.grid, id bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(grid, id, 'corner', 'edge') $$;
+COMMENT ON FUNCTION hexdb.corner_edges(hexdb.grid, bigint) IS
     'The three edges that meet at a corner, counterclockwise.';
 
-CREATE OR REPLACE FUNCTION hexdb.corner_corners(map text, id bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-BEGIN
-    RETURN _stored(map, _corner_corners(grid, _check_id(grid, id, 'corner')));
-END $$;
-COMMENT ON FUNCTION hexdb.corner_corners IS
+CREATE OR REPLACE FUNCTION hexdb.corner_edges(map text, id bigint) RETURNS bigint[]
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(map, id, 'corner', 'edge') $$;
+COMMENT ON FUNCTION hexdb.corner_edges(text, bigint) IS 'Those of them that are in a map.';
+
+CREATE OR REPLACE FUNCTION hexdb.corner_corners(grid hexdb.grid, id bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(grid, id, 'corner', 'corner') $$;
+COMMENT ON FUNCTION hexdb.corner_corners(hexdb.grid, bigint) IS
     'The corners at the far ends of a corner''s edges, in the same order.';
 
-CREATE OR REPLACE FUNCTION hexdb.edge_between(map text, a bigint, b bigint) RETURNS bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-    side CONSTANT integer :=
-        array_position(_cell_cells(grid, _check_id(grid, a, 'cell')), _check_id(grid, b, 'cell'));
-    edge CONSTANT bigint := (_cell_edges(grid, a))[side];
+CREATE OR REPLACE FUNCTION hexdb.corner_corners(map text, id bigint) RETURNS bigint[]
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+AS $$ SELECT hexdb._related(map, id, 'corner', 'corner') $$;
+COMMENT ON FUNCTION hexdb.corner_corners(text, bigint) IS 'Those of them that are in a map.';
+
+CREATE OR REPLACE FUNCTION hexdb.edge_between(grid hexdb.grid, a bigint, b bigint) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN CASE WHEN _is_stored(map, edge) THEN edge END;
+    RETURN (cell_edges(grid, a))[array_position(cell_cells(grid, a), _check_id(grid, b, 'cell'))];
 END $$;
-COMMENT ON FUNCTION hexdb.edge_between IS
-    'The edge that two cells share. NULL if they are not neighbors, and outside the map.';
+COMMENT ON FUNCTION hexdb.edge_between(hexdb.grid, bigint, bigint) IS
+    'The edge that two cells share. NULL if they are not neighbors.';
+
+CREATE OR REPLACE FUNCTION hexdb.edge_between(map text, a bigint, b bigint) RETURNS bigint
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT hexdb._if_stored(map, hexdb.edge_between(hexdb.grid_of(map), a, b), 'edge')
+$$;
+COMMENT ON FUNCTION hexdb.edge_between(text, bigint, bigint) IS
+    'The same on a map. NULL outside it.';

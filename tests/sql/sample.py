@@ -48,6 +48,7 @@ def calls():
         func.corner_at("world", HERE),
         func.part_at("world", HERE, room=0.25),
         func.part_kind(EDGE),
+        func.is_valid("world", EDGE),
         func.center("world", CELL),
         func.boundary("world", CELL),
         func.pipe("world", EDGE),

@@ -1,21 +1,18 @@
 #include <string.h>
 
-#include "arithmetic.h"
 #include "grid.h"
-#include "ids.h"
 
 #define EARTH_RADIUS_M 6371007.181
-#define MAX_FREQUENCY (1 << 23)
-#define MAX_LONGITUDE 36000
-#define PLANE_REACH 11000000
 
 /* In degrees, as hexdb._max_longitude gives it. */
 #define MAX_LONGITUDE 36000
 
+#define MAX_SIZE 1e50
+
 static bool
-is_positive(double value)
+is_size(double value)
 {
-    return value > 0 && isfinite(value);
+    return value > 1 / MAX_SIZE && value < MAX_SIZE;
 }
 
 bool
@@ -26,19 +23,28 @@ grid_on_solid(Grid *grid, const char *shape, int frequency, const char *projecti
         .frequency = frequency,
         .is_equal_area = strcmp(projection, "equal_area") == 0,
         .is_ellipsoid = radius_m == EARTH_RADIUS_M,
+        .is_recursive = strcmp(projection, "midpoint") == 0 || strcmp(projection, "kinked") == 0,
+        .meters_per_unit = radius_m,
     };
-    if (grid->solid == NULL || frequency < 1 || frequency > MAX_FREQUENCY)
+    if (grid->solid == NULL || frequency < 1 || frequency > MAX_FREQUENCY || !is_size(radius_m))
         return false;
     while (1 << grid->bits < frequency)
         grid->bits++;
-    return is_positive(radius_m) && (grid->is_equal_area || strcmp(projection, "gnomonic") == 0);
+    if (grid->is_recursive)
+        return frequency == 1 << grid->bits;
+    return grid->is_equal_area || strcmp(projection, "gnomonic") == 0;
 }
 
 bool
-grid_on_plane(Grid *grid, double side, double origin_x, double origin_y)
+grid_on_plane(Grid *grid, double side, double origin_x, double origin_y, double meters_per_unit)
 {
-    *grid = (Grid){.side = side, .origin_x = origin_x, .origin_y = origin_y};
-    return is_positive(side);
+    *grid = (Grid){
+        .side = side,
+        .origin_x = origin_x,
+        .origin_y = origin_y,
+        .meters_per_unit = meters_per_unit,
+    };
+    return is_size(side) && is_size(meters_per_unit) && fabs(origin_x) + fabs(origin_y) < MAX_SIZE;
 }
 
 int64_t
@@ -55,8 +61,16 @@ grid_cell_at(const Grid *grid, double x, double y)
     else
     {
         spot = locate_on_plane(grid, x, y);
-        if (!(fabs(spot.x) < PLANE_REACH && fabs(spot.y) < PLANE_REACH))
+        if (!(fabs(spot.x) < 6 * PLANE_REACH && fabs(spot.y) < 6 * PLANE_REACH))
             return NO_CELL;
     }
     return nearest_cell(grid, spot);
+}
+
+Vector
+point_of_part(const Grid *grid, int64_t part)
+{
+    Position at = decode_part(grid, part);
+
+    return point_at(grid, (Spot){at.diamond, at.x, at.y});
 }

@@ -31,4 +31,60 @@ cell_in_block(int64_t block, int index)
     return (int64_t) ((uint64_t) block << BLOCK_BITS | (uint64_t) index << SLOT_BITS);
 }
 
+typedef enum Kind
+{
+    KIND_CELL,
+    KIND_EDGE,
+    KIND_CORNER,
+} Kind;
+
+static inline Kind
+kind_of(int64_t part)
+{
+    return (part & SLOT_MASK) == 0 ? KIND_CELL : (part & SLOT_MASK) < 4 ? KIND_EDGE : KIND_CORNER;
+}
+
+/* Up to 32 bits, moved to the even places. */
+static inline int64_t
+spread(int64_t bits)
+{
+    bits = (bits | bits << 16) & INT64_C(0x0000FFFF0000FFFF);
+    bits = (bits | bits << 8) & INT64_C(0x00FF00FF00FF00FF);
+    bits = (bits | bits << 4) & INT64_C(0x0F0F0F0F0F0F0F0F);
+    bits = (bits | bits << 2) & INT64_C(0x3333333333333333);
+    return (bits | bits << 1) & INT64_C(0x5555555555555555);
+}
+
+/* The even bits, moved together. */
+static inline int
+squeeze(int64_t bits)
+{
+    bits &= INT64_C(0x5555555555555555);
+    bits = (bits | bits >> 1) & INT64_C(0x3333333333333333);
+    bits = (bits | bits >> 2) & INT64_C(0x0F0F0F0F0F0F0F0F);
+    bits = (bits | bits >> 4) & INT64_C(0x00FF00FF00FF00FF);
+    bits = (bits | bits >> 8) & INT64_C(0x0000FFFF0000FFFF);
+    return (int) (bits | bits >> 16);
+}
+
+/* The cell that owns a solid's rhombus, where so many bits hold its i or j. */
+static inline int64_t
+rhombus_cell(int bits, int diamond, int i, int j)
+{
+    return ((int64_t) (diamond + 1) << 2 * bits | spread(i) | spread(j) << 1) << SLOT_BITS;
+}
+
+/* What that put together: the diamond, and the interleaved bits of i and j. */
+static inline int64_t
+diamond_in(int64_t part, int bits)
+{
+    return (part >> (2 * bits + SLOT_BITS)) - 1;
+}
+
+static inline int64_t
+curve_in(int64_t part, int bits)
+{
+    return part >> SLOT_BITS & ((INT64_C(1) << 2 * bits) - 1);
+}
+
 #endif

@@ -1,81 +1,239 @@
-/* From a spot on the lattice to its cell's ID. hexdb/grid/lattice.py explains each step. */
-#include "arithmetic.h"
+/* IDs, positions and the relations between parts. hexdb/grid/lattice.py explains each step. */
+#include <stdlib.h>
+
 #include "grid.h"
-#include "ids.h"
 #include "tables.h"
 
 #define FIRST_PLANE_ID (1 << 15)
+#define LAST_ID ((INT64_C(1) << 53) - 1)
 #define NEGATIVE_DIGITS 0xAAAAAA
+#define SLOT_COUNT 6
 
-/* A cell, in whole lattice steps within a diamond. */
-typedef struct Position
-{
-    int diamond;
-    int i;
-    int j;
-} Position;
+/* Seams */
 
-static inline int64_t
-spread(int64_t bits)
+/* The same point in the diamond beyond a side: 0 to 3 are y = 0, x = 1, y = 1 and x = 0. */
+static Spot
+cross_seam(const Grid *grid, Spot at, int side)
 {
-    bits = (bits | bits << 16) & INT64_C(0x0000FFFF0000FFFF);
-    bits = (bits | bits << 8) & INT64_C(0x00FF00FF00FF00FF);
-    bits = (bits | bits << 4) & INT64_C(0x0F0F0F0F0F0F0F0F);
-    bits = (bits | bits << 2) & INT64_C(0x3333333333333333);
-    return (bits | bits << 1) & INT64_C(0x5555555555555555);
+    const int *seam = grid->solid->seams[at.diamond][side];
+    const int (*turn)[2] = TURNS[seam[1]];
+
+    return (Spot){
+        seam[0],
+        turn[0][0] * at.x + turn[0][1] * at.y + 6 * grid->frequency * seam[2],
+        turn[1][0] * at.x + turn[1][1] * at.y + 6 * grid->frequency * seam[3],
+    };
 }
 
-static inline int64_t
-join(int bits, int diamond, int i, int j)
+Spot
+fold_spot(const Grid *grid, Spot at)
 {
-    return ((int64_t) (diamond + 1) << 2 * bits | spread(i) | spread(j) << 1) << SLOT_BITS;
+    int size = 6 * grid->frequency;
+    int side = at.y < 0 ? 0 : at.x > size ? 1 : at.y > size ? 2 : at.x < 0 ? 3 : -1;
+
+    return side < 0 ? at : cross_seam(grid, at, side);
+}
+
+/* The solid's vertex at a position within its diamond, or -1. */
+static inline int
+vertex_at(const Grid *grid, Position at)
+{
+    int size = 6 * grid->frequency;
+
+    if (!grid->solid || (at.x != 0 && at.x != size) || (at.y != 0 && at.y != size))
+        return -1;
+    return grid->solid->diamonds[at.diamond][at.y == 0 ? at.x / size : 3 - at.x / size];
+}
+
+/* IDs to positions and back */
+
+static inline Position
+decode_plane(int64_t part)
+{
+    const int *offset = SLOT_OFFSETS[part & SLOT_MASK];
+    int64_t curve = (part - FIRST_PLANE_ID) >> SLOT_BITS;
+
+    return (Position){
+        0,
+        offset[0] + 6 * ((squeeze(curve) ^ NEGATIVE_DIGITS) - NEGATIVE_DIGITS),
+        offset[1] + 6 * ((squeeze(curve >> 1) ^ NEGATIVE_DIGITS) - NEGATIVE_DIGITS),
+    };
+}
+
+bool
+is_part(const Grid *grid, int64_t id)
+{
+    if (id < 0 || id > LAST_ID || (id & SLOT_MASK) >= SLOT_COUNT)
+        return false;
+    if (!grid->solid)
+    {
+        Position at = decode_plane(id);
+
+        return id >= FIRST_PLANE_ID && GREATEST(abs(at.x), abs(at.y)) < 6 * (PLANE_REACH - 1);
+    }
+
+    int64_t diamond = diamond_in(id, grid->bits);
+    int64_t curve = curve_in(id, grid->bits);
+
+    if (diamond >= grid->solid->diamond_count)
+        return diamond < grid->solid->diamond_count + 2 && curve == 0 && kind_of(id) == KIND_CELL;
+    return diamond >= 0 && GREATEST(squeeze(curve), squeeze(curve >> 1)) < grid->frequency;
+}
+
+Position
+decode_part(const Grid *grid, int64_t part)
+{
+    const Solid *solid = grid->solid;
+
+    if (!solid)
+        return decode_plane(part);
+
+    const int *offset = SLOT_OFFSETS[part & SLOT_MASK];
+    int diamond = diamond_in(part, grid->bits);
+    int64_t curve = curve_in(part, grid->bits);
+
+    if (diamond >= solid->diamond_count) /* one of the two vertices with no rhombus */
+    {
+        const int *wedge = solid->fans[solid->ranked_vertices[diamond]][0];
+
+        return (Position){wedge[0], 6 * grid->frequency * wedge[1], 6 * grid->frequency * wedge[2]};
+    }
+    return (Position){
+        diamond,
+        6 * squeeze(curve) + (offset[0] == 0 ? 6 * solid->acute[diamond] : offset[0]),
+        6 * squeeze(curve >> 1) + offset[1],
+    };
 }
 
 static int64_t
 encode_plane(Position at)
 {
-    int i = (at.i + NEGATIVE_DIGITS) ^ NEGATIVE_DIGITS;
-    int j = (at.j + NEGATIVE_DIGITS) ^ NEGATIVE_DIGITS;
+    unsigned x = at.x + 6 * NEGATIVE_DIGITS;
+    unsigned y = at.y + 6 * NEGATIVE_DIGITS;
+    int64_t curve = spread(x / 6 ^ NEGATIVE_DIGITS) | spread(y / 6 ^ NEGATIVE_DIGITS) << 1;
 
-    return FIRST_PLANE_ID + ((spread(i) | spread(j) << 1) << SLOT_BITS);
+    return FIRST_PLANE_ID + (curve << SLOT_BITS) + SLOTS[x % 6][y % 6];
 }
 
-static Position
-cross_seam(const Grid *grid, Position at, int side)
+static inline int64_t
+encode_owned(const Grid *grid, Position at)
 {
-    const int *seam = grid->solid->seams[at.diamond][side];
-    const int (*turn)[2] = TURNS[seam[1]];
+    unsigned x = at.x;
+    unsigned y = at.y;
 
-    return (Position){
-        seam[0],
-        turn[0][0] * at.i + turn[0][1] * at.j + grid->frequency * seam[2],
-        turn[1][0] * at.i + turn[1][1] * at.j + grid->frequency * seam[3],
-    };
+    return rhombus_cell(grid->bits, at.diamond, (x - grid->solid->acute[at.diamond]) / 6, y / 6)
+           | SLOTS[x % 6][y % 6];
 }
 
-/* The ID of a cell in its diamond or on the rim, which another diamond may own. */
+/* A position on the rim of its diamond or beyond, which another diamond may own. */
 static int64_t
-encode(const Grid *grid, Position at)
+encode_rim(const Grid *grid, Position at)
 {
     const Solid *solid = grid->solid;
-    int size = grid->frequency;
+    int size = 6 * grid->frequency;
+    Spot owner = fold_spot(grid, (Spot){at.diamond, at.x, at.y});
+    int vertex = vertex_at(grid, (Position){owner.diamond, owner.x, owner.y});
 
-    if (!solid)
-        return encode_plane(at);
-    if ((at.i == 0 || at.i == size) && (at.j == 0 || at.j == size))
+    if (vertex >= 0)
     {
-        int corner = at.j == 0 ? at.i / size : 3 - at.i / size;
-        int rank = solid->vertex_ranks[solid->diamonds[at.diamond][corner]];
+        int rank = solid->vertex_ranks[vertex];
         bool is_acute = rank < solid->diamond_count && solid->acute[rank];
 
-        return join(grid->bits, rank, is_acute ? size - 1 : 0, 0);
+        return rhombus_cell(grid->bits, rank, is_acute ? grid->frequency - 1 : 0, 0);
     }
-    if (at.j == size)
-        at = cross_seam(grid, at, 2);
-    else if (solid->acute[at.diamond] ? at.i == 0 : at.i == size)
-        at = cross_seam(grid, at, solid->acute[at.diamond] ? 3 : 1);
-    return join(grid->bits, at.diamond, at.i - solid->acute[at.diamond], at.j);
+    if (owner.y == size)
+        owner = cross_seam(grid, owner, 2);
+    else if (solid->acute[owner.diamond] ? owner.x == 0 : owner.x == size)
+        owner = cross_seam(grid, owner, solid->acute[owner.diamond] ? 3 : 1);
+    return encode_owned(grid, (Position){owner.diamond, owner.x, owner.y});
 }
+
+int64_t
+encode_position(const Grid *grid, Position at)
+{
+    if (!grid->solid)
+        return encode_plane(at);
+    if (LEAST(at.x, at.y) <= 0 || GREATEST(at.x, at.y) >= 6 * grid->frequency)
+        return encode_rim(grid, at);
+    return encode_owned(grid, at);
+}
+
+/* Relations. Directions are twelfths of a turn: even ones lead to neighbors, odd ones to corners.
+ */
+
+static inline int64_t
+toward(const Grid *grid, Position at, int steps, int direction)
+{
+    const int *step = SHORTEST_STEPS[direction % 12];
+
+    return encode_position(grid,
+                           (Position){at.diamond, at.x + steps * step[0], at.y + steps * step[1]});
+}
+
+/* One part for each side of a cell, counterclockwise. An odd cell's lie in several diamonds. */
+static int
+around_cell(const Grid *grid, Position at, int steps, int turn, int64_t parts[MAX_SIDES])
+{
+    int vertex = vertex_at(grid, at);
+    int size = 6 * grid->frequency;
+
+    if (vertex < 0)
+    {
+        for (int k = 0; k < MAX_SIDES; k++)
+            parts[k] = toward(grid, at, steps, 2 * k + turn);
+        return MAX_SIDES;
+    }
+    for (int k = 0; k < grid->solid->odd_sides; k++)
+    {
+        const int *wedge = grid->solid->fans[vertex][k];
+
+        at = (Position){wedge[0], size * wedge[1], size * wedge[2]};
+        parts[k] = toward(grid, at, steps, 2 * wedge[3] + turn);
+    }
+    return grid->solid->odd_sides;
+}
+
+int
+heading_of(const Grid *grid, int64_t edge)
+{
+    Position at = decode_part(grid, edge);
+    int ahead = 2 * (edge & SLOT_MASK) - 2;
+
+    return ahead + 6 * (toward(grid, at, 3, ahead + 6) > toward(grid, at, 3, ahead));
+}
+
+/* Some parts that lie equally far from one, in directions that count from its first. */
+typedef struct Pattern
+{
+    int steps;
+    int count;
+    int turns[4];
+} Pattern;
+
+int
+related_parts(const Grid *grid, int64_t part, Kind kind, int64_t parts[MAX_SIDES])
+{
+    static const int CELL_STEPS[] = {[KIND_CELL] = 6, [KIND_EDGE] = 3, [KIND_CORNER] = 2};
+    static const Pattern AROUND_EDGE[] = {[KIND_CELL] = {3, 2, {6, 0}},
+                                          [KIND_EDGE] = {3, 4, {8, 10, 2, 4}},
+                                          [KIND_CORNER] = {1, 2, {9, 3}}};
+    static const Pattern AROUND_CORNER[] = {[KIND_CELL] = {-2, 3, {0, 4, 8}},
+                                            [KIND_EDGE] = {1, 3, {0, 4, 8}},
+                                            [KIND_CORNER] = {2, 3, {0, 4, 8}}};
+    Position at = decode_part(grid, part);
+
+    if (kind_of(part) == KIND_CELL)
+        return around_cell(grid, at, CELL_STEPS[kind], kind == KIND_CORNER, parts);
+
+    const Pattern *pattern = kind_of(part) == KIND_EDGE ? &AROUND_EDGE[kind] : &AROUND_CORNER[kind];
+    int first = kind_of(part) == KIND_EDGE ? heading_of(grid, part) : 2 * (part & SLOT_MASK) - 7;
+
+    for (int k = 0; k < pattern->count; k++)
+        parts[k] = toward(grid, at, pattern->steps, first + pattern->turns[k]);
+    return pattern->count;
+}
+
+/* Look-up */
 
 static inline int
 rhombus(const Grid *grid, double x)
@@ -87,10 +245,12 @@ rhombus(const Grid *grid, double x)
 int64_t
 nearest_cell(const Grid *grid, Spot spot)
 {
-    int i = rhombus(grid, spot.x);
-    int j = rhombus(grid, spot.y);
-    double a = spot.x - i;
-    double b = spot.y - j;
+    double x = spot.x * (1.0 / 6);
+    double y = spot.y * (1.0 / 6);
+    int i = rhombus(grid, x);
+    int j = rhombus(grid, y);
+    double a = x - i;
+    double b = y - j;
     double weights[3] = {1 - GREATEST(a, b), fabs(a - b), LEAST(a, b)};
     double tie_width = grid->solid ? grid->frequency * 1e-12 : 1e-7;
     double enough = GREATEST(GREATEST(weights[0], weights[1]), weights[2]) - tie_width;
@@ -102,7 +262,8 @@ nearest_cell(const Grid *grid, Spot spot)
     {
         int k = __builtin_ctz(nearest);
         int along_x = (k + (a > b)) / 2;
-        int64_t id = encode(grid, (Position){spot.diamond, i + along_x, j + k - along_x});
+        int64_t id = encode_position(
+            grid, (Position){spot.diamond, 6 * (i + along_x), 6 * (j + k - along_x)});
 
         lowest = LEAST(lowest, id);
     }

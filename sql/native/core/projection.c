@@ -1,23 +1,19 @@
 /*
- * From coordinates to a spot on the lattice. hexdb/grid/projections.py explains each step.
+ * Between coordinates and spots on the lattice. hexdb/grid/projections.py explains each step.
  *
  * For scattered points a mispredicted branch costs as much as a sine, so choices that depend on
  * the point are made by arithmetic. Rounding differs from Python's by far less than a tie's width.
  */
 #include <string.h>
 
-#include "arithmetic.h"
+#include "angles.h"
 #include "grid.h"
 #include "tables.h"
 
-#define RADIANS_PER_DEGREE (PI / 180)
 #define BOX_DEGREES 2
 
-typedef struct Angle
-{
-    double sin;
-    double cos;
-} Angle;
+/* A unit vector this near a pole or the antimeridian was meant to be on it. */
+#define ROUNDING 2e-14
 
 const Solid *
 solid_named(const char *shape)
@@ -26,37 +22,6 @@ solid_named(const char *shape)
         if (strcmp(shape, SOLIDS[k].name) == 0)
             return &SOLIDS[k];
     return NULL;
-}
-
-/* A whole degree from a table, turned by the rest: as exact as sin and cos, and much quicker. */
-static inline Angle
-angle_of(double degrees)
-{
-    static Angle wholes[2 * 360 + 1];
-    Angle *whole;
-    int index;
-    double rest;
-    double square;
-    double sine;
-    double versine;
-
-    if (fabs(degrees) > 360)
-        return (Angle){sin(degrees * RADIANS_PER_DEGREE), cos(degrees * RADIANS_PER_DEGREE)};
-    index = (int) (degrees + 360.5);
-    whole = &wholes[index];
-    if (whole->cos == 0) /* No cosine of a double is 0, so it is not yet filled in. */
-        *whole = (Angle){
-            sin((index - 360) * RADIANS_PER_DEGREE),
-            cos((index - 360) * RADIANS_PER_DEGREE),
-        };
-    rest = (degrees - (index - 360)) * RADIANS_PER_DEGREE;
-    square = rest * rest;
-    sine = rest - rest * square * (1.0 / 6 - square * (1.0 / 120));
-    versine = square / 2 - square * square * (1.0 / 24 - square * (1.0 / 720));
-    return (Angle){
-        whole->sin + (whole->cos * sine - whole->sin * versine),
-        whole->cos - (whole->sin * sine + whole->cos * versine),
-    };
 }
 
 /* The direction of a place from the center. Returns its length, which is 1 or a little less. */
@@ -153,7 +118,7 @@ locate_on_solid(const Grid *grid, double lon, double lat)
 {
     double point[3];
     double weights[3];
-    double scale = grid->frequency;
+    double scale = 6 * grid->frequency;
     double length = from_coordinates(grid->is_ellipsoid, lon, lat, point);
     int face = find_face(grid->solid, guess_face(grid->solid, lon, lat), point, weights);
 
@@ -174,5 +139,113 @@ locate_on_plane(const Grid *grid, double x, double y)
     double difference = 4 * (x - grid->origin_x) / grid->side;
     double total = 12 * (y - grid->origin_y) / (grid->side * sqrt(3));
 
-    return (Spot){0, (total + difference) / 12, (total - difference) / 12};
+    return (Spot){0, (total + difference) / 2, (total - difference) / 2};
+}
+
+/* From flat weights of this total to those of the point on the unit sphere. */
+static inline void
+inflate_equal_area(const Solid *solid, double total, double weights[3])
+{
+    int rank_0 = (weights[0] > weights[1]) + (weights[0] > weights[2]);
+    int rank_1 = (weights[1] >= weights[0]) + (weights[1] > weights[2]);
+    double flat_low = LEAST(LEAST(weights[0], weights[1]), weights[2]);
+    double flat_middle = GREATEST(LEAST(weights[0], weights[1]),
+                                  LEAST(GREATEST(weights[0], weights[1]), weights[2]));
+    double out = 2 * flat_middle + flat_low;
+    Angle area =
+        angle_of(solid->triangle_area * 3 / RADIANS_PER_DEGREE * flat_low / GREATEST(out, 1e-100));
+
+    /* The ray from the nearest vertex, not yet of unit length. */
+    double x = area.cos - solid->cos_half_edge;
+    double y = area.sin;
+    double square = x * x + y * y;
+    double sin_at_d = sqrt(square - y * y * (solid->cos_half_edge * solid->cos_half_edge));
+    double cap = out * out * (sin_at_d - x * solid->cos_half_edge) / (total * total * sin_at_d);
+    double scale = sqrt(cap * (2 - cap) / square) * (1 / (solid->sin_angle * solid->sin_edge));
+    double middle = scale * (solid->sin_angle * x - solid->cos_angle * y);
+    double low = scale * y;
+    double by_rank[3] = {low, middle, 1 - cap - solid->cos_edge * (middle + low)};
+
+    weights[0] = by_rank[rank_0];
+    weights[1] = by_rank[rank_1];
+    weights[2] = by_rank[3 - rank_0 - rank_1];
+}
+
+Vector
+point_at(const Grid *grid, Spot spot)
+{
+    if (!grid->solid)
+        return (Vector){grid->origin_x + grid->side * (spot.x - spot.y) / 4,
+                        grid->origin_y + grid->side * sqrt(3) * (spot.x + spot.y) / 12, 0};
+
+    double size = 6 * grid->frequency;
+
+    if (LEAST(spot.x, spot.y) < 0 || GREATEST(spot.x, spot.y) > size)
+        spot = fold_spot(grid, spot);
+
+    bool is_upper = spot.x < spot.y;
+    const double (*vertices)[3] = grid->solid->face_vertices[2 * spot.diamond + is_upper];
+    double weights[3] = {
+        size - GREATEST(spot.x, spot.y),
+        spot.x - spot.y * !is_upper,
+        spot.y - spot.x * is_upper,
+    };
+    Vector point = {0, 0, 0};
+
+    if (grid->is_equal_area)
+        inflate_equal_area(grid->solid, size, weights);
+    for (int k = 0; k < 3; k++)
+        point = plus(point, (Vector){vertices[k][0], vertices[k][1], vertices[k][2]}, weights[k]);
+    return grid->is_equal_area ? point : unit(point);
+}
+
+static inline double
+snapped(double value)
+{
+    return fabs(value) < ROUNDING ? 0 : value;
+}
+
+Coordinates
+coordinates_of(const Grid *grid, Vector point)
+{
+    if (!grid->solid)
+        return (Coordinates){point.x, point.y};
+
+    double x = snapped(point.x);
+    double y = snapped(point.y);
+    double z = snapped(point.z);
+    double s = z * z;
+
+    if (grid->is_ellipsoid)
+        z *= 1.0044899813830868 - 3.039055777123156e-06 * s
+             + s * s
+                   * (1.6283682131045453e-08 - 1.0928184047756555e-10 * s
+                      + 8.071283478007871e-13 * s * s);
+    return (Coordinates){degrees_of(y, x), degrees_of(z, sqrt(x * x + y * y))};
+}
+
+double
+bearing_between(const Grid *grid, Vector from, Vector to)
+{
+    Vector way = minus(to, from);
+    double across = from.x * from.x + from.y * from.y;
+    double degrees;
+
+    if (!grid->solid)
+        degrees = degrees_of(way.x, way.y);
+    else if (across < ROUNDING * ROUNDING)
+        degrees = from.z > 0 ? 180 : 0;
+    else
+        degrees = degrees_of(from.x * way.y - from.y * way.x,
+                             across * way.z - from.z * (from.x * way.x + from.y * way.y));
+    return (int64_t) ((degrees + 360) * 1e9 + 0.5) % INT64_C(360000000000) / 1e9;
+}
+
+double
+meters_between(const Grid *grid, Vector from, Vector to)
+{
+    Vector way = minus(to, from);
+    double chord = sqrt(dot(way, way));
+
+    return grid->meters_per_unit * (grid->solid ? 2 * asin(LEAST(chord / 2, 1)) : chord);
 }

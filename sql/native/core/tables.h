@@ -2,9 +2,20 @@
 #ifndef HEXDB_TABLES_H
 #define HEXDB_TABLES_H
 
+/* [twelfth of a turn]: the shortest whole step that way. */
+static const int SHORTEST_STEPS[12][2] = {{1, 0}, {2, 1}, {1, 1}, {1, 2}, {0, 1}, {-1, 1}, {-1,
+    0}, {-2, -1}, {-1, -1}, {-1, -2}, {0, -1}, {1, -1}};
+
 /* [sixth of a turn]: its matrix. */
 static const int TURNS[6][2][2] = {{{1, 0}, {0, 1}}, {{1, -1}, {1, 0}}, {{0, -1}, {1, -1}},
     {{-1, 0}, {0, -1}}, {{-1, 1}, {-1, 0}}, {{0, 1}, {-1, 1}}};
+
+/* [slot]: where it lies in its rhombus. */
+static const int SLOT_OFFSETS[6][2] = {{0, 0}, {3, 0}, {3, 3}, {0, 3}, {4, 2}, {2, 4}};
+
+/* [x][y] in a rhombus: the slot there, or -1. */
+static const int SLOTS[6][6] = {{0, -1, -1, 3, -1, -1}, {-1, -1, -1, -1, -1, -1}, {-1, -1, -1,
+    -1, 5, -1}, {1, -1, -1, 2, -1, -1}, {-1, -1, 4, -1, -1, -1}, {-1, -1, -1, -1, -1, -1}};
 
 /* Arrays have room for the icosahedron. */
 typedef struct Solid

@@ -9,11 +9,17 @@
 
 #include "values.h"
 
+Oid
+type_named(const char *name)
+{
+    return GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(name),
+                           ObjectIdGetDatum(get_namespace_oid("hexdb", false)));
+}
+
 Row
 row_of_type(HeapTupleHeader value, const char *type_name)
 {
-    Oid type = GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(type_name),
-                               ObjectIdGetDatum(get_namespace_oid("hexdb", false)));
+    Oid type = type_named(type_name);
 
     if (HeapTupleHeaderGetTypeId(value) != type)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -102,7 +108,7 @@ require(bool holds, const char *need)
 Datum
 list_of(const void *items, int count, Oid type)
 {
-    Size bytes = (Size) count * get_typlen(type);
+    Size bytes = (Size) count * (type == INT8OID ? sizeof(int64) : get_typlen(type));
     ArrayType *array;
 
     if (count == 0)

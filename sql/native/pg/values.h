@@ -13,6 +13,9 @@ typedef struct Row
     TupleDesc fields;
 } Row;
 
+/* One of hexdb's own types. */
+extern Oid type_named(const char *name);
+
 /* A value that must be of one of hexdb's row types. */
 extern Row row_of_type(HeapTupleHeader value, const char *type_name);
 

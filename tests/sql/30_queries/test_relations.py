@@ -28,7 +28,7 @@ def test_on_the_whole_grid(sql, grid):
     for kind, relation in RELATIONS:
         ids = parts[grid.part_kind(parts) == kind]
         expected = [row[row != 0].tolist() for row in getattr(grid, relation)(ids)]
-        assert each(sql, f"hexdb._{relation}({literal(grid)}, id)", id=ids) == expected
+        assert each(sql, f"hexdb.{relation}({literal(grid)}, id)", id=ids) == expected
 
 
 @pytest.mark.parametrize("grid", solids(5, FINEST, projections=["equal_area"]), ids=repr)

@@ -1,0 +1,72 @@
+/* Trigonometry in degrees, from small tables that are filled on first use. */
+#ifndef HEXDB_ANGLES_H
+#define HEXDB_ANGLES_H
+
+#include <stdbool.h>
+
+#include "arithmetic.h"
+
+#define RADIANS_PER_DEGREE (PI / 180)
+#define TANGENT_STEPS 64
+
+typedef struct Angle
+{
+    double sin;
+    double cos;
+} Angle;
+
+/* A whole degree from a table, turned by the rest: as exact as sin and cos, and much quicker. */
+static inline Angle
+angle_of(double degrees)
+{
+    static Angle wholes[2 * 360 + 1];
+    Angle *whole;
+    int index;
+    double rest;
+    double square;
+    double sine;
+    double versine;
+
+    if (fabs(degrees) > 360)
+        return (Angle) {sin(degrees * RADIANS_PER_DEGREE), cos(degrees * RADIANS_PER_DEGREE)};
+    index = (int) (degrees + 360.5);
+    whole = &wholes[index];
+    if (whole->cos == 0) /* No cosine of a double is 0, so it is not yet filled in. */
+        *whole = (Angle) {
+            sin((index - 360) * RADIANS_PER_DEGREE),
+            cos((index - 360) * RADIANS_PER_DEGREE),
+        };
+    rest = (degrees - (index - 360)) * RADIANS_PER_DEGREE;
+    square = rest * rest;
+    sine = rest - rest * square * (1.0 / 6 - square * (1.0 / 120));
+    versine = square / 2 - square * square * (1.0 / 24 - square * (1.0 / 720));
+    return (Angle) {
+        whole->sin + (whole->cos * sine - whole->sin * versine),
+        whole->cos - (whole->sin * sine + whole->cos * versine),
+    };
+}
+
+/* atan2 the same way: the nearest tangent in a table, and a series for the rest. */
+static inline double
+degrees_of(double y, double x)
+{
+    static double wholes[TANGENT_STEPS + 1];
+    double small = LEAST(fabs(x), fabs(y));
+    double large = GREATEST(GREATEST(fabs(x), fabs(y)), 1e-300);
+    int index = (int) (small / large * TANGENT_STEPS + 0.5);
+    double tangent = (double) index / TANGENT_STEPS;
+    double rest = (small - large * tangent) / (large + small * tangent);
+    double square = rest * rest;
+    bool is_steep = fabs(y) > fabs(x);
+    double degrees;
+
+    if (wholes[TANGENT_STEPS] == 0)
+        for (int k = 0; k <= TANGENT_STEPS; k++)
+            wholes[k] = atan((double) k / TANGENT_STEPS) / RADIANS_PER_DEGREE;
+    rest -= rest * square * (1.0 / 3 - square * (1.0 / 5 - square * (1.0 / 7)));
+    degrees = wholes[index] + rest * (1 / RADIANS_PER_DEGREE);
+    degrees = fabs(90 * is_steep - degrees);
+    return copysign(fabs(180 * (x < 0) - degrees), y);
+}
+
+#endif
