@@ -7,14 +7,14 @@
  * answer is always that of cell_at, and a raster in another system needs few points carried over.
  */
 #include "grid.h"
-#include "ids.h"
 #include "kernels.h"
+
+_Static_assert(sizeof(Grid) <= 128, "scanning.py leaves that much room for a grid");
 
 #define UNSURE (-1)
 #define SPARE_NODES 2 /* on each side of the mesh, for the differences */
 #define SAFETY 1.25
 #define LEAST_ERROR 1e-4 /* covers rounding, and the width within which a point lies on a side */
-#define PLANE_REACH 11000000
 #define REMEMBERED 512
 
 /* Keeps u and v positive, and diamonds too far apart for the mesh to bridge. */
@@ -42,9 +42,10 @@ define_grid(uint8_t *grid, const uint8_t *shape, int64_t frequency, const uint8_
             double radius_m, double side, double origin_x, double origin_y)
 {
     if (frequency == 0)
-        return grid_on_plane((Grid *) grid, side, origin_x, origin_y);
+        return grid_on_plane((Grid *) grid, side, origin_x, origin_y, 1);
     return grid_on_solid((Grid *) grid, (const char *) shape, frequency, (const char *) projection,
-                         radius_m);
+                         radius_m)
+           && !((Grid *) grid)->is_recursive;
 }
 
 /* The projection fills a table of sines as it goes. Do that before there can be threads. */
@@ -66,10 +67,10 @@ project(const Grid *grid, double x, double y)
     if (grid->solid && !(fabs(x) <= 720 && fabs(y) <= 90))
         return (Node){NAN, NAN};
     spot = grid->solid ? locate_on_solid(grid, x, y) : locate_on_plane(grid, x, y);
-    if (!(fabs(spot.x) < PLANE_REACH && fabs(spot.y) < PLANE_REACH))
+    if (!(fabs(spot.x) < 6 * PLANE_REACH && fabs(spot.y) < 6 * PLANE_REACH))
         return (Node){NAN, NAN};
-    x = spot.x + DIAMOND_GAP * (spot.diamond + 1.0);
-    y = spot.y + DIAMOND_GAP * (spot.diamond + 1.0);
+    x = spot.x / 6 + DIAMOND_GAP * (spot.diamond + 1.0);
+    y = spot.y / 6 + DIAMOND_GAP * (spot.diamond + 1.0);
     return (Node){2 * x - y, 2 * y - x};
 }
 
@@ -229,7 +230,8 @@ estimated_cell(const Grid *grid, int64_t estimate)
     int64_t i = estimate >> 32, j = estimate & UINT32_MAX;
     int gaps = (i + DIAMOND_GAP / 2) / DIAMOND_GAP;
 
-    return nearest_cell(grid, (Spot){gaps - 1, i - gaps * DIAMOND_GAP, j - gaps * DIAMOND_GAP});
+    i -= gaps * DIAMOND_GAP, j -= gaps * DIAMOND_GAP;
+    return encode_position(grid, (Position){gaps - 1, 6 * i, 6 * j});
 }
 
 static int64_t
