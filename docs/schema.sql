@@ -64,12 +64,24 @@ CREATE TABLE graph_blocks (
     block bigint NOT NULL,
     size integer NOT NULL,
     ids bigint[] NOT NULL,
-    neighbors smallint[] NOT NULL,
-    edges smallint[] NOT NULL,
+    neighbors smallint[],
+    edges smallint[],
     xyz double precision[] NOT NULL,
     patches double precision[] NOT NULL,
+    links_of bigint,
+    box box,
+    has_border boolean,
+    flags smallint[],
+    elevation_m real[],
+    elevation_min_m real[],
+    elevation_max_m real[],
+    land_fraction real[],
+    corner_elevation_m real[],
+    rim_corners bigint[],
     PRIMARY KEY (build, block)
 );
+CREATE INDEX graph_blocks_border_idx ON graph_blocks USING btree (build) WHERE has_border;
+CREATE INDEX graph_blocks_box_idx ON graph_blocks USING gist (box) WHERE box IS NOT NULL;
 
 CREATE TABLE index_undercuts (
     index bigint NOT NULL,
@@ -87,6 +99,16 @@ CREATE TABLE landmark_blocks (
     distances integer[] NOT NULL,
     PRIMARY KEY (index, block, landmark),
     FOREIGN KEY (index) REFERENCES profile_indexes(id) ON DELETE CASCADE
+);
+
+CREATE TABLE layer_blocks (
+    map text NOT NULL,
+    layer text NOT NULL,
+    slice timestamp with time zone NOT NULL,
+    block bigint NOT NULL,
+    numbers double precision[] NOT NULL,
+    PRIMARY KEY (map, layer, slice, block),
+    FOREIGN KEY (map, layer) REFERENCES layers(map, name) ON DELETE CASCADE
 );
 
 CREATE TABLE layer_values (
@@ -134,9 +156,11 @@ CREATE TABLE maps (
     loaded_at timestamp with time zone NOT NULL DEFAULT now(),
     partition integer NOT NULL,
     build bigint NOT NULL,
+    storage text NOT NULL DEFAULT 'tables'::text,
     PRIMARY KEY (name),
     UNIQUE (partition),
-    CHECK (name ~ '^[a-z][a-z0-9_]{0,39}$'::text)
+    CHECK (name ~ '^[a-z][a-z0-9_]{0,39}$'::text),
+    CHECK (storage = ANY (ARRAY['tables'::text, 'packed'::text]))
 );
 
 CREATE TABLE mark_effects (

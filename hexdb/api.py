@@ -21,6 +21,7 @@ from hexdb.db.queries.profiles import ProfileQueries
 from hexdb.db.queries.roads import RoadQueries
 from hexdb.db.queries.travel import TravelQueries
 from hexdb.db.results import MapInfo
+from hexdb.storage.maps import Storage
 from hexdb.storage.summary import MAX_CELLS
 
 if TYPE_CHECKING:
@@ -141,6 +142,7 @@ class Database:
         z_scale: float | None = None,
         variable: str | int | None = None,
         region: "Board | Region | Rasters | None" = None,
+        storage: Storage | None = None,
         replace: bool = False,
         workers: int | None = None,
         scheduler: "str | Client | None" = None,
@@ -169,6 +171,7 @@ class Database:
             z_scale=z_scale,
             variable=variable,
             region=region,
+            storage=storage,
             replace=replace,
             workers=workers,
             scheduler=scheduler,

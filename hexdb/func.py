@@ -10,7 +10,17 @@ Arguments may be columns, numbers, text, lists, NumPy values or Shapely geometry
 from typing import Any
 
 from geoalchemy2 import Geometry, WKBElement
-from sqlalchemy import BigInteger, Boolean, DateTime, Double, Integer, LargeBinary, Text
+from sqlalchemy import (
+    REAL,
+    BigInteger,
+    Boolean,
+    DateTime,
+    Double,
+    Integer,
+    LargeBinary,
+    SmallInteger,
+    Text,
+)
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.types import NullType
 
@@ -34,6 +44,20 @@ cell_corners = Scalar[list[int]]("cell_corners", ARRAY(BigInteger))
 cell_edges = Scalar[list[int]]("cell_edges", ARRAY(BigInteger))
 cell_from_axial = Scalar[int]("cell_from_axial", BigInteger)
 cells_of = Scalar[int]("cells_of", BigInteger)
+cells_touching = Rows(
+    "cells_touching",
+    map=Text,
+    id=BigInteger,
+    sides=SmallInteger,
+    is_border=Boolean,
+    area_m2=Double,
+    center=_GEOMETRY,
+    geom=_GEOMETRY,
+    elevation_m=REAL,
+    elevation_min_m=REAL,
+    elevation_max_m=REAL,
+    land_fraction=REAL,
+)
 center = Scalar[WKBElement]("center", _GEOMETRY)
 components = Rows("components", cell=BigInteger, component=BigInteger)
 corner_at = Scalar[int]("corner_at", BigInteger)
@@ -65,6 +89,7 @@ is_valid = Scalar[bool]("is_valid", Boolean)
 isochrones = Rows(
     "isochrones", min_cost=Double, max_cost=Double, cell_count=BigInteger, geom=_GEOMETRY
 )
+layer_value = Scalar[float]("layer_value", Double)
 layer_values = Rows(
     "layer_values",
     map=Text,

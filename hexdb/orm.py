@@ -185,6 +185,7 @@ class Map(Base):
     loaded_at: Mapped[datetime]
     partition: Mapped[int] = mapped_column(Integer)
     build: Mapped[int]
+    storage: Mapped[str]
 
     layers: Mapped[list["Layer"]] = relationship(order_by="Layer.name", viewonly=True)
     profiles: Mapped[list["Profile"]] = relationship(order_by="Profile.name", viewonly=True)

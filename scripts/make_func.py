@@ -37,6 +37,7 @@ TYPES = {
     "bytea": ("bytes", "LargeBinary"),
     "float8": ("float", "Double"),
     "geometry": ("WKBElement", "_GEOMETRY"),
+    "geometry(Point)": ("WKBElement", "_GEOMETRY"),
     "grid": ("Any", "NullType"),  # only passed on to other functions
     "int8multirange": ("Any", "INT8MULTIRANGE"),
     "integer": ("int", "Integer"),

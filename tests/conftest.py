@@ -26,9 +26,11 @@ def pytest_addoption(parser):
         help="test on the PostgreSQL in this bin folder, as a plain database owner",
     )
     parser.addoption("--without-native", action="store_true", help="leave out the C kernels")
+    parser.addoption("--packed", action="store_true", help="store every new map packed")
 
 
 def pytest_configure(config):
+    os.environ["HEXDB_STORAGE"] = "packed" if config.getoption("packed") else "tables"
     if config.getoption("without_native"):
         os.environ["HEXDB_NATIVE"] = "0"
     os.environ.update(MPLBACKEND="agg", OPENBLAS_NUM_THREADS="1")  # its idle threads spin
@@ -42,10 +44,12 @@ def pytest_configure(config):
         stack.enter_context(throwaway_server())
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     # The longest files go first, so that no worker is left to end on one alone.
     items.sort(key=lambda item: item.path.parent.name != "view" and item.path.stem != "test_docs")
     for item in items:
+        if config.getoption("packed") and item.get_closest_marker("tables"):
+            item.add_marker(pytest.mark.skip(reason="a packed map has no such rows"))
         if is_managed() and item.get_closest_marker("superuser"):
             item.add_marker(pytest.mark.skip(reason="needs a superuser"))
 

@@ -2,13 +2,13 @@
 
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from hexdb.cli import grids
 from hexdb.cli.console import open_database
-from hexdb.cli.options import Database
+from hexdb.cli.options import Database, Storage
 from hexdb.errors import InputError
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ def load(
     variable: Annotated[
         str | None, typer.Option(help="The variable or band that holds the heights.")
     ] = None,
+    storage: Storage = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace the map's terrain, or an unused map's grid.")
     ] = False,
@@ -108,6 +109,7 @@ def load(
         z_scale=z_scale,
         variable=int(variable) if variable and variable.isdecimal() else variable,
         region=area,
+        storage=cast(Any, storage),
         replace=replace,
         workers=workers,
         scheduler=scheduler,

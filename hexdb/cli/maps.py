@@ -120,7 +120,8 @@ def _facts_of_grid(arguments: Facts, region: str | None) -> Facts:
         **{name: getattr(grid, name) for name in names},
         **summary._asdict(),
         "cells_in_region": in_region,
-        "disk_bytes": cells and cells * BYTES_PER_CELL,
+        "disk_bytes": cells and cells * BYTES_PER_CELL["tables"],
+        "packed_disk_bytes": cells and cells * BYTES_PER_CELL["packed"],
     }
 
 
@@ -161,6 +162,8 @@ def _map_lines(facts: Facts) -> Iterable[tuple[str, str]]:
     yield "Marks", f"{facts['marks']:,}"
     yield "Roads", f"{facts['roads']:,}"
     yield "On disk", f"{format_bytes(facts['disk_bytes'])}, without layers"
+    if facts["storage"] == "packed":
+        yield "", "packed, with no rows in the tables cells, edges and corners"
     yield "Kernels", KERNELS[facts["kernels"]]
 
 
@@ -175,8 +178,9 @@ def _grid_lines(facts: Facts) -> Iterable[tuple[str, str]]:
     yield from _evenness(facts)
     if facts["cells_in_region"]:
         yield "Region", f"about {facts['cells_in_region']:,} cells"
-    size = format_bytes(facts["disk_bytes"] or BYTES_PER_CELL)
+    size = format_bytes(facts["disk_bytes"] or BYTES_PER_CELL["tables"])
     yield "On disk", f"about {size}" + ("" if facts["disk_bytes"] else " a cell")
+    yield "", f"or {format_bytes(facts['packed_disk_bytes'] or BYTES_PER_CELL['packed'])} packed"
 
 
 def _grid(facts: Facts) -> str:

@@ -16,3 +16,10 @@ Database = Annotated[
         show_default=False,
     ),
 ]
+Storage = Annotated[
+    str | None,
+    typer.Option(
+        metavar="tables|packed",
+        help="A row for each part, or arrays that take a twentieth of the room.",
+    ),
+]

@@ -6,8 +6,8 @@ import psycopg
 from psycopg.rows import namedtuple_row
 
 from hexdb.db.connection import NO_TIMEOUTS, SETTINGS, Link
-from hexdb.db.queries.base import grid_of
 from hexdb.storage.check import find_problems
+from hexdb.storage.maps import grid_of
 from hexdb.storage.session import configure
 
 

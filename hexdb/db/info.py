@@ -6,11 +6,11 @@ from sqlalchemy import text
 
 from hexdb.db.connection import Link
 from hexdb.db.results import MapInfo
-from hexdb.storage.summary import CONTENTS, DISK_BYTES
+from hexdb.storage.summary import DISK_BYTES, contents
 
 _MAPS = f"""
 SELECT name, shape, frequency, projection, srid, crs, radius_m, side, origin_x, origin_y, spacing_m,
-    cell_count, region, terrain, loaded_at, {DISK_BYTES} AS disk_bytes,
+    cell_count, region, terrain, storage, loaded_at, {DISK_BYTES} AS disk_bytes,
     ARRAY(SELECT l.name FROM hexdb.layers l WHERE l.map = m.name ORDER BY 1) AS layers,
     ARRAY(SELECT p.name FROM hexdb.profiles p WHERE p.map = m.name ORDER BY 1) AS profiles,
     (SELECT count(*) FROM hexdb.marks k WHERE k.map = m.name) AS marks,
@@ -42,7 +42,7 @@ def describe_map(link: Link, name: str) -> MapInfo:
         link = Link(connection)
         _rows(link, "SELECT name FROM hexdb._map(:name)", name=name)  # raises for an unknown map
         (found,) = _rows(link, f"SELECT * FROM ({_MAPS}) maps WHERE name = :name", name=name)
-        return cast(MapInfo, found | _rows(link, CONTENTS, name=name)[0])
+        return cast(MapInfo, found | contents(connection, name))
 
 
 def dependents(link: Link, name: str) -> list[str]:

@@ -196,6 +196,7 @@ class MapInfo(TypedDict):
     cell_count: int
     region: dict[str, Any] | None
     terrain: dict[str, Any]
+    storage: str
     loaded_at: datetime
     disk_bytes: int
     layers: list[str]

@@ -14,13 +14,14 @@ from hexdb.db.names import check_name
 from hexdb.errors import ConflictError, DatabaseError, HexdbWarning, InputError
 from hexdb.grid import Grid
 from hexdb.load.blocks import BlockWriter
-from hexdb.load.plan import Plan, make_plan
+from hexdb.load.plan import Plan, choose_storage, make_plan
 from hexdb.load.session import connect, working_on
 from hexdb.load.srids import find_srid
 from hexdb.load.workers import Workers
 from hexdb.progress import Progress, counting, reporting
 from hexdb.sources.open_files import closing_files
 from hexdb.storage import cleanup, locks, publish, staging
+from hexdb.storage.maps import Storage
 from hexdb.storage.session import Session
 from hexdb.storage.staging import Build, Method
 from hexdb.storage.summary import MAX_CELLS, has_heights
@@ -59,6 +60,7 @@ def load_map(
     z_scale: float | None = None,
     variable: str | int | None = None,
     region: Any = None,
+    storage: Storage | None = None,
     replace: bool = False,
     workers: int | None = None,
     scheduler: Any = None,
@@ -75,7 +77,7 @@ def load_map(
     terrain = Terrain(
         elevation, water=water, sea_level=sea_level, crs=crs, z_scale=z_scale, variable=variable
     )
-    plan = make_plan(grid, terrain, region, max_cells)
+    plan = make_plan(grid, terrain, region, choose_storage(link, name, storage), max_cells)
 
     with working_on(link, name) as session:
         cleanup.sweep(session)
@@ -107,6 +109,12 @@ def _choose_action(
 ) -> Action:
     if stored is None:
         return "created"
+    if stored.storage != record["storage"]:
+        raise ConflictError(
+            f"The map '{stored.name}' exists, and is stored as {stored.storage}.",
+            f"Copy it, with hexdb copy {stored.name} NAME --storage {record['storage']}"
+            " (Database.copy in Python), or drop it first.",
+        )
     same_layout = all(getattr(stored, column) == wanted for column, wanted in layout.items())
     if replace:
         if same_layout and stored.terrain["elevation"] and not record["terrain"]["elevation"]:
@@ -137,14 +145,13 @@ def _store(
     writers: Workers,
     progress: Progress,
 ) -> int | None:
-    name = record["name"]
-    with locks.waiting_at_most(session, PATIENCE_S, name):
-        partition = stored.partition if stored else cleanup.reusable_partition(session, name)
-    if not partition and staging.is_published(session):
-        partition = publish.new_partitions(session, name, PATIENCE_S)
+    name, is_packed = record["name"], plan.storage == "packed"
+    partition = (
+        stored.partition if stored else None if is_packed else _spare_partition(session, name)
+    )
     method: Method = "update" if action == "updated" else "refill" if partition else "attach"
 
-    with staging.building(session, name, record["srid"], method) as build:
+    with staging.building(session, name, record["srid"], method, is_packed=is_packed) as build:
         earlier = locks.snapshots(session)
         blocks = plan.selection.blocks()
         writer = BlockWriter(link, build, plan.grid, plan.selection, plan.terrain)
@@ -152,7 +159,7 @@ def _store(
             for _ in counting(steps, "write", len(blocks), progress):
                 pass
         record = record | {"cell_count": _verify(session, build, len(blocks), stored)}
-        if method == "attach":
+        if method == "attach" and not is_packed:
             meanwhile = locks.snapshots(session) - earlier
             staging.index(partial(connect, link), session, build, writers.index_threads, progress)
             # A snapshot taken between two blocks would show half of an attached table.
@@ -162,9 +169,18 @@ def _store(
         progress("publish", 0, 1)
         switch = partial(publish.publish, session, build, record, partition or build.number)
         changed = locks.in_turn(session, name, switch, PATIENCE_S)
-    publish.tidy(session, partition)
+    publish.tidy(session, None if is_packed else partition)
     progress("publish", 1, 1)
     return changed
+
+
+def _spare_partition(session: Session, name: str) -> int | None:
+    """The empty partitions that a new map must fill, if it cannot attach tables of its own."""
+    with locks.waiting_at_most(session, PATIENCE_S, name):
+        partition = cleanup.reusable_partition(session, name)
+    if not partition and staging.is_published(session):
+        return publish.new_partitions(session, name, PATIENCE_S)
+    return partition
 
 
 def _verify(session: Session, build: Build, blocks: int, stored: Any) -> int:

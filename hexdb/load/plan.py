@@ -1,16 +1,19 @@
 """What a load is to store, settled and checked before the database is touched."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from hexdb.db.connection import Link
 from hexdb.db.info import format_bytes
 from hexdb.errors import InputError
 from hexdb.grid import Board, Grid
 from hexdb.grid.arguments import whole_number
 from hexdb.grid.regions import Selection, select
 from hexdb.grid.sphere import EARTH_RADIUS_M
+from hexdb.storage.maps import Storage
 from hexdb.storage.session import log
 from hexdb.storage.summary import BYTES_PER_CELL
 from hexdb.terrain.regions import read_region
@@ -28,6 +31,7 @@ class Plan:
     grid: Grid
     selection: Selection
     terrain: Terrain
+    storage: Storage
 
     @property
     def is_small(self) -> bool:
@@ -53,6 +57,7 @@ class Plan:
         """The other columns that are known before the load."""
         grid = self.grid
         return {
+            "storage": self.storage,
             "crs": grid.crs,
             "spacing_m": grid.spacing_m,
             "meters_per_unit": getattr(grid.surface, "meters_per_unit", None),
@@ -60,8 +65,26 @@ class Plan:
         }
 
 
+def choose_storage(link: Link, name: str, asked: Storage | None) -> Storage:
+    """By default that of the map which has this name, or else $HEXDB_STORAGE, or else tables."""
+    chosen = asked
+    if chosen is None:
+        with link.transaction() as connection:
+            query = "SELECT storage FROM hexdb.maps WHERE name = %s"
+            chosen = connection.exec_driver_sql(query, (name,)).scalar()
+    wanted = (os.environ.get("HEXDB_STORAGE") or "tables") if chosen is None else chosen
+    for storage in BYTES_PER_CELL:
+        if storage == wanted:
+            return storage
+    raise InputError(f"A map cannot be stored as {wanted!r}.", "Choose tables or packed.")
+
+
 def make_plan(
-    grid: Grid | Mapping[str, Any] | None, terrain: Terrain, region: Any, max_cells: int
+    grid: Grid | Mapping[str, Any] | None,
+    terrain: Terrain,
+    region: Any,
+    storage: Storage,
+    max_cells: int,
 ) -> Plan:
     """`grid` may be the arguments of one, with or without a size."""
     if grid is None or isinstance(grid, Mapping):
@@ -79,14 +102,24 @@ def make_plan(
     else:
         given = terrain.describe()
         selection = select_region(grid, region, source_crs=given["crs"], variable=given["variable"])
-    if selection.estimate > max_cells:
-        raise InputError(
-            f"This map would have about {selection.estimate:,.0f} cells, and take about "
-            f"{format_bytes(selection.estimate * BYTES_PER_CELL)}: "
-            f"more than the limit of {max_cells:,} cells.",
-            "Widen the spacing, shrink the region, or raise --max-cells (max_cells= in Python).",
-        )
-    return Plan(grid, selection, terrain)
+    check_size(selection, storage, max_cells)
+    return Plan(grid, selection, terrain, storage)
+
+
+def check_size(selection: Selection, storage: Storage, max_cells: int) -> None:
+    cells = selection.estimate
+    if cells <= max_cells:
+        return
+    hint = "Widen the spacing, shrink the region, or raise --max-cells (max_cells= in Python)."
+    if storage == "tables":
+        packed = format_bytes(cells * BYTES_PER_CELL["packed"])
+        hint += f" With --storage packed, it would take about {packed}."
+    raise InputError(
+        f"This map would have about {cells:,.0f} cells, and take about "
+        f"{format_bytes(cells * BYTES_PER_CELL[storage])}: "
+        f"more than the limit of {max_cells:,} cells.",
+        hint,
+    )
 
 
 def select_region(grid: Grid, region: Any, **reading: Any) -> Selection:

@@ -2,12 +2,13 @@
 
 It works on the connections that it is given, and opens none.
 
-columns, copy, session             the parts' columns, binary COPY, and running SQL
-locks                              how loads and drops wait for others
+maps, session, locks               a map's row, running SQL, and how loads and drops wait for others
+columns, copy, arrays              the parts' columns, binary COPY, and binary arrays
 staging, blocks, publish           a load's tables, their rows, and the transaction that shows them
-graph, built_in_profiles           the packed graph, and the costs that a load writes
+graph, built_in_profiles           the graph's blocks, and the costs that a load writes
+packed_tile, packed_parts          writing and reading the terrain of a packed map
 cleanup                            removing what dropped maps and killed loads leave
-layers                             writing and reading the values of layers
-reading, scan                      parts with their values: by ID, or all in order
-summary, check, check_parts        describing and verifying a map
+layers, layer_values, layer_blocks a layer's catalog, and its values as rows or as arrays
+parts, reading, scan               which parts a map has; their values, by ID or all in order
+summary, check, check_*            describing and verifying a map
 """

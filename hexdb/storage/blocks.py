@@ -1,4 +1,4 @@
-"""Writing one block of a build: its parts and its share of the packed graph."""
+"""Writing one block of a build: its parts and its share of the graph."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from hexdb.grid.mesh import Mesh
 from hexdb.storage.columns import COLUMNS, grid_values, terrain_columns
 from hexdb.storage.copy import Column, copy_rows
 from hexdb.storage.graph import GraphTile
+from hexdb.storage.packed_tile import PackedTile
 from hexdb.storage.session import Session
 from hexdb.storage.staging import Build
 from hexdb.terrain.sampling import Sampled, Terrain
@@ -15,19 +16,25 @@ from hexdb.terrain.sampling import Sampled, Terrain
 
 def write_block(session: Session, build: Build, grid: Grid, mesh: Mesh, terrain: Terrain) -> None:
     """In one transaction. A second try changes nothing."""
-    tile = GraphTile(mesh)
-    sampled = terrain.sample(grid, tile.cells, tile.edges, mesh.corners)
-    own = tile.own_terrain(sampled)
-    tables = {build.table(f"{kind}s"): _rows(kind, build, mesh, own) for kind in COLUMNS}
+    tile = PackedTile(mesh) if build.is_packed else GraphTile(mesh)
+    sampled = terrain.sample(grid, tile.cells, tile.edges, tile.corners)
+    costs, key = tile.costs(sampled), {"build": np.int64(build.number)}
+    tables = {"hexdb.graph_blocks": key | tile.graph_rows(sampled)}
+    min_rates = []
+    if build.is_packed:
+        min_rates = [float(np.fmin.reduce(tile.min_rates(each))) for each in costs.values()]
+    else:
+        own = tile.own_terrain(sampled)
+        tables["hexdb.cost_blocks"] = key | tile.cost_rows(costs)
+        tables |= {build.table(f"{kind}s"): _rows(kind, build, mesh, own) for kind in COLUMNS}
     with session.transaction():
         is_first_try = session.execute(
-            f"INSERT INTO {build.written_blocks} VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
-            (mesh.block, len(mesh.cells), int(np.isfinite(own.elevation_m).sum())),
+            f"INSERT INTO {build.written_blocks} VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING",
+            (mesh.block, len(mesh.cells), tile.count_heights(sampled), min_rates),
         ).rowcount
         if is_first_try:
             for table, columns in tables.items():
                 copy_rows(session, table, columns)
-            tile.write(session, build.number, sampled)
 
 
 def _rows(kind: Kind, build: Build, mesh: Mesh, sampled: Sampled) -> dict[str, Column]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from hexdb.grid import Grid
 from hexdb.storage.built_in_profiles import BUILT_IN
+from hexdb.storage.check_blocks import compare_blocks
 from hexdb.storage.check_parts import compare_with_grid
 from hexdb.storage.session import PARTS, Session, column
 
@@ -28,7 +29,8 @@ RULES = {
     "Layers have values on parts that the map lacks": f"""
         SELECT DISTINCT part FROM hexdb.layer_values WHERE map = %(map)s AND NOT ({_IS_STORED})""",
     "Marks lie on parts that the map lacks": f"""
-        SELECT DISTINCT part FROM hexdb.marks WHERE map = %(map)s AND NOT ({_IS_STORED})""",
+        SELECT DISTINCT part FROM hexdb.marks WHERE map = %(map)s AND NOT CASE
+            WHEN hexdb._is_packed(map) THEN hexdb._is_stored(map, part) ELSE {_IS_STORED} END""",
 }
 
 # From the catalog's rows, which keep to the snapshot, as to_regclass does not.
@@ -43,7 +45,7 @@ FROM hexdb.maps, format('srid_%%s', srid) typed,
     unnest('{cells, cells, edges, corners}'::text[], ARRAY['geom', typed, typed, typed])
         AS i (parts, role),
     format('%%s_%%s_%%s', parts, partition, role) index_name
-WHERE name = %(map)s AND NOT EXISTS (
+WHERE name = %(map)s AND storage = 'tables' AND NOT EXISTS (
     SELECT FROM pg_index JOIN pg_class c ON c.oid = indexrelid
     WHERE relnamespace = 'hexdb'::regnamespace AND relname = index_name AND indisvalid)
 """
@@ -51,10 +53,10 @@ WHERE name = %(map)s AND NOT EXISTS (
 
 def find_problems(session: Session, record: Any, grid: Grid) -> list[str]:
     """`record` is the map's row in `hexdb.maps`. The session must keep one snapshot."""
-    name = record.name
+    name, is_packed = record.name, record.storage == "packed"
     profiles = column(session, "SELECT name FROM hexdb.profiles WHERE map = %s", name)
     return [
-        *compare_with_grid(session, record, grid),
+        *(compare_blocks if is_packed else compare_with_grid)(session, record, grid),
         *_broken_rules(session, name),
         *(row[0] for row in session.execute(_MISSING_OBJECTS, {"map": name})),
         *(

@@ -37,7 +37,7 @@ class _Listed(Selection):
         return self._cells.take(np.searchsorted(self._cells, cells), mode="clip") == cells
 
 
-class _Findings:
+class Findings:
     """How many parts have each fault, and the first of them."""
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ def compare_with_grid(session: Session, record: Any, grid: Grid) -> Iterator[str
         yield f"The map has {len(stored_cells):,} cells, but was loaded with {record.cell_count:,}."
     selection = Selection(grid.surface) if record.region is None else _Listed(grid, stored_cells)
 
-    findings = _Findings()
+    findings = Findings()
     expected_ids: dict[str, list[Ints]] = {"cells": [], "edges": [], "corners": []}
     for block in selection.blocks():
         if not len(selection.cells(block)):
@@ -98,7 +98,7 @@ def _as_array(values: Any) -> NDArray[Any]:
 
 
 def _compare(
-    session: Session, record: Any, grid: Grid, parts: str, expected: Columns, findings: _Findings
+    session: Session, record: Any, grid: Grid, parts: str, expected: Columns, findings: Findings
 ) -> None:
     # In binary, geometry arrives as EWKB.
     rows = session.execute(

@@ -6,6 +6,7 @@ wait. ATTACH takes no lock that readers mind, and all else is ordinary DML.
 
 from contextlib import suppress
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import psycopg
@@ -16,6 +17,8 @@ from hexdb.storage.built_in_profiles import BUILT_IN
 from hexdb.storage.cleanup import discard, sweep
 from hexdb.storage.columns import COLUMNS, terrain_columns
 from hexdb.storage.locks import MOMENT, in_turn
+from hexdb.storage.packed_parts import count_changes
+from hexdb.storage.parts import StoredParts
 from hexdb.storage.session import PARTS, Session, column, value
 from hexdb.storage.staging import Build
 
@@ -66,27 +69,39 @@ def new_partitions(session: Session, name: str, patience_s: float) -> int:
 
 def publish(session: Session, build: Build, record: Record, partition: int) -> int | None:
     """For new terrain on stored parts, return how many of them it changed. Call it in turn."""
+    former = session.execute("SELECT * FROM hexdb.maps WHERE name = %s", (build.name,)).fetchone()
     changed = None
-    if build.method == "attach":
+    if build.method == "update":
+        if not former:
+            raise ConflictError(
+                f"The map '{build.name}' was deleted during the load.", "Load it again."
+            )
+        if build.is_packed:
+            changed = count_changes(StoredParts(session, build.name), build.number)
+        else:
+            changed = _update(session, build, partition)
+    elif build.method == "refill":
+        if not build.is_packed:
+            _hold(session, partition)
+        if former:
+            refuse_if_in_use(session, build.name)
+        session.execute("SELECT hexdb._delete_parts(%s)", (partition,))
+    elif not build.is_packed:
         _attach(session, build)
-    elif build.method == "update":
-        changed = _update(session, build, partition)
-    else:
-        _empty(session, build, partition)
-    former_srid = value(session, "SELECT srid FROM hexdb.maps WHERE name = %s", build.name)
     # Before the rows, since a subscriber makes its partitions when this one arrives.
     _write_record(session, record | {"partition": partition, "build": build.number})
-    if build.method == "refill":
-        _fill(session, build, partition)
-    for statement in column(
-        session, "SELECT hexdb._missing_indexes(%s, %s)", partition, build.srid
-    ):
-        session.execute(statement)
-    built_in = Jsonb([profile._asdict() for profile in BUILT_IN])
+    if not build.is_packed:
+        _complete(session, build, partition)
+    built_in = Jsonb(
+        [
+            profile._asdict() | {"min_rate": rate}
+            for profile, rate in zip_longest(BUILT_IN, build.min_rates(session))
+        ]
+    )
     session.execute("SELECT hexdb._attach_graph(%s, %s)", (build.name, built_in))
     discard(session, build.number)
     # Last, since readers wait from here on.
-    _create_views(session, build.name, anew=former_srid not in (None, build.srid))
+    _create_views(session, build.name, anew=former is not None and former.srid != build.srid)
     return changed
 
 
@@ -120,10 +135,6 @@ def _attach(session: Session, build: Build) -> None:
 
 
 def _update(session: Session, build: Build, partition: int) -> int:
-    if not value(session, "SELECT 1 FROM hexdb.maps WHERE name = %s", build.name):
-        raise ConflictError(
-            f"The map '{build.name}' was deleted during the load.", "Load it again."
-        )
     changed = 0
     for kind in COLUMNS:
         parts, columns = f"{kind}s", [column.name for column in terrain_columns(kind)]
@@ -137,16 +148,23 @@ def _update(session: Session, build: Build, partition: int) -> int:
     return changed
 
 
-def _empty(session: Session, build: Build, partition: int) -> None:
+def _hold(session: Session, partition: int) -> None:
     # This holds up no reader or editor, and autovacuum makes way for it after a second.
     tables = ", ".join(f"hexdb.{parts}_{partition}" for parts in PARTS)
     session.execute(
         f"SET LOCAL lock_timeout = '3s'; LOCK {tables} IN SHARE UPDATE EXCLUSIVE MODE;"
         f" SET LOCAL lock_timeout = '{MOMENT}'"
     )
-    if value(session, "SELECT true FROM hexdb.maps WHERE name = %s", build.name):
-        refuse_if_in_use(session, build.name)
-    session.execute("SELECT hexdb._delete_parts(%s)", (partition,))
+
+
+def _complete(session: Session, build: Build, partition: int) -> None:
+    """Give the partitions the rows and the indexes that they still lack."""
+    if build.method == "refill":
+        _fill(session, build, partition)
+    for statement in column(
+        session, "SELECT hexdb._missing_indexes(%s, %s)", partition, build.srid
+    ):
+        session.execute(statement)
 
 
 def _fill(session: Session, build: Build, partition: int) -> None:

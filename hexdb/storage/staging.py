@@ -17,7 +17,8 @@ from hexdb.storage.session import PARTS, Session, column, configure, log, value
 
 Method = Literal["attach", "update", "refill"]
 """How a build becomes the map: its tables are attached as new partitions, or its terrain updates
-the stored rows, or its rows take the place of those in the stored partitions."""
+the stored rows, or its rows take the place of those in the stored partitions. A packed
+map has no partitions: the three are then a new map, new terrain, and another grid or region."""
 
 _PUBLICATIONS = """
 SELECT pubname, pubviaroot FROM pg_publication JOIN pg_publication_tables USING (pubname)
@@ -31,6 +32,7 @@ class Build:
     number: int
     srid: int
     method: Method
+    is_packed: bool
 
     def table(self, parts: str) -> str:
         return f"hexdb.{parts}_{self.number}"
@@ -47,11 +49,21 @@ class Build:
             f" FROM {self.written_blocks}"
         ).fetchall()[0]
 
+    def min_rates(self, session: Session) -> list[float | None]:
+        """Of the built-in profiles, in their order. Only a packed map's are noted here."""
+        return column(
+            session,
+            f"SELECT min(nullif(min_rates[n], 'NaN')) FROM {self.written_blocks},"
+            " generate_subscripts(min_rates, 1) n GROUP BY n ORDER BY n",
+        )
+
 
 @contextmanager
-def building(session: Session, name: str, srid: int, method: Method) -> Iterator[Build]:
+def building(
+    session: Session, name: str, srid: int, method: Method, *, is_packed: bool
+) -> Iterator[Build]:
     """Make a build's tables, and remove them if it fails."""
-    build = Build(name, value(session, "SELECT nextval('hexdb.builds')"), srid, method)
+    build = Build(name, value(session, "SELECT nextval('hexdb.builds')"), srid, method, is_packed)
     try_lock(session, build.number)  # a new number is always free
     try:
         with session.transaction():
@@ -67,8 +79,11 @@ def _create_tables(session: Session, build: Build) -> None:
     options = "WITH (autovacuum_enabled = false)"
     session.execute(
         f"CREATE UNLOGGED TABLE {build.written_blocks}"
-        f" (block bigint PRIMARY KEY, cells integer, cells_with_elevation integer) {options}"
+        " (block bigint PRIMARY KEY, cells integer, cells_with_elevation integer,"
+        f" min_rates double precision[]) {options}"
     )
+    if build.is_packed:
+        return
     for kind in COLUMNS:
         parts = f"{kind}s"
         table = build.table(parts)

@@ -17,7 +17,8 @@ COMMENT ON COLUMN hexdb.layers.options IS 'The options of the last ingest.';
 COMMENT ON COLUMN hexdb.layers.updated_at IS 'When the layer was made or last ingested.';
 COMMENT ON COLUMN hexdb.layers.value_unit IS 'The unit of its values, if that is known.';
 
-COMMENT ON TABLE hexdb.layer_values IS 'The values of all layers. A part with no row has no value.';
+COMMENT ON TABLE hexdb.layer_values IS
+'The values of all layers, but for those of packed maps. A part with no row has no value.';
 COMMENT ON COLUMN hexdb.layer_values.map IS 'The map''s name.';
 COMMENT ON COLUMN hexdb.layer_values.layer IS 'The layer''s name.';
 COMMENT ON COLUMN hexdb.layer_values.part IS 'The ID of a cell, an edge or a corner.';
@@ -31,19 +32,6 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT greatest(
         (SELECT l.latest_time FROM hexdb.layers l WHERE l.map = $1 AND l.name = $2),
         (SELECT pg_catalog.max(v.time) FROM hexdb.layer_values v WHERE v.map = $1 AND v.layer = $2))
-$$;
-
-
--- Two branches, because no index serves IS NOT DISTINCT FROM.
-CREATE OR REPLACE FUNCTION hexdb._latest_values(map text, layer text)
-RETURNS TABLE (part bigint, value double precision)
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT v.part, v.value FROM hexdb.layer_values v
-    WHERE v.map = $1 AND v.layer = $2 AND v.time = (SELECT hexdb._latest_time($1, $2))
-    UNION ALL
-    SELECT v.part, v.value FROM hexdb.layer_values v
-    WHERE v.map = $1 AND v.layer = $2 AND v.time IS NULL
-      AND (SELECT hexdb._latest_time($1, $2)) IS NULL
 $$;
 
 
@@ -107,32 +95,6 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 $$;
 
 
-CREATE OR REPLACE FUNCTION hexdb.layer_values(map text, layer text, as_of timestamptz DEFAULT NULL)
-RETURNS SETOF hexdb.layer_values
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-#variable_conflict use_variable
-DECLARE
-    times CONSTANT timestamptz[] := hexdb._slices(hexdb._layer(map, layer));
-    slice CONSTANT timestamptz := (
-        SELECT max(t) FROM unnest(times) t WHERE t <= coalesce(as_of, 'infinity'));
-BEGIN
-    IF slice IS NOT NULL THEN
-        RETURN QUERY SELECT v.* FROM hexdb.layer_values v
-        WHERE (v.map, v.layer, v.time) = (map, layer, slice) AND v.value IS NOT NULL ORDER BY v.part;
-    ELSIF times[1] IS NULL THEN
-        RETURN QUERY SELECT v.* FROM hexdb.layer_values v
-        WHERE (v.map, v.layer) = (map, layer) AND v.time IS NULL AND v.value IS NOT NULL
-        ORDER BY v.time, v.part;
-    ELSE
-        RAISE EXCEPTION 'The layer % has no slice as early as %.', quote_literal(layer), as_of
-        USING ERRCODE = 'undefined_object', HINT = format('Its first is at %s.', times[1]);
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION hexdb.layer_values(text, text, timestamptz) IS
-'A layer''s values in the slice in force at a time: the last one at or before it, or else the timeless one. With no time, the latest.';
-
-
 -- A foreign key cannot say this: the table that holds a part depends on the layer's kind.
 CREATE OR REPLACE FUNCTION hexdb._check_layer_parts() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
@@ -142,6 +104,15 @@ DECLARE
     kind text;
     part bigint;
 BEGIN
+    EXECUTE 'SELECT name FROM hexdb.maps WHERE storage = ''packed'' AND name IN (SELECT map FROM new_rows)'
+    INTO map;
+    IF map IS NOT NULL THEN
+        RAISE EXCEPTION 'The map % is packed, so its layers have no rows in layer_values.',
+            quote_literal(map)
+        USING ERRCODE = 'invalid_parameter_value', HINT =
+            'Write them with hexdb ingest (Map.ingest in Python), which also takes a query. '
+            'Or make a map of tables, with hexdb copy --storage tables.';
+    END IF;
     EXECUTE format($query$
         SELECT * FROM (
             SELECT n.map, n.layer, l.kind, coalesce(
@@ -272,7 +243,5 @@ LANGUAGE sql SET search_path FROM CURRENT AS $$
         FROM jsonb_array_elements(l.sources) source
         WHERE (source ->> 'time')::timestamptz IS DISTINCT FROM $3)
     WHERE l.map = $1 AND l.name = $2;
-    DELETE FROM hexdb.layer_values v WHERE v.map = $1 AND v.layer = $2 AND v.time = $3;
-    DELETE FROM hexdb.layer_values v
-    WHERE v.map = $1 AND v.layer = $2 AND v.time IS NULL AND $3 IS NULL;
+    SELECT hexdb._delete_slice($1, $2, $3);
 $$;

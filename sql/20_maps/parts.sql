@@ -1,4 +1,5 @@
--- Reading a map's parts. Queries go through these functions, and name no table of parts.
+-- Reading a map's parts. Queries go through these functions, and so need not know whether the map
+-- is one of tables, or packed as packed.sql describes.
 --
 -- cells, edges and corners have a partition for each map, and a plan that is made for any map locks
 -- them all. So they are read with plan_cache_mode = force_custom_plan, at 30 µs a call. Whether a
@@ -7,8 +8,6 @@
 -- A map stores its cells, and all their edges and corners. Any number may be asked about.
 CREATE OR REPLACE FUNCTION hexdb._is_stored(map text, id bigint) RETURNS boolean
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid grid;
 BEGIN
     IF _kind(id) = 'cell' THEN
         PERFORM FROM graph_blocks b
@@ -16,15 +15,16 @@ BEGIN
             AND (b.size = _block_cells() OR id = ANY (b.ids[:b.size]));
         RETURN FOUND;
     END IF;
-    grid := grid_of(map);
-    IF _nearest_id(grid, id) <> id THEN
-        RETURN false;
-    ELSIF _is_stored(map, id & ~7) THEN  -- the cell that owns it, which is one of those beside it
-        RETURN true;
-    END IF;
-    RETURN _stored(
-        map, CASE _kind(id) WHEN 'edge' THEN _edge_cells(grid, id) ELSE _corner_cells(grid, id) END
-    ) <> '{}';
+    RETURN (_stored_cells_at(map, grid_of(map), _kind(id), id) <> '{}') IS TRUE;
+END $$;
+
+-- The stored cells that have an edge or a corner. NULL if the number is no part of that kind.
+CREATE OR REPLACE FUNCTION hexdb._stored_cells_at(map text, grid hexdb.grid, kind text, id bigint)
+RETURNS bigint[] LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN CASE WHEN _kind(id) = kind AND _nearest_id(grid, id) = id THEN _stored(
+        map, CASE kind WHEN 'edge' THEN _edge_cells(grid, id) ELSE _corner_cells(grid, id) END
+    ) END;
 END $$;
 
 -- Those of a grid's parts that a map stores, in their order.
@@ -36,8 +36,10 @@ DECLARE
     cells bigint[];
     id bigint;
     stored bigint[] := '{}';
+    owns_beside boolean;  -- on the tetrahedron, a part may take its ID from a cell that lacks it
 BEGIN
-    SELECT m.build INTO own_build FROM maps m WHERE m.name = map AND m.region IS NOT NULL;
+    SELECT m.build, m.shape <> 'tetrahedron' INTO own_build, owns_beside
+    FROM maps m WHERE m.name = map AND m.region IS NOT NULL;
     IF NOT FOUND THEN  -- the whole globe
         RETURN ids;
     END IF;
@@ -47,7 +49,9 @@ BEGIN
             SELECT b.ids[:b.size] INTO cells FROM graph_blocks b
             WHERE b.build = own_build AND b.block = last_block;
         END IF;
-        IF id & ~7 = ANY (cells) OR _kind(id) <> 'cell' AND _is_stored(map, id) THEN
+        IF (CASE WHEN owns_beside THEN id & ~7 ELSE id END) = ANY (cells)
+            OR _kind(id) <> 'cell' AND _is_stored(map, id)
+        THEN
             stored := array_append(stored, id);
         END IF;
     END LOOP;
@@ -87,23 +91,113 @@ CREATE OR REPLACE FUNCTION hexdb._bounding_disk(
     GROUP BY first.point
 $$;
 
--- The next three are inlined, so their callers set plan_cache_mode.
+-- The next two are inlined, so their callers set plan_cache_mode. A packed map's geometry is filled
+-- in above the union, so that it is computed only for the rows and columns that are used.
 
-CREATE OR REPLACE FUNCTION hexdb._cells_of_map(map text) RETURNS SETOF hexdb.cells
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT * FROM hexdb.cells c WHERE c.map = $1
+CREATE OR REPLACE FUNCTION hexdb._cells_by_id(map text, ids bigint[])
+RETURNS TABLE (
+    id bigint, sides smallint, is_border boolean, area_m2 float8, center geometry, geom geometry,
+    elevation_m real, elevation_min_m real, elevation_max_m real, land_fraction real
+) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT c.id, coalesce(c.sides, s.sides), c.is_border, coalesce(c.area_m2, s.area_m2),
+           coalesce(c.center, s.center), coalesce(c.geom, s.geom),
+           c.elevation_m, c.elevation_min_m, c.elevation_max_m, c.land_fraction
+    FROM (
+        SELECT id, sides, is_border, area_m2, center, geom,
+               elevation_m, elevation_min_m, elevation_max_m, land_fraction
+        FROM hexdb.cells c WHERE c.map = $1 AND c.id = ANY (ids)
+        UNION ALL
+        SELECT id, NULL, is_border, NULL, NULL, NULL,
+               elevation_m, elevation_min_m, elevation_max_m, land_fraction
+        FROM hexdb._packed_cells($1, hexdb._each_once(ids)) WHERE hexdb._is_packed($1) AND id > 0
+    ) c, hexdb._cell_shape(hexdb.grid_of($1), c.id) s
 $$;
 
-CREATE OR REPLACE FUNCTION hexdb._cells_by_id(map text, ids bigint[]) RETURNS SETOF hexdb.cells
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT * FROM hexdb.cells c WHERE c.map = $1 AND c.id = ANY (ids)
-$$;
-
--- The cells whose boxes meet a geometry's. This form of body finds PostGIS when it is installed.
-CREATE OR REPLACE FUNCTION hexdb._cells_in_box(map text, box geometry) RETURNS SETOF hexdb.cells
-LANGUAGE sql STABLE PARALLEL SAFE BEGIN ATOMIC
-    SELECT * FROM hexdb.cells c WHERE c.map = $1 AND c.geom && box;
+-- The cells whose boxes meet a geometry's, and on a packed map some more. This form of body finds
+-- PostGIS when it is installed.
+CREATE OR REPLACE FUNCTION hexdb._cells_in_box(map text, box geometry)
+RETURNS TABLE (
+    id bigint, sides smallint, is_border boolean, area_m2 float8, center geometry, geom geometry,
+    elevation_m real, elevation_min_m real, elevation_max_m real, land_fraction real
+) LANGUAGE sql STABLE PARALLEL SAFE BEGIN ATOMIC
+    SELECT c.id, coalesce(c.sides, s.sides), c.is_border, coalesce(c.area_m2, s.area_m2),
+           coalesce(c.center, s.center), coalesce(c.geom, s.geom),
+           c.elevation_m, c.elevation_min_m, c.elevation_max_m, c.land_fraction
+    FROM (
+        SELECT id, sides, is_border, area_m2, center, geom,
+               elevation_m, elevation_min_m, elevation_max_m, land_fraction
+        FROM hexdb.cells c WHERE c.map = $1 AND c.geom && $2
+        UNION ALL
+        SELECT id, NULL, is_border, NULL, NULL, NULL,
+               elevation_m, elevation_min_m, elevation_max_m, land_fraction
+        FROM hexdb._packed_cells_in($1, $2)
+    ) c, hexdb._cell_shape(hexdb.grid_of($1), c.id) s;
 END;
+
+CREATE OR REPLACE FUNCTION hexdb.cells_touching(map text, geom geometry) RETURNS SETOF hexdb.cells
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+DECLARE
+    ids CONSTANT bigint[] := ARRAY(
+        SELECT DISTINCT c.id
+        FROM _small_pieces(grid_of(map), _on_map(map, $2)) piece, _cells_in_box(map, piece) c
+        WHERE CASE WHEN ST_Intersects(piece, c.center) THEN true ELSE ST_Intersects(piece, c.geom) END);
+    cell cells;  -- with any columns that users have added
+BEGIN
+    IF NOT _is_packed(map) THEN
+        RETURN QUERY SELECT * FROM cells c WHERE c.map = $1 AND c.id = ANY (ids) ORDER BY c.id;
+        RETURN;
+    END IF;
+    cell.map := map;
+    FOR cell.id, cell.sides, cell.is_border, cell.area_m2, cell.center, cell.geom,
+        cell.elevation_m, cell.elevation_min_m, cell.elevation_max_m, cell.land_fraction
+    IN SELECT * FROM _cells_by_id(map, ids) c ORDER BY c.id LOOP
+        RETURN NEXT cell;
+    END LOOP;
+END $$;
+COMMENT ON FUNCTION hexdb.cells_touching IS
+    'The cells that touch a geometry, as rows of cells and by ID, however the map is stored.';
+
+-- A query with the columns of a map's view, for the parts in the array that `ids_sql` gives.
+CREATE OR REPLACE FUNCTION hexdb._parts_sql(map text, kind text, ids_sql text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT CASE WHEN _is_packed(map)
+        THEN _packed_parts_sql(
+            map, kind, ARRAY(SELECT l.name FROM layers l WHERE (l.map, l.kind) = ($1, $2)),
+            'SELECT ' || ids_sql)
+        ELSE format('SELECT * FROM %s WHERE id = ANY (%s)', _view(map, kind), ids_sql) END
+$$;
+
+-- The same, for the parts whose boxes meet `area`, which the query takes as $1. NULL if they are
+-- more than so many.
+CREATE OR REPLACE FUNCTION hexdb._few_parts_sql(map text, kind text, area geometry, most integer)
+RETURNS text LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+    plenty CONSTANT integer := 3 * most / _slot_count(kind);
+    near bigint[];
+    parts text := format('SELECT * FROM %s WHERE geom && $1', _view(map, kind));
+    is_few boolean;
+BEGIN
+    IF _is_packed(map) THEN  -- where outlines are dear, so count cells and centers first
+        near := ARRAY(SELECT unnest(cells) FROM _packed_cells_near(map, area::box) cells LIMIT plenty);
+        IF cardinality(near) = plenty THEN
+            RETURN NULL;
+        END IF;
+        near := _parts_of(grid, kind, near);
+        parts := format('SELECT * FROM (%s) p WHERE geom && $1',
+                        _parts_sql(map, kind, format('%L::bigint[]', near)));
+        IF cardinality(near) <= most THEN
+            RETURN parts;
+        ELSIF EXISTS (SELECT FROM unnest(near) id
+                      WHERE _to_geometry(grid, _part_point(grid, id)) && area OFFSET most) THEN
+            RETURN NULL;
+        END IF;
+    END IF;
+    EXECUTE format('SELECT count(*) <= $2 FROM (SELECT FROM (%s) p LIMIT $2 + 1) few', parts)
+    INTO is_few USING area, most;
+    RETURN CASE WHEN is_few THEN parts END;
+END $$;
 
 -- The centers of many cells, in their order. A full join cannot be a nested loop, which is slow here.
 CREATE OR REPLACE FUNCTION hexdb._centers(map text, ids bigint[]) RETURNS geometry[]
@@ -123,7 +217,11 @@ RETURNS TABLE (id bigint, center geometry)
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET enable_bitmapscan = off AS $$
 BEGIN
-    RETURN QUERY SELECT c.id, c.center FROM cells c WHERE c.map = $1 AND c.id = ANY (ids);
+    IF _is_packed(map) THEN
+        RETURN QUERY SELECT * FROM _packed_centers(map, ids);
+    ELSE
+        RETURN QUERY SELECT c.id, c.center FROM cells c WHERE c.map = $1 AND c.id = ANY (ids);
+    END IF;
 END $$;
 
 -- The heights of some cells, in their order; NaN where there is none.
@@ -133,8 +231,13 @@ SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = o
 DECLARE
     heights float8[];
 BEGIN
-    SELECT array_agg(coalesce(c.elevation_m, 'NaN') ORDER BY asked.place) INTO heights
-    FROM unnest(ids) WITH ORDINALITY AS asked (id, place) FULL JOIN _cells_by_id(map, ids) c USING (id);
+    IF _is_packed(map) THEN
+        SELECT array_agg(coalesce(c.elevation_m, 'NaN')) INTO heights FROM _packed_cells(map, ids) c;
+    ELSE
+        SELECT array_agg(coalesce(c.elevation_m, 'NaN') ORDER BY asked.place) INTO heights
+        FROM unnest(ids) WITH ORDINALITY AS asked (id, place)
+        FULL JOIN (SELECT * FROM cells c WHERE c.map = $1 AND c.id = ANY (ids)) c USING (id);
+    END IF;
     RETURN heights;
 END $$;
 
@@ -142,7 +245,11 @@ CREATE OR REPLACE FUNCTION hexdb._border_cells(map text) RETURNS TABLE (id bigin
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
-    RETURN QUERY SELECT c.id, c.center FROM cells c WHERE c.map = _border_cells.map AND c.is_border;
+    IF _is_packed(map) THEN
+        RETURN QUERY SELECT * FROM _packed_centers(map, ARRAY(SELECT _packed_border(map)));
+    ELSE
+        RETURN QUERY SELECT c.id, c.center FROM cells c WHERE c.map = $1 AND c.is_border;
+    END IF;
 END $$;
 
 -- A query with a row for each edge between two stored cells, in each direction. `more` is further
@@ -172,6 +279,9 @@ CREATE OR REPLACE FUNCTION hexdb._first_missing(map text, ids bigint[]) RETURNS 
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 BEGIN
+    IF _is_packed(map) THEN
+        RETURN (SELECT min(part) FROM unnest(ids) AS part WHERE NOT _is_stored(map, part));
+    END IF;
     RETURN (
         SELECT min(part) FROM unnest(ids) AS part
         WHERE NOT EXISTS (SELECT FROM cells p WHERE p.map = $1 AND p.id = part)
@@ -184,6 +294,9 @@ CREATE OR REPLACE FUNCTION hexdb._stored_geometry(map text, part bigint) RETURNS
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
+    IF _is_packed(map) THEN
+        RETURN CASE WHEN _is_stored(map, part) THEN _part_geometry(grid_of(map), part) END;
+    END IF;
     CASE _kind(part)
         WHEN 'cell' THEN
             RETURN (SELECT p.geom FROM cells p WHERE p.map = _stored_geometry.map AND p.id = part);

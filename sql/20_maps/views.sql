@@ -91,6 +91,7 @@ DECLARE
         SELECT a.attname::text FROM pg_attribute a
         WHERE a.attrelid = existing AND a.attnum > cardinality(fixed) ORDER BY a.attnum);
     added text[] := ARRAY(SELECT n FROM unnest(wanted) n WHERE n <> ALL (shown));
+    is_packed CONSTANT boolean := hexdb._is_packed(map);
     grants text;
     renamed text;
 BEGIN
@@ -120,16 +121,20 @@ BEGIN
     END LOOP;
 
     EXECUTE format(
-        'CREATE OR REPLACE VIEW %s AS SELECT %s, %s AS geom %s FROM hexdb.%I p WHERE p.map = %L',
+        'CREATE OR REPLACE VIEW %s AS SELECT %s, %s AS geom %s FROM %s',
         target,
         array_to_string(hexdb._view_columns(kind), ', '),
         hexdb._view_geometry_sql(kind, (hexdb._map(map)).srid),
         (SELECT string_agg(format(', %s AS %I', CASE
-                    WHEN n = ANY (wanted) THEN hexdb._layer_value_sql(map, n, 'p.id')
-                    ELSE 'NULL::double precision' END, n), '' ORDER BY place)
+                    WHEN n <> ALL (wanted) THEN 'NULL::double precision'
+                    WHEN is_packed THEN format('p.%I', n)
+                    ELSE hexdb._layer_value_sql(map, n, 'p.id') END, n), '' ORDER BY place)
          FROM unnest(shown || added) WITH ORDINALITY AS columns (n, place)),
-        kind || 's',
-        map);
+        CASE WHEN is_packed
+            THEN format('(%s) p', hexdb._packed_parts_sql(map, kind, wanted, format(
+                'SELECT hexdb._block_parts(%1$L, %2$L, block) FROM hexdb._blocks_to_view(%1$L) block',
+                map, kind)))
+            ELSE format('hexdb.%I p WHERE p.map = %L', kind || 's', map) END);
     EXECUTE format('COMMENT ON VIEW %s IS %L', target, format(
         'The %ss of the map %s, with the latest values of its layers. The key is id.', kind, map));
     IF grants IS NOT NULL THEN

@@ -83,7 +83,6 @@ DECLARE
     tile geometry;
     area geometry;
     parts text;
-    is_crowded boolean;
     result bytea;
 BEGIN
     IF map = '' AND (SELECT count(*) = 1 FROM hexdb.maps) THEN
@@ -103,21 +102,23 @@ BEGIN
 
     tile := ST_TileEnvelope(z, x, y);
     area := hexdb._tile_window(stored, tile);
-    parts := format('%s p WHERE p.geom && $1', hexdb._view(map, kind));
-    EXECUTE format('SELECT count(*) > $2 FROM (SELECT FROM %s LIMIT $2 + 1) few', parts)
-    INTO is_crowded USING area, most_parts;
-    IF NOT is_crowded THEN
-        parts := format('SELECT %s, p.id AS _feature, p.geom AS _shape FROM %s', columns, parts);
+    parts := hexdb._few_parts_sql(map, kind, area, most_parts);
+    IF parts IS NOT NULL THEN
+        parts := format('SELECT %s, p.id AS _feature, p.geom AS _shape FROM (%s) p', columns, parts);
     ELSIF kind = 'cell' THEN
         area := CASE stored.shape WHEN 'plane' THEN area ELSE tile END;
         parts := format(
-            'SELECT %s, p.id AS _feature, square.geom AS _shape
-             FROM ST_SquareGrid(greatest(ST_XMax($1) - ST_XMin($1), ST_YMax($1) - ST_YMin($1)) / $2,
-                                $1) square,
-                  ST_Transform(ST_Centroid(square.geom), $3) middle,
-                  hexdb.cell_at($4, ST_X(middle), ST_Y(middle)) cell,
-                  LATERAL (SELECT * FROM %s v WHERE v.id = cell OFFSET 0) p',
-            columns, hexdb._view(map, kind));
+            'WITH square AS (
+                 SELECT row_number() OVER () AS place, square.geom, cell
+                 FROM ST_SquareGrid(greatest(ST_XMax($1) - ST_XMin($1), ST_YMax($1) - ST_YMin($1)) / $2,
+                                    $1) square,
+                      ST_Transform(ST_Centroid(square.geom), $3) middle,
+                      hexdb.cell_at($4, ST_X(middle), ST_Y(middle)) cell
+             ), p AS MATERIALIZED (SELECT %1$s FROM (%2$s) p)
+             SELECT %1$s, p.id AS _feature, square.geom AS _shape
+             FROM square FULL JOIN p ON p.id = square.cell  -- which cannot be a nested loop
+             WHERE coalesce(p.id, 0) > 0 ORDER BY square.place',
+            columns, hexdb._parts_sql(map, kind, 'ARRAY(SELECT DISTINCT cell FROM square)'));
     ELSE
         RETURN '';
     END IF;

@@ -160,21 +160,36 @@ BEGIN
     RETURN (hexdb._neighbor_rows(grid, here, '{0}', '{0}', '{0}', ARRAY[there]))[1].bearing;
 END $$;
 
+CREATE OR REPLACE FUNCTION hexdb._bearing_sql(map text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.format('hexdb._bearing(%L, from_cell.center::point, to_cell.center::point)',
+                             hexdb.grid_of(map))
+$$;
+
+-- NULL unless a time is given for the layer.
+CREATE OR REPLACE FUNCTION hexdb._layer_time_sql(layer_times jsonb, layer text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.format('(%L::timestamp AT TIME ZONE ''UTC'')', layer_times ->> layer)
+    WHERE layer_times ? layer
+$$;
+
 -- A query with a row for each edge and direction, and the columns that the profile names. Each
--- layer is read at its time in `layer_times`, or else at its latest.
-CREATE OR REPLACE FUNCTION hexdb._steps_sql(p hexdb.profiles, layer_times jsonb) RETURNS text
+-- layer is read at its time in `layer_times`, or else at its latest. It may leave out the steps of
+-- all but the blocks in the array that `blocks_sql` gives, unless that is NULL.
+CREATE OR REPLACE FUNCTION hexdb._steps_sql(p hexdb.profiles, layer_times jsonb, blocks_sql text)
+RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
+    IF hexdb._is_packed(p.map) THEN
+        RETURN hexdb._packed_steps_sql(p, layer_times, blocks_sql);
+    END IF;
     RETURN hexdb._stored_steps_sql(p.map, (
         SELECT string_agg(format(', %s AS %I',
-            CASE WHEN c.alias = 'step'
-                 THEN format('hexdb._bearing(%L, from_cell.center::point, to_cell.center::point)',
-                             hexdb.grid_of(p.map))
+            CASE WHEN c.alias = 'step' THEN hexdb._bearing_sql(p.map)
                  WHEN (c.alias, c.name) IN (SELECT s.alias, s.name FROM hexdb._step_columns(p.map) s
                                             WHERE s.input = 'layers.' || s.name)
-                 THEN hexdb._layer_value_sql(p.map, c.name, c.alias || '.id', CASE
-                     WHEN layer_times ? c.name THEN format(
-                         '(%L::timestamp AT TIME ZONE ''UTC'')', layer_times ->> c.name) END)
+                 THEN hexdb._layer_value_sql(
+                     p.map, c.name, c.alias || '.id', hexdb._layer_time_sql(layer_times, c.name))
                  ELSE format('%I.%I', c.alias, c.name) END,
             c.alias || '.' || c.name), '')
         FROM hexdb._named_columns(p.cost_sql || ' ' || p.passable_sql) c
@@ -227,7 +242,7 @@ BEGIN
               OFFSET 0) step
         WHERE cost <> 'Infinity'
         GROUP BY 1 ORDER BY 1
-    $query$, p.passable_sql, p.cost_sql, hexdb._steps_sql(p, layer_times))
+    $query$, p.passable_sql, p.cost_sql, hexdb._steps_sql(p, layer_times, '$2'))
     USING p.name, blocks, edges
     LOOP
         b := hexdb._read_block(g, block);

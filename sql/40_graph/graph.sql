@@ -3,19 +3,22 @@
 -- A block is the cells that share `_block_of(id)`. Its row in graph_blocks holds:
 --
 --   size       how many of its cells are stored
---   ids        those cells in order, then in order the halo: the other cells that its steps name.
+--   ids        those cells in order, then the halo: the other cells that its steps name.
 --              A cell's row, `row_no` in the code, is its index into ids.
 --   neighbors  for step 6 * (row - 1) + side, the row of the cell entered; 0 if there is none.
 --              Sides run counterclockwise from 1.
 --   edges      for each step, the edge crossed, as 8 * the row of the cell that owns it, plus the
 --              lowest three bits of its ID
+--   links_of   if those two are NULL, the block that has them. Most blocks are alike in this.
 --   xyz        three numbers for each of the ids: a unit vector, or x, y and 0 on a plane
---   patches    four for each stored cell: x and y in its land, then in its water; NaN for none
+--   patches    four for each stored cell: x and y in its land, then in its water. NaN is none, and
+--              infinity the center.
 --
 -- A row in cost_blocks holds one profile's cost for each step, infinite where it is closed; a
 -- block with no open step has no row. A timed profile has such rows for each slice: see slices.sql.
--- Marks are not packed. They are laid over a block as it is read, so a search needs no cache,
--- and is right under any snapshot.
+-- A packed map has no built-in costs, but its terrain in further columns: see 20_maps/packed.sql.
+-- Marks are in no block. They are laid over one as it is read, so a search needs no cache, and is
+-- right under any snapshot.
 
 CREATE OR REPLACE FUNCTION hexdb._xyz(xyz float8[], row_no integer) RETURNS hexdb._vector
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
@@ -113,6 +116,11 @@ BEGIN
     RETURN g;
 END $$;
 
+CREATE OR REPLACE FUNCTION hexdb._links(build bigint, block bigint)
+RETURNS TABLE (neighbors smallint[], edges smallint[]) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT s.neighbors, s.edges FROM hexdb.graph_blocks s WHERE (s.build, s.block) = ($1, $2) OFFSET 0
+$$;
+
 -- A block with its marks laid over. All its fields are NULL if the map has no such block.
 CREATE OR REPLACE FUNCTION hexdb._read_block(g hexdb._graph, block bigint) RETURNS hexdb._block
 LANGUAGE plpgsql STABLE PARALLEL SAFE
@@ -120,18 +128,25 @@ SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 #variable_conflict use_variable
 DECLARE
     b hexdb._block;
+    flags smallint[];
+    heights float8[];
 BEGIN
     -- Slicing unpacks each array once. Left alone, it would be unpacked at every subscript.
-    SELECT s.size, s.ids[:], s.neighbors[:], s.edges[:], s.xyz[:],
-           coalesce(c.costs[:], array_fill('Infinity'::float8, ARRAY[cardinality(s.neighbors)]))
-    INTO b
+    SELECT s.size, s.ids[:], l.neighbors[:], l.edges[:], s.xyz[:],
+           coalesce(c.costs[:], array_fill('Infinity'::float8, ARRAY[coalesce(cardinality(l.edges), 0)])),
+           s.flags, s.elevation_m
+    INTO b.size, b.ids, b.neighbors, b.edges, b.xyz, b.costs, flags, heights
     FROM hexdb.graph_blocks s
+    LEFT JOIN LATERAL hexdb._links(s.build, coalesce(s.links_of, s.block)) l ON true
     LEFT JOIN hexdb.cost_blocks c
         ON (c.build, c.profile, c.slice, c.block) = (g.build, g.profile, g.slice, block)
         AND g.network IS NULL
     WHERE (s.build, s.block) = (g.build, block);
     IF NOT FOUND THEN
         RETURN b;
+    END IF;
+    IF flags IS NOT NULL AND g.profile IS NOT NULL AND g.network IS NULL THEN
+        b.costs := hexdb._built_in_costs(g, b, flags, heights);
     END IF;
     IF NOT hexdb._is_sound(b) THEN
         PERFORM hexdb._refuse_block(g.map, block);
@@ -243,14 +258,28 @@ RETURNS TABLE (
 )
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    grid CONSTANT hexdb.grid := hexdb.grid_of(g.map);
+    patches float8[];
+    center point;
 BEGIN
-    RETURN QUERY
-    SELECT id, nullif(s.patches[4 * row_no - 3], 'NaN'), nullif(s.patches[4 * row_no - 2], 'NaN'),
-           nullif(s.patches[4 * row_no - 1], 'NaN'), nullif(s.patches[4 * row_no], 'NaN')
-    FROM (SELECT hexdb._block_of(id) AS block, array_agg(DISTINCT id) AS ids
-          FROM unnest(cells) id GROUP BY 1) asked,
-    LATERAL (SELECT s.ids[:s.size], s.patches[:] FROM hexdb.graph_blocks s
-             WHERE (s.build, s.block) = (g.build, asked.block) OFFSET 0) s,
-    unnest(asked.ids) id, array_position(s.ids, id) row_no
-    WHERE row_no IS NOT NULL;
+    FOR cell, patches IN
+        SELECT id, s.patches[4 * row_no - 3 : 4 * row_no]
+        FROM (SELECT hexdb._block_of(id) AS block, array_agg(DISTINCT id) AS ids
+              FROM unnest(cells) id GROUP BY 1) asked,
+        LATERAL (SELECT s.ids[:s.size], s.patches[:] FROM hexdb.graph_blocks s
+                 WHERE (s.build, s.block) = (g.build, asked.block) OFFSET 0) s,
+        unnest(asked.ids) id, array_position(s.ids, id) row_no
+        WHERE row_no IS NOT NULL
+    LOOP
+        patches := array_replace(patches, 'NaN', NULL);
+        IF 'Infinity' = ANY (patches) THEN
+            center := hexdb._to_coordinates(grid, hexdb._part_point(grid, cell));
+        END IF;
+        land_x := CASE patches[1] WHEN 'Infinity' THEN center[0] ELSE patches[1] END;
+        land_y := CASE patches[2] WHEN 'Infinity' THEN center[1] ELSE patches[2] END;
+        water_x := CASE patches[3] WHEN 'Infinity' THEN center[0] ELSE patches[3] END;
+        water_y := CASE patches[4] WHEN 'Infinity' THEN center[1] ELSE patches[4] END;
+        RETURN NEXT;
+    END LOOP;
 END $$;

@@ -49,7 +49,8 @@ CREATE OR REPLACE FUNCTION hexdb._check_may_define(map text, name text) RETURNS 
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
 DECLARE
-    cells regclass := format('hexdb.%I', 'cells_' || (hexdb._map(coalesce(map, ''))).partition);
+    cells regclass := coalesce(
+        hexdb._partition('cells', (hexdb._map(coalesce(map, ''))).partition), 'hexdb.graph_blocks');
     owner regrole := (SELECT c.relowner FROM pg_class c WHERE c.oid = cells);
 BEGIN
     IF NOT pg_has_role(owner, 'USAGE') THEN

@@ -63,6 +63,10 @@ BEGIN
         DELETE FROM hexdb.stale_profiles s WHERE (s.map, s.profile) = (map, name) RETURNING s
     )
     SELECT array_agg(noted.s) INTO notes FROM noted;
+    IF hexdb._is_derived(profile) THEN
+        PERFORM hexdb._update_rate(map, name, derived_rate => hexdb._derived_rate(profile));
+        RETURN;
+    END IF;
 
     FOR due IN
         SELECT d.*, hexdb._layer_times(profile, d.slice) AS former FROM hexdb._due_slices(profile) d
@@ -168,17 +172,20 @@ BEGIN
     RETURN dropped IS NOT NULL;
 END $$;
 
--- After a profile's costs have changed in some blocks, by default all.
-CREATE OR REPLACE FUNCTION hexdb._update_rate(map text, name text, blocks bigint[] DEFAULT NULL)
-RETURNS void
+-- After a profile's costs have changed in some blocks, by default all. One whose costs are not
+-- stored brings its lowest rate.
+CREATE OR REPLACE FUNCTION hexdb._update_rate(
+    map text, name text, blocks bigint[] DEFAULT NULL, derived_rate float8 DEFAULT NULL
+) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     latest CONSTANT timestamptz := hexdb._latest_slice(hexdb._profile(map, name));
     old_rate CONSTANT float8 := (hexdb._profile(map, name)).min_rate;
 BEGIN
     UPDATE hexdb.profiles p
-    SET min_rate = (SELECT min(c.min_rate) FROM hexdb.cost_blocks c
-                    WHERE (c.build, c.profile, c.slice) = (m.build, p.name, latest))
+    SET min_rate = coalesce(derived_rate, (
+        SELECT min(c.min_rate) FROM hexdb.cost_blocks c
+        WHERE (c.build, c.profile, c.slice) = (m.build, p.name, latest)))
     FROM hexdb.maps m
     WHERE m.name = p.map AND (p.map, p.name) = (_update_rate.map, _update_rate.name);
     PERFORM hexdb._reprice_doors(hexdb._profile(map, name), blocks, old_rate);

@@ -148,6 +148,8 @@ DECLARE
         WHEN 'INSERT' THEN 'new_rows'
         WHEN 'DELETE' THEN 'old_rows'
         ELSE '(TABLE old_rows UNION ALL TABLE new_rows) touched' END;
+    is_packed CONSTANT boolean := TG_TABLE_NAME = 'layer_blocks';
+    time_sql CONSTANT text := CASE WHEN is_packed THEN 'nullif(slice, ''-infinity'')' ELSE 'time' END;
     map text;
     layer text;
     slice timestamptz;
@@ -159,11 +161,14 @@ BEGIN
         RETURN NULL;
     END IF;
     FOR map, layer, slice IN
-        EXECUTE format('SELECT DISTINCT map, layer, time FROM %s ORDER BY 1', touched)
+        EXECUTE format('SELECT DISTINCT map, layer, %s FROM %s ORDER BY 1', time_sql, touched)
     LOOP
         CONTINUE WHEN hexdb._slice_readers(map, layer, slice) = '{}';
         EXECUTE hexdb._blocks_around_sql(format(
-            'SELECT part FROM %s WHERE (map, layer, time) IS NOT DISTINCT FROM ($1, $2, $3)', touched))
+            'SELECT part FROM %s %s WHERE (map, layer, %s) IS NOT DISTINCT FROM ($1, $2, $3)', touched,
+            CASE WHEN is_packed THEN ', hexdb._block_values((SELECT l.kind FROM hexdb.layers l '
+                'WHERE (l.map, l.name) = ($1, $2)), block, numbers)' END,
+            time_sql))
         INTO blocks USING map, layer, slice;
         PERFORM hexdb._slice_changed(map, layer, slice, blocks);
     END LOOP;
@@ -211,14 +216,15 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM hexdb._watch(hexdb._partition(parts, stored.partition),
                          format('hexdb._parts_changed(%s, %L)', parts, stored.name))
-    FROM unnest('{cells,edges}'::text[]) parts;
+    FROM unnest('{cells,edges}'::text[]) parts WHERE stored.storage = 'tables';
 END $$;
 
 DO $$
 BEGIN
     PERFORM hexdb._watch('hexdb.cells', 'hexdb._parts_changed(cells)'),
             hexdb._watch('hexdb.edges', 'hexdb._parts_changed(edges)'),
-            hexdb._watch('hexdb.layer_values', 'hexdb._layer_values_changed()');
+            hexdb._watch('hexdb.layer_values', 'hexdb._layer_values_changed()'),
+            hexdb._watch('hexdb.layer_blocks', 'hexdb._layer_values_changed()');
 END $$;
 
 CREATE OR REPLACE TRIGGER stale_on_new_slice AFTER UPDATE ON hexdb.layers

@@ -19,10 +19,12 @@ BEGIN
     LOOP
         EXECUTE statement;  -- a partition of a former map of that name
     END LOOP;
-    PERFORM hexdb._create_partitions(NEW.name, NEW.partition);
-    FOR statement IN SELECT hexdb._missing_indexes(NEW.partition, NEW.srid) LOOP
-        EXECUTE statement;
-    END LOOP;
+    IF NEW.storage = 'tables' THEN
+        PERFORM hexdb._create_partitions(NEW.name, NEW.partition);
+        FOR statement IN SELECT hexdb._missing_indexes(NEW.partition, NEW.srid) LOOP
+            EXECUTE statement;
+        END LOOP;
+    END IF;
     PERFORM hexdb._watch_parts(NEW), hexdb._create_views(NEW.name);
     RETURN NULL;
 END $$;

@@ -1,7 +1,8 @@
--- What the loader and `hexdb check` call to keep the packed graph in step with the maps.
+-- What the loader and `hexdb check` call to keep the graph in step with the maps.
 
 -- Put the blocks of the map's current build to use, after a first load or after new terrain.
--- `built_in` lists the profiles whose costs the loader wrote.
+-- `built_in` lists the profiles whose costs the loader wrote or, on a packed map, whose min_rate it
+-- found.
 CREATE OR REPLACE FUNCTION hexdb._attach_graph(map text, built_in jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 #variable_conflict use_variable
@@ -28,7 +29,8 @@ BEGIN
         IF profile.is_built_in AND NOT EXISTS (
             SELECT FROM hexdb.stale_profiles s WHERE (s.map, s.profile) = (map, profile.name))
         THEN
-            PERFORM hexdb._update_rate(map, profile.name);
+            PERFORM hexdb._update_rate(map, profile.name, derived_rate => b.min_rate)
+            FROM jsonb_populate_recordset(NULL::hexdb.profiles, built_in) b WHERE b.name = profile.name;
         ELSE
             PERFORM hexdb._recompute(map, profile.name);
         END IF;
@@ -58,7 +60,7 @@ END $$;
 CREATE OR REPLACE TRIGGER drop_old_graph AFTER DELETE OR UPDATE OF build ON hexdb.maps
 FOR EACH ROW EXECUTE FUNCTION hexdb._drop_old_graph();
 
--- A sentence for each way in which the packed graph differs from the tables.
+-- A sentence for each way in which the graph differs from what it was made of.
 CREATE OR REPLACE FUNCTION hexdb._check_graph(map text) RETURNS SETOF text
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_custom_plan AS $$
@@ -70,21 +72,36 @@ BEGIN
     RETURN QUERY
     SELECT format('The routing data is malformed in %s blocks, such as %s.', count(*), min(s.block))
     FROM hexdb.graph_blocks s
+    LEFT JOIN LATERAL hexdb._links(s.build, coalesce(s.links_of, s.block)) l ON true
     WHERE s.build = g.build AND NOT (
-        hexdb._is_sound(ROW(s.size, s.ids, s.neighbors, s.edges, s.xyz,
-                            array_fill(0::float8, ARRAY[cardinality(s.edges)])))
+        hexdb._is_sound(ROW(s.size, s.ids, l.neighbors, l.edges, s.xyz,
+                            array_fill(0::float8, ARRAY[coalesce(cardinality(l.edges), 0)])))
         AND cardinality(s.patches) = 4 * s.size::bigint)
     HAVING count(*) > 0;
     IF FOUND THEN
         RETURN;
     END IF;
 
+    IF NOT hexdb._is_packed(map) THEN
+        RETURN QUERY SELECT * FROM hexdb._check_against_tables(g);
+    END IF;
+    FOR profile IN SELECT * FROM hexdb.profiles p WHERE p.map = map ORDER BY p.name LOOP
+        RETURN QUERY SELECT * FROM hexdb._check_costs(profile, g.build);
+    END LOOP;
+    RETURN QUERY SELECT * FROM hexdb._check_effects(map);
+    RETURN QUERY SELECT * FROM hexdb._check_indexes(map);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._check_against_tables(g hexdb._graph) RETURNS SETOF text
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
     RETURN QUERY
     SELECT format('The routing data and the table disagree on %s cells, such as %s.',
                   count(*), min(id))
     FROM (SELECT unnest(s.ids[:s.size]) AS id
           FROM hexdb.graph_blocks s WHERE s.build = g.build) packed
-    FULL JOIN hexdb._cells_of_map(map) stored USING (id)
+    FULL JOIN (SELECT c.id FROM hexdb.cells c WHERE c.map = g.map) stored USING (id)
     WHERE packed.id IS NULL OR stored.id IS NULL
     HAVING count(*) > 0;
 
@@ -93,15 +110,9 @@ BEGIN
                   count(DISTINCT edge), min(edge))
     FROM (SELECT s.* FROM unnest(hexdb._block_ids(g)) block,
                           hexdb._block_steps(g, hexdb._read_block(g, block)) s) packed
-    FULL JOIN hexdb._stored_steps(map) stored USING (edge, cell, neighbor)
+    FULL JOIN hexdb._stored_steps(g.map) stored USING (edge, cell, neighbor)
     WHERE NOT hexdb._nearly_equal(packed.distance_m, stored.distance_m)
     HAVING count(*) > 0;
-
-    FOR profile IN SELECT * FROM hexdb.profiles p WHERE p.map = map ORDER BY p.name LOOP
-        RETURN QUERY SELECT * FROM hexdb._check_costs(profile, g.build);
-    END LOOP;
-    RETURN QUERY SELECT * FROM hexdb._check_effects(map);
-    RETURN QUERY SELECT * FROM hexdb._check_indexes(map);
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._nearly_equal(a double precision, b double precision)
@@ -115,12 +126,18 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off
 #variable_conflict use_variable
 DECLARE
     remedy CONSTANT text := format('Run SELECT hexdb.refresh_profile(%L, %L).', p.map, p.name);
+    wrong_rate CONSTANT text := format('The lowest rate of profile %L is wrong. %s', p.name, remedy);
     slices timestamptz[];
     wrong bigint;
     is_rate_wrong boolean;
 BEGIN
     IF EXISTS (SELECT FROM hexdb.stale_profiles s WHERE (s.map, s.profile) = (p.map, p.name)) THEN
         RETURN NEXT format('The costs of profile %L are out of date. %s', p.name, remedy);
+        RETURN;
+    END IF;
+    IF hexdb._is_derived(p) THEN
+        RETURN QUERY SELECT wrong_rate
+        WHERE NOT hexdb._nearly_equal(coalesce(hexdb._derived_rate(p), -1), coalesce(p.min_rate, -1));
         RETURN;
     END IF;
     slices := ARRAY(SELECT d.slice FROM hexdb._due_slices(p) d ORDER BY 1);
@@ -157,6 +174,6 @@ BEGIN
         RETURN NEXT format('The costs of profile %L are wrong in %s blocks. %s',
                            p.name, wrong, remedy);
     ELSIF is_rate_wrong THEN
-        RETURN NEXT format('The lowest rate of profile %L is wrong. %s', p.name, remedy);
+        RETURN NEXT wrong_rate;
     END IF;
 END $$;

@@ -85,13 +85,6 @@ BEGIN
     RETURN g.avoided_area IS NOT NULL AND ST_Intersects(g.avoided_area, _to_geometry(grid, point));
 END $$;
 
--- Tobler's time for a straight walk, as the profile `walk` has it.
-CREATE OR REPLACE FUNCTION hexdb._walking_s(length_m float8, rise_m float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT 0.6 * length_m
-        * pg_catalog.exp(3.5 * least(pg_catalog.abs(0.05 + rise_m / length_m), 100))
-$$;
-
 -- A walker gains height fastest on a slope of 1 in 3.5, and so zigzags on any that is steeper.
 CREATE OR REPLACE FUNCTION hexdb._effort(is_walk boolean, length_m float8, rise_m float8)
 RETURNS float8 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$

@@ -22,8 +22,8 @@ def hills(lon, lat):
 
 def fill(url):
     with hexdb.connect(url) as db:
-        db.load("board", PLANE, region=hexdb.hexagon(2), progress=False)
-        world = db.load("world", GRID, elevation=hills, progress=False)
+        db.load("board", PLANE, region=hexdb.hexagon(2), storage="packed", progress=False)
+        world = db.load("world", GRID, elevation=hills, storage="tables", progress=False)
         with db.link.transaction() as connection:
             connection.execute(select(func.create_layer("world", "toll")))
             connection.exec_driver_sql(
@@ -91,6 +91,8 @@ def calls():
         func.components("world", profile="ship"),
         func.pgr_edges("world", **travel),
         func.layer_values("world", "toll"),
+        func.layer_value("world", "toll", CELL),
+        func.cells_touching("board", box(0, 0, 1, 1)),
         func.map_tile(0, 0, 0, "world"),
         func.tile(0, 0, 0, literal({"map": "world"}, JSON)),
     ]

@@ -11,6 +11,7 @@ import shapely
 from sqlalchemy import Connection
 
 from hexdb.db.connection import Link
+from hexdb.storage.maps import grid_of
 
 if TYPE_CHECKING:
     from hexdb.grid import Grid
@@ -115,21 +116,6 @@ class MapBase:
         if isinstance(value, Iterable) and not isinstance(value, str | bytes):
             return "", [item.item() if isinstance(item, np.generic) else item for item in value]
         return "", value
-
-
-def grid_of(record: Any) -> "Grid":
-    """The grid that a row of `hexdb.maps` describes."""
-    from hexdb.grid import Grid
-
-    if record.shape == "plane":
-        origin = record.origin_x, record.origin_y
-        return Grid(shape="plane", side=record.side, crs=record.crs, origin=origin)
-    return Grid(
-        frequency=record.frequency,
-        shape=record.shape,
-        projection=record.projection,
-        radius_m=record.radius_m,
-    )
 
 
 @cache

@@ -309,6 +309,10 @@ class GridQueries(MapBase):
         """The cells whose center is in a geometry, that overlap it, or that lie within it."""
         return np.array(self._column("cover", as_geometry(geom), mode=str(mode)), np.int64)
 
+    def cells_touching(self, geom: Shape) -> list[Any]:
+        """The cells that touch a geometry, as named tuples with the columns of `cells`."""
+        return self._rows("cells_touching", as_geometry(geom))
+
     def outline(self, cells: ArrayLike) -> shapely.MultiPolygon:
         """The area of cells as one geometry, cut at ±180° and closed over the poles."""
         return self._value("outline", _given(cells))

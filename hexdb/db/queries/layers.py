@@ -4,15 +4,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from hexdb.db.connection import Link
 from hexdb.db.queries.base import MapBase
 from hexdb.errors import InputError, NotFoundError
 from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.ids import SLOTS, Kind
 from hexdb.sources.times import Time, parse_time
-from hexdb.storage.layer_values import in_slice, read_values
+from hexdb.storage.layer_values import read_slice
 
 
 @dataclass(frozen=True)
@@ -83,8 +81,11 @@ class LayerQueries(MapBase):
         with self.link.long_transaction("REPEATABLE READ") as connection:
             layer = LayerQueries(Link(connection), self.name).layer(name)
             moment = layer.find_slice(time) if as_of is None else layer.slice_as_of(as_of)
-            parts, values = read_values(connection, in_slice(self.name, name, moment))
-        return LayerValues(parts[~np.isnan(values)], values[~np.isnan(values)])
+            return LayerValues(*read_slice(connection, self.name, name, moment))
+
+    def layer_value(self, name: str, part: int, *, at: Time | None = None) -> float | None:
+        """One part's value, in the slice in force at a time, or else in the latest."""
+        return self._value("layer_value", name, part, None if at is None else parse_time(at))
 
     def create_layer(
         self, name: str, *, kind: Kind = "cell", value_unit: str | None = None

@@ -6,6 +6,7 @@
 #ifndef HEXDB_GROUND_H
 #define HEXDB_GROUND_H
 
+#include "built_in_costs.h"
 #include "graph.h"
 
 typedef enum PricedEnd
@@ -65,14 +66,7 @@ extern bool has_own_rate(const Ground *ground, const Ring *ring);
 /* What a meter costs in a cell, on the level. */
 extern double level_rate(const Ground *ground, const Ring *ring);
 
-/* Tobler's time for a straight walk, as the profile `walk` has it. */
-static inline double
-walking_s(double length_m, double rise_m)
-{
-    return 0.6 * length_m * exp(3.5 * LEAST(fabs(0.05 + rise_m / length_m), 100));
-}
-
-/* The same, by zigzags where it is steep. */
+/* A walker's time, by zigzags where it is steep. */
 static inline double
 zigzag_s(double length_m, double rise_m)
 {

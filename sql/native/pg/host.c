@@ -7,6 +7,7 @@
 #include "access/htup_details.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
@@ -25,9 +26,12 @@ typedef struct Statement
 } Statement;
 
 static Statement select_block = {
-    "SELECT size, ids, neighbors, edges, xyz, (SELECT costs FROM hexdb.cost_blocks"
-    " WHERE build = $4 AND profile = $5 AND slice = $8 AND block = $2)"
-    " FROM hexdb.graph_blocks WHERE build = $4 AND block = $2"};
+    "SELECT b.size, b.ids, links.neighbors, links.edges, b.xyz, b.flags, b.elevation_m,"
+    " (SELECT costs FROM hexdb.cost_blocks"
+    "  WHERE build = $4 AND profile = $5 AND slice = $8 AND block = $2)"
+    " FROM hexdb.graph_blocks b"
+    " LEFT JOIN LATERAL hexdb._links($4, coalesce(b.links_of, $2)) links ON true"
+    " WHERE b.build = $4 AND b.block = $2"};
 static Statement select_marks = {"SELECT hexdb._marked_parts($1, $6) AS parts"};
 static Statement select_marked_costs = {"SELECT (hexdb._read_block($1, $2)).costs"};
 static Statement select_heights = {"SELECT hexdb._block_heights($1, $2) AS heights"};
@@ -111,6 +115,8 @@ host_begin(FunctionCallInfo fcinfo)
     host->has_marks = DatumGetBool(row_value(record, "has_marks", BOOLOID));
     if (!row_field(record, "network", TEXTOID, 0))
         host->profile = row_field(record, "profile", TEXTOID, 0);
+    if (host->profile)
+        host->built_in = built_in_named(TextDatumGetCString(host->profile));
     host->graph = (Graph){
         .host = host,
         .is_plane = DatumGetBool(row_value(record, "is_plane", BOOLOID)),
@@ -205,9 +211,9 @@ host_crosses_wall(Host *host, const int64_t *cells, int count, Vector from, Vect
     return crosses;
 }
 
-/* Copy a list from the row that SPI has just returned. */
-static void
-copy_list(Host *host, GraphBlock *block, void *to, const char *name, Oid type, int count)
+/* A list in the row that SPI has just returned. */
+static const void *
+block_list(Host *host, GraphBlock *block, const char *name, Oid type, int count)
 {
     Row row = row_from_spi();
     int found;
@@ -215,7 +221,13 @@ copy_list(Host *host, GraphBlock *block, void *to, const char *name, Oid type, i
 
     if (items == NULL || found != count)
         host_fail(host, DAMAGED_BLOCK, block->id);
-    memcpy(to, items, (Size) count * get_typlen(type));
+    return items;
+}
+
+static void
+copy_list(Host *host, GraphBlock *block, void *to, const char *name, Oid type, int count)
+{
+    memcpy(to, block_list(host, block, name, type, count), (Size) count * get_typlen(type));
 }
 
 void
@@ -250,6 +262,25 @@ copy_costs(Host *host, GraphBlock *block)
             block->costs[step] = INFINITY;
 }
 
+/* A packed map's block comes with its terrain. */
+static void
+use_terrain(Host *host, GraphBlock *block)
+{
+    const float *heights = block_list(host, block, "elevation_m", FLOAT4OID, block->row_count);
+
+    if (host->built_in != NOT_BUILT_IN)
+        derive_costs(&host->graph, block, host->built_in,
+                     block_list(host, block, "flags", INT2OID, block->size), heights);
+    else
+        copy_costs(host, block);
+    if (host->needs_heights && !block->heights)
+    {
+        block->heights = ALLOCATE(host, double, block->size);
+        for (int row = 0; row < block->size; row++)
+            block->heights[row] = heights[row];
+    }
+}
+
 static void
 copy_block(Host *host, GraphBlock *block)
 {
@@ -262,7 +293,10 @@ copy_block(Host *host, GraphBlock *block)
     copy_list(host, block, block->points, "xyz", FLOAT8OID, 3 * count);
     copy_list(host, block, block->neighbors, "neighbors", INT2OID, CELL_SIDES * block->size);
     copy_list(host, block, block->edges, "edges", INT2OID, CELL_SIDES * block->size);
-    copy_costs(host, block);
+    if (row_field(&row, "flags", INT2ARRAYOID, 0))
+        use_terrain(host, block);
+    else
+        copy_costs(host, block);
 }
 
 /*
@@ -364,7 +398,7 @@ copy_waypoints(Host *host, GraphBlock *block)
 static void
 read_ground(Host *host, GraphBlock *block, bool has_marks)
 {
-    if (host->needs_heights && run(host, &select_heights, block->id))
+    if (host->needs_heights && !block->heights && run(host, &select_heights, block->id))
         block->heights = kept_list(host, block, "heights", FLOAT8OID, block->size);
     if ((has_marks || host->has_roads
          || find_sorted(host->piece_blocks, host->piece_block_count, block->id) >= 0)

@@ -4,6 +4,7 @@
 
 #include "fmgr.h"
 
+#include "../core/built_in_costs.h"
 #include "../core/landmarks.h"
 #include "values.h"
 
@@ -19,6 +20,7 @@ struct Host
     Datum build;
     Datum profile; /* 0 if no costs are stored for this graph */
     Datum slice;
+    BuiltIn built_in;
     bool has_marks;
 
     /* Set by host_read_guide */

@@ -55,7 +55,13 @@ def globe(load, tx):
 
 
 def damage(session, statement):
-    """Run a statement on the blocks of this map alone."""
+    """Run a statement on one block of this map alone, once no other shares its links."""
+    session.rows(
+        "UPDATE hexdb.graph_blocks s SET (neighbors, edges, links_of) ="
+        " (SELECT *, NULL::bigint FROM hexdb._links(s.build, s.links_of))"
+        " WHERE build = (hexdb._map(%s)).build AND links_of IS NOT NULL",
+        session.name,
+    )
     session.rows(f"{statement} WHERE build = (hexdb._map(%s)).build AND block = 3", session.name)
 
 

@@ -126,7 +126,8 @@ def test_damaged_blocks_are_answered_or_refused(tx, globe, sound, table, column,
     for _ in range(40):
         with tx.begin_nested() as damage:
             tx.exec_driver_sql(
-                f"UPDATE hexdb.{table} SET {column}[1 + %s %% cardinality({column})] = %s"
+                f"UPDATE hexdb.{table}"
+                f" SET {column}[1 + %s %% coalesce(cardinality({column}), 1)] = %s"
                 " WHERE build = (SELECT build FROM hexdb.maps WHERE name = %s) AND block = %s",
                 (
                     int(random.integers(1000)),
