@@ -9,8 +9,6 @@
 #include "grid.h"
 #include "kernels.h"
 
-_Static_assert(sizeof(Grid) <= 128, "scanning.py leaves that much room for a grid");
-
 #define UNSURE (-1)
 #define SPARE_NODES 2 /* on each side of the mesh, for the differences */
 #define SAFETY 1.25
@@ -36,28 +34,6 @@ typedef struct Node
     double u, v;
     double clearance; /* in the quadrangle after it: how near to a half each must be to be sure */
 } Node;
-
-KERNEL
-define_grid(uint8_t *grid, const uint8_t *shape, int64_t frequency, const uint8_t *projection,
-            double radius_m, double side, double origin_x, double origin_y)
-{
-    if (frequency == 0)
-        return grid_on_plane((Grid *) grid, side, origin_x, origin_y, 1);
-    return grid_on_solid((Grid *) grid, (const char *) shape, frequency, (const char *) projection,
-                         radius_m)
-           && !((Grid *) grid)->is_recursive;
-}
-
-/* The projection fills a table of sines as it goes. Do that before there can be threads. */
-static __attribute__((constructor)) void
-fill_sines(void)
-{
-    Grid grid;
-
-    grid_on_solid(&grid, "octahedron", 1, "gnomonic", 1);
-    for (int degrees = -360; degrees <= 360; degrees++)
-        grid_cell_at(&grid, degrees, 0);
-}
 
 static Node
 project(const Grid *grid, double x, double y)

@@ -1,15 +1,10 @@
 """The arrays that rows.c takes and fills."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hexdb.compiled.library import call
-
-Bytes: TypeAlias = NDArray[np.uint8]
-Ints: TypeAlias = NDArray[np.int64]
+from hexdb.compiled.library import Bytes, Ints, call
 
 
 def join_rows(columns: Sequence[tuple[Bytes, Ints]], totals: Ints) -> Bytes:

@@ -1,36 +1,19 @@
 """The arrays that locating.c and runs.c take and fill. terrain/scanning says what they mean."""
 
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hexdb.compiled.library import call
+from hexdb.compiled.library import Bytes, Floats, Ints, call
 
-Ints: TypeAlias = NDArray[np.int64]
-Floats: TypeAlias = NDArray[np.float64]
-
-_GRID_BYTES = 128  # room for a Grid of core/grid.h
 _NODE_GAP = 12  # samples, near enough: a whole number of knots, and at least two
 _SPARE_NODES = 2
 
 
-@lru_cache(maxsize=16)
-def define_grid(grid: Any) -> NDArray[np.uint8] | None:
-    """A Grid as the kernels take it; None for the projections that they lack."""
-    defined = np.zeros(_GRID_BYTES, np.uint8)
-    shape, projection = (
-        np.frombuffer(f"{name}\0".encode(), np.uint8) for name in (grid.shape, grid.projection)
-    )
-    globe = shape, grid.frequency or 0, projection, grid.radius_m or 0
-    plane = grid.side or 0, *(grid.origin or (0, 0))
-    return defined if call("define_grid", defined, *globe, *plane) else None
-
-
 def cut_rows(
-    grid: NDArray[np.uint8],
+    grid: Bytes,
     cells: Ints,
     coordinates: Callable[[Ints, Ints], tuple[Floats, Floats]],
     boxes: Ints,

@@ -1,11 +1,8 @@
 """Sorting and finding IDs. Both give None where NumPy is to do it: for few or scattered ones."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hexdb.compiled.library import call, is_ready
-
-Ints = NDArray[np.int64]
+from hexdb.compiled.library import Ints, call, is_ready
 
 _FEW = 1000
 

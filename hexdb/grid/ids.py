@@ -34,9 +34,6 @@ _MASKS = (
     0x00000000FFFFFFFF,
 )
 
-I_BITS = 4**26 // 3 << SLOT_BITS
-"""Every other bit above the slot: where an ID may hold i. Between them it holds j."""
-
 _SPREAD = (np.arange(1 << 13)[:, None] >> np.arange(13) & 1) @ 4 ** np.arange(13)
 """Each number of 13 bits, with a zero put before every bit."""
 

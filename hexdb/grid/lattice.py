@@ -6,37 +6,25 @@ add an offset, encode again. Encoding carries a point over a seam into the diamo
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hexdb import compiled
 from hexdb.errors import InputError
-from hexdb.grid.arrays import Bools, Floats, Ints
-from hexdb.grid.ids import (
-    I_BITS,
-    SLOT_AT,
-    SLOT_BITS,
-    SLOT_OFFSETS,
-    deinterleave,
-    interleave,
-    slot_of,
-)
+from hexdb.grid.arrays import Floats, Ints
+from hexdb.grid.ids import SLOT_AT, SLOT_BITS, SLOT_OFFSETS, Kind, deinterleave, interleave, slot_of
 from hexdb.grid.solids import DIAMOND_CORNERS, DIRECTIONS, TURNS, Solid
 
 MAX_FREQUENCY = 2**23
 PLANE_REACH = 11_000_000
 """How many steps from its origin the plane's IDs go."""
 
-_FEW = 500
-
 BETWEEN = DIRECTIONS + np.roll(DIRECTIONS, -1, axis=0)
 """The direction halfway between each step and the next."""
-
-
-# For each slot, offsets to the parts around it. The slots of other kinds are filled in anyhow.
-_EDGE_CELLS = 3 * DIRECTIONS[np.add.outer(range(6), [2, -1]) % 6]
-_EDGE_CORNERS = BETWEEN[np.add.outer(range(6), [3, 0]) % 6]
 
 
 class Position(NamedTuple):
@@ -52,16 +40,33 @@ class Position(NamedTuple):
         return Position(self.diamond[index], self.x[index], self.y[index])
 
 
+Relation: TypeAlias = Callable[[Any, Ints], Ints]
+
+
+def _in_c(kind: Kind, width: int) -> Callable[[Relation], Relation]:
+    """Leave a relation, which gives so many parts of a kind, to its twin in C if that is built."""
+
+    def decorate(relation: Relation) -> Relation:
+        @wraps(relation)
+        def relate(lattice: "Lattice", ids: Ints) -> Ints:
+            found = compiled.related(lattice.spec, ids, kind, width)
+            return relation(lattice, ids) if found is None else found
+
+        return relate
+
+    return decorate
+
+
 class Lattice(ABC):
     """IDs and the relations between parts. Tables of a cell's parts are padded with zeros."""
 
+    spec = compiled.GridSpec()
     tie_width: float
     """Within this many lattice steps of a side, a point counts as lying on it."""
     extent: tuple[int, int]
     """The first and the last rhombus along either axis of a diamond."""
     ownerless: Ints
     """The cells that have no rhombus."""
-    _curve_bits: int
 
     @abstractmethod
     def roots(self) -> tuple[Ints, Ints, Ints, int]:
@@ -97,40 +102,33 @@ class Lattice(ABC):
     def _rhombus(self, x: Floats) -> Floats:
         """The i or j of the rhombus that holds an x or y."""
 
-    @abstractmethod
-    def _curve(self, ids: Ints) -> tuple[Ints, Bools]:
-        """Numbers whose `_curve_bits` count rhombi, and which have a rhombus on every side.
-
-        Those of a rhombus next door differ from them in these bits alone.
-        """
-
-    @abstractmethod
-    def _from_curve(self, codes: Ints) -> Ints: ...
-
     def cells_of_block(self, block: int, shift: int) -> Ints:
         """The cells whose `id >> shift` is `block`."""
         ids = (int(block) << shift) + np.arange(0, 1 << shift, 1 << SLOT_BITS)
         return ids[self.nearest_id(ids) == ids]
 
+    @_in_c("cell", 6)
     def cell_cells(self, cells: Ints) -> Ints:
         return self._around_cells(cells, 6 * DIRECTIONS)
 
+    @_in_c("edge", 6)
     def cell_edges(self, cells: Ints) -> Ints:
         return self._around_cells(cells, 3 * DIRECTIONS)
 
+    @_in_c("corner", 6)
     def cell_corners(self, cells: Ints) -> Ints:
         """Corner k lies between edges k and k + 1."""
         return self._around_cells(cells, 2 * BETWEEN)
 
+    @_in_c("cell", 2)
     def edge_cells(self, edges: Ints) -> Ints:
         """The lower ID first."""
-        first, second = self._edge_ends(edges).T
-        return np.column_stack([np.minimum(first, second), np.maximum(first, second)])
+        return np.sort(self._edge_ends(edges), axis=1)
 
+    @_in_c("corner", 2)
     def edge_corners(self, edges: Ints) -> Ints:
         """From the first to the second, the edge's first cell lies on the left."""
-        corners = self._beside(edges, slot_of(edges), _EDGE_CORNERS)
-        return np.where(self.heading(edges)[:, None] < 3, corners, corners[:, ::-1])
+        return self._around(edges, BETWEEN[np.add.outer(self.heading(edges), [4, 1]) % 6])
 
     def edge_edges(self, edges: Ints) -> Ints:
         """The two that meet it at its first corner, then the two at its second."""
@@ -183,26 +181,7 @@ class Lattice(ABC):
         return self.encode(self.decode(ids[:, None]).moved(offsets))
 
     def _edge_ends(self, edges: Ints) -> Ints:
-        return self._beside(edges, slot_of(edges), _EDGE_CELLS)
-
-    def _beside(self, ids: Ints, slot: Any, offsets: Ints) -> Ints:
-        """As `_around`, with offsets by slot. Away from the seams it need not decode the IDs."""
-        if len(ids) < _FEW:
-            return self._around(ids, offsets[slot])
-        rhombi, within = np.divmod(SLOT_OFFSETS[: len(offsets), None] + offsets, 6)
-        slots = SLOT_AT[within[..., 0], within[..., 1]]
-        (codes, is_inner), bits = self._curve(ids), self._curve_bits
-        rest = codes & ~bits & -(1 << SLOT_BITS)
-        parts = np.empty((len(ids), offsets.shape[1]), np.int64)
-        for k in range(offsets.shape[1]):
-            part = rest | slots[slot, k]
-            for steps, axis in zip(rhombi[:, k].T, (bits & I_BITS, bits & ~I_BITS), strict=True):
-                # Ones in the other bits carry a sum across them. All of the axis's bits are -1.
-                part |= (codes | ~axis) + np.array([0, axis & -axis, axis])[steps][slot] & axis
-            parts[:, k] = self._from_curve(part)
-        if len(rim := np.flatnonzero(~is_inner)):
-            parts[rim] = self._around(ids[rim], offsets[slot[rim] if np.ndim(slot) else slot])
-        return parts
+        return self._around(edges, 3 * DIRECTIONS[np.add.outer(slot_of(edges), [2, -1])])
 
     @staticmethod
     def _toward_sides(corners: Ints) -> Ints:
@@ -213,11 +192,11 @@ class SolidLattice(Lattice):
     def __init__(self, solid: Solid, frequency: int) -> None:
         self.solid = solid
         self.frequency = frequency
+        self.spec = compiled.GridSpec(solid.name, frequency)
         self.bits = (frequency - 1).bit_length()
         self.tie_width = frequency * 1e-12
         self._diamond_shift = 2 * self.bits + SLOT_BITS
         self._curve_mask = 4**self.bits - 1
-        self._curve_bits = self._curve_mask << SLOT_BITS
         self._vertex_of_rank = np.argsort(solid.vertex_rank)
         rank = solid.vertex_rank
         is_acute = np.append(solid.acute, [0, 0])[rank]
@@ -322,22 +301,13 @@ class SolidLattice(Lattice):
         vertices = self.vertex_ids[self.solid.diamonds[at.diamond, corner]]
         return np.where((at.x % size == 0) & (at.y % size == 0), vertices, ids)
 
-    def _curve(self, ids: Ints) -> tuple[Ints, Bools]:
-        last = int(interleave(np.array(self.frequency - 1), np.array(0))) << SLOT_BITS
-        i, j = (axis & self._curve_bits & I_BITS for axis in (ids, ids >> 1))
-        is_inner = (np.minimum(i, j) > 0) & (np.maximum(i, j) < last)
-        return ids, is_inner & ~self.solid.acute.any()
-
-    def _from_curve(self, codes: Ints) -> Ints:
-        return codes
-
     def _is_vertex(self, cells: Ints) -> NDArray[np.bool_]:
         if self.solid.acute.any():
             return np.isin(cells, self.vertex_ids)
-        return cells & self._curve_bits == 0
+        return cells & self._curve_mask << SLOT_BITS == 0
 
     def _around_cells(self, cells: Ints, offsets: Ints) -> Ints:
-        parts = self._beside(cells, 0, offsets[None])
+        parts = self._around(cells, offsets)
         if (odd := np.flatnonzero(self._is_vertex(cells))).size:
             fan = self.solid.fans[self._vertex_of_rank[self.split(cells[odd])[0]]]
             size = 6 * self.frequency
@@ -356,9 +326,6 @@ class PlaneLattice(Lattice):
     tie_width = 1e-7
     FIRST_ID = 1 << 15
     NEGATIVE_DIGITS = 0xAAAAAA
-    _NEGATIVE_BITS = 0xCCCCCCCCCCCC << SLOT_BITS  # the same, interleaved
-    _SURELY_IN_REACH = 1 << 48
-    _curve_bits = (4**25 - 1) << SLOT_BITS
     extent = (-PLANE_REACH, PLANE_REACH)
     ownerless = np.empty(0, np.int64)
 
@@ -407,13 +374,7 @@ class PlaneLattice(Lattice):
         return at
 
     def _around_cells(self, cells: Ints, offsets: Ints) -> Ints:
-        return self._beside(cells, 0, offsets[None])
-
-    def _curve(self, ids: Ints) -> tuple[Ints, Bools]:
-        return (ids - self.FIRST_ID) ^ self._NEGATIVE_BITS, ids < self._SURELY_IN_REACH
-
-    def _from_curve(self, codes: Ints) -> Ints:
-        return (codes ^ self._NEGATIVE_BITS) + self.FIRST_ID
+        return self._around(cells, offsets)
 
     def _rhombus(self, x: Floats) -> Floats:
         return np.floor(np.clip(x, -2 * PLANE_REACH, 2 * PLANE_REACH))

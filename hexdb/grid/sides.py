@@ -50,21 +50,22 @@ def trace(surface: Surface[Lattice], edges: Ints, *, as_pipes: bool = False) -> 
     ends = ends.take(positions(places, tips), axis=0)
     if not isinstance(surface, Globe):
         return Segments(ends, np.ones(len(edges), np.int64))
-    heading = lattice.heading(edges)
-    toward_end = 3 * DIRECTIONS[heading] if as_pipes else BETWEEN[(heading + 1) % 6]
-    path, ends = _cut_at_antimeridian(*_refine(surface, lattice.decode(edges), toward_end, ends))
+    path, ends = _cut_at_antimeridian(*_refine(surface, edges, ends, as_pipes=as_pipes))
     return Segments(ends, np.bincount(path, minlength=len(edges)))
 
 
-def _refine(globe: Globe, middles: Position, toward_end: Ints, ends: Floats) -> tuple[Ints, Floats]:
+def _refine(globe: Globe, edges: Ints, ends: Floats, *, as_pipes: bool) -> tuple[Ints, Floats]:
     """Halve segments until they follow their true lines, whose parameter runs from −1 to 1."""
     tolerance = np.degrees(TOLERANCE * globe.spacing_m / globe.radius_m)
-
-    is_plain = _is_plain(globe, middles, ends, tolerance)
+    middles = globe.lattice.decode(edges)
+    is_plain = _is_plain(globe, edges, middles, ends, tolerance)
     if is_plain.all():
         return np.arange(len(ends)), ends
     done = [(np.flatnonzero(is_plain), np.full(is_plain.sum(), -1.0), ends[is_plain])]
+
     path, ends = np.flatnonzero(~is_plain), ends[~is_plain]
+    heading, toward_end = globe.lattice.heading(edges[path]), np.zeros((len(edges), 2), np.int64)
+    toward_end[path] = 3 * DIRECTIONS[heading] if as_pipes else BETWEEN[(heading + 1) % 6]
     start, length = np.full(len(path), -1.0), 2.0
     while len(path):
         along = start[:, None] + length * _TRIED
@@ -86,7 +87,9 @@ def _refine(globe: Globe, middles: Position, toward_end: Ints, ends: Floats) -> 
     return path[order], ends.take(order, axis=0)
 
 
-def _is_plain(globe: Globe, middles: Position, ends: Floats, tolerance: float) -> Bools:
+def _is_plain(
+    globe: Globe, edges: Ints, middles: Position, ends: Floats, tolerance: float
+) -> Bools:
     """Which lines need no halving, as far as their middles alone can tell.
 
     Far from a pole and a vertex, and clear of the projection's creases, a line bends evenly. Then
@@ -98,7 +101,7 @@ def _is_plain(globe: Globe, middles: Position, ends: Floats, tolerance: float) -
     a, b, c = 6 * globe.lattice.frequency - np.maximum(x, y), np.minimum(x, y), np.abs(x - y)
     to_crease = np.abs([a, b, c, a - b, b - c, c - a]).min(axis=0)
     to_vertex = 6 * globe.lattice.frequency - np.max([a, b, c], axis=0)
-    lon, lat = globe.coordinates(globe.points(middles))
+    lon, lat = globe.places(edges)[3:]
     step = globe.lattice.solid.max_stretch * tolerance / TOLERANCE
     is_even = (
         (to_crease > 6) & (to_vertex > 6 * _FAR_STEPS) & (np.abs(lat) < 90 - _FAR_STEPS * step)

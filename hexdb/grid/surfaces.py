@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from hexdb import compiled
 from hexdb.errors import InputError
 from hexdb.grid import sphere
 from hexdb.grid.arrays import Floats, Ints, Vectors
@@ -31,6 +32,7 @@ L = TypeVar("L", bound=Lattice, covariant=True)
 
 class Surface(ABC, Generic[L]):
     lattice: L
+    spec: compiled.GridSpec
     hexagon_area_m2: float
     """Of a hexagon, if all had the same area."""
 
@@ -72,6 +74,13 @@ class Surface(ABC, Generic[L]):
         """The points of parts, with the shape of the IDs after the first axis."""
         return self.points(self.lattice.decode(ids.ravel())).reshape(3, *ids.shape)
 
+    def places(self, ids: Ints) -> Floats:
+        """Rows of `centers`, then of their `coordinates`. Not to be stored: the last bits vary."""
+        if (found := compiled.places(self.spec, ids)) is not None:
+            return found
+        points = self.centers(ids)
+        return np.vstack([points, *self.coordinates(points)])
+
     def cell_at(self, x: Floats, y: Floats) -> Ints:
         cells = np.empty(len(x), np.int64)
         for start in range(0, len(x), _BATCH):
@@ -91,6 +100,7 @@ class Surface(ABC, Generic[L]):
 class Globe(Surface[SolidLattice]):
     def __init__(self, lattice: SolidLattice, projection: str, radius_m: float) -> None:
         self.lattice = lattice
+        self.spec = lattice.spec._replace(projection=projection, radius_m=radius_m)
         self.radius_m = radius_m
         self.is_earth = radius_m == sphere.EARTH_RADIUS_M
         self.is_equal_area = projection in ("equal_area", "kinked")
@@ -173,6 +183,7 @@ class Plane(Surface[PlaneLattice]):
 
     def __init__(self, side: float, origin: tuple[float, float], meters_per_unit: float) -> None:
         self.lattice = PlaneLattice()
+        self.spec = compiled.GridSpec(side=side, origin=origin)
         self.side = side
         self.origin = origin
         self.meters_per_unit = meters_per_unit

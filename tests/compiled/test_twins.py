@@ -1,6 +1,7 @@
 """Each kernel gives what its twin in NumPy does."""
 
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -45,6 +46,26 @@ def test_ids_are_sorted_and_found(both, spread):
     expected = np.where(np.isin(ids, ordered), np.searchsorted(ordered, ids), -1)
     for found in both(lambda: positions(ordered, ids)):
         assert np.array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        Grid(5),
+        Grid(8, shape="octahedron"),
+        Grid(11, shape="tetrahedron"),
+        Grid(shape="plane", side=2),
+    ],
+    ids=repr,
+)
+def test_parts_have_the_same_relations_and_places(both, grid):
+    region = hexdb.hexagon(9) if grid.is_plane else None
+    cells, edges = grid.cells(region=region), grid.edges(region=region)
+    for relation in "cell_cells", "cell_edges", "cell_corners", "edge_cells", "edge_corners":
+        ids = cells if relation.startswith("cell") else edges
+        assert np.array_equal(*both(partial(getattr(grid, relation), ids)))
+    parts = np.concatenate([cells, edges, grid.corners(region=region)])
+    np.testing.assert_allclose(*both(lambda: grid.surface.places(parts)), 0, 1e-12)
 
 
 def test_rows_are_joined(both):

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import hexdb
 from hexdb.grid import Grid, hexagon
 from tests.grid.grids import SOLIDS, globes, name
 
@@ -128,28 +127,3 @@ def test_sets_of_one_kind_give_the_other():
     assert grid.cells_of(grid.edges_of(cells), rule="all").tolist() == sorted(cells)
     assert len(grid.cells_of(grid.edges_of(cells))) == 19
     assert grid.edges_of(set()).tolist() == []
-
-
-@pytest.mark.parametrize(
-    "grid",
-    [
-        Grid(13),
-        Grid(16, shape="octahedron"),
-        Grid(20, shape="tetrahedron"),
-        Grid(shape="plane", side=1),
-    ],
-    ids=repr,
-)
-def test_many_parts_at_once_have_the_relations_that_a_few_have(grid):
-    """Many are moved along the curve, without being decoded."""
-    region = hexdb.hexagon(20) if grid.is_plane else None
-    cells, edges = grid.cells(region=region), grid.edges(region=region)
-    for relation, ids in [
-        (grid.cell_cells, cells),
-        (grid.cell_edges, cells),
-        (grid.cell_corners, cells),
-        (grid.edge_cells, edges),
-        (grid.edge_corners, edges),
-    ]:
-        by_few = np.vstack([relation(some) for some in np.array_split(ids, 10)])
-        assert np.array_equal(relation(ids), by_few)

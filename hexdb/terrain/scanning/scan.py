@@ -252,7 +252,7 @@ def _locate(
         return convert(x, y, pixel_grid.crs, block.grid.crs)
 
     (left, top), (right, bottom) = boxes[:2].min(axis=1), boxes[2:].max(axis=1)
-    if compiled.is_ready() and (grid := compiled.define_grid(block.grid)) is not None:
+    if (grid := compiled.grid_of(block.grid.surface.spec)) is not None:
         cuts, owners = compiled.cut_rows(grid, block.cells, coordinates, boxes, strides)
     else:
         cuts, owners = _cut_rows(block, coordinates, boxes, strides)
