@@ -27,9 +27,7 @@ class Slopes(NamedTuple):
 def slopes(grid: Grid, cells: Ints, heights_of: Callable[[Ints], Floats]) -> Slopes:
     """`heights_of` gives the heights of corners, NaN where there is none."""
     surface, lattice = grid.surface, grid.lattice
-    corners = _corners_around(grid, cells)
-    known, place = np.unique(corners, return_inverse=True)
-    place = place.reshape(corners.shape)
+    known, place = _corners_around(grid, cells)
     heights, points = np.full(len(known), np.nan), np.zeros((3, len(known)))
     heights[known > 0] = heights_of(known[known > 0])
     points[:, known > 0] = surface.centers(known[known > 0])
@@ -54,12 +52,16 @@ def slopes(grid: Grid, cells: Ints, heights_of: Callable[[Ints], Floats]) -> Slo
     return Slopes(np.degrees(np.arctan(gradient)), np.where(gradient > _LEVEL, aspect, np.nan))
 
 
-def _corners_around(grid: Grid, cells: Ints) -> Ints:
-    """The corners of each cell's neighbors, padded with 0. The nearer ones come twice."""
-    neighbors = grid.lattice.cell_cells(cells)
-    corners = np.zeros((*neighbors.shape, 6), np.int64)
-    corners[neighbors > 0] = grid.lattice.cell_corners(neighbors[neighbors > 0])
-    return corners.reshape(len(cells), -1)
+def _corners_around(grid: Grid, cells: Ints) -> tuple[Ints, Ints]:
+    """The corners of the cells' neighbors, where 0 is none, and for each cell a row of places there.
+
+    The nearer corners come twice in a row, and so weigh more.
+    """
+    near, neighbors = np.unique(grid.lattice.cell_cells(cells), return_inverse=True)
+    corners = np.zeros((len(near), 6), np.int64)
+    corners[near > 0] = grid.lattice.cell_corners(near[near > 0])
+    known, place = np.unique(corners, return_inverse=True)
+    return known, place.reshape(-1, 6)[neighbors].reshape(len(cells), -1)
 
 
 def _fit_planes(x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats]:
