@@ -381,8 +381,8 @@ CREATE TYPE _ground_block AS (
 CREATE TYPE _guide AS (
     index bigint,
     quantum double precision,
-    is_symmetric boolean,
     landmarks bigint[],
+    signs integer[],
     goals integer[]
 );
 

@@ -46,8 +46,8 @@ TYPES = """
 CREATE TYPE hexdb._guide AS (
     index bigint,
     quantum double precision,
-    is_symmetric boolean,
     landmarks bigint[],
+    signs integer[],
     goals integer[]
 );
 CREATE TYPE hexdb._distances AS (quanta integer[]);

@@ -48,15 +48,14 @@ RETURNS TABLE (
       AND (_may_cheapen(m.kind, m.value) OR _is_obstacle(m) AND m.id <= g.last_mark)
 $$;
 
--- Whether an index is right for a search in some scenarios.
-CREATE OR REPLACE FUNCTION hexdb._is_usable(i hexdb.profile_indexes, scenarios text[])
-RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
-BEGIN
-    RETURN i.quantum IS NOT NULL AND NOT EXISTS (
-        SELECT FROM index_undercuts u
-        WHERE u.index = i.id AND u.scenario = ANY (scenarios || ''::text));
-END $$;
+-- A profile's index, if it has one that is right for a search in some scenarios.
+CREATE OR REPLACE FUNCTION hexdb._usable_index(map text, profile text, scenarios text[])
+RETURNS SETOF hexdb.profile_indexes LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT * FROM hexdb.profile_indexes i
+    WHERE (i.map, i.profile) = ($1, $2) AND i.quantum IS NOT NULL AND NOT EXISTS (
+        SELECT FROM hexdb.index_undercuts u
+        WHERE u.index = i.id AND u.scenario = ANY (scenarios || ''::text))
+$$;
 
 -- A note names the mark whose removal would settle it, or 0 if none would.
 CREATE OR REPLACE FUNCTION hexdb._note_undercuts(removed hexdb.marks[], added hexdb.marks[])

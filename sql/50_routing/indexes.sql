@@ -56,7 +56,7 @@ COMMENT ON FUNCTION hexdb.drop_profile_index IS 'Remove a profile''s index. The 
 CREATE OR REPLACE FUNCTION hexdb._describe_index(map text, name text)
 RETURNS TABLE (landmarks integer, is_stale boolean, stale_scenarios text[])
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-    SELECT i.landmarks, NOT _is_usable(i, NULL), ARRAY(
+    SELECT i.landmarks, NOT EXISTS (SELECT FROM _usable_index(i.map, i.profile, NULL)), ARRAY(
         SELECT DISTINCT u.scenario FROM index_undercuts u
         WHERE u.index = i.id AND u.scenario <> '' ORDER BY 1)
     FROM _profile(map, name) p JOIN profile_indexes i ON (i.map, i.profile) = (p.map, p.name)

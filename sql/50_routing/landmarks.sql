@@ -16,32 +16,35 @@ CREATE OR REPLACE FUNCTION hexdb._farthest() RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 2147483647 $$;
 
 -- The graph with a `guide`, if an index can be used: the landmarks that say most about the way
--- between two cells, and the goal's distances. There are none if the two are in different components.
+-- between two cells, each with its sign and the goal's distance. There are none if the two cells are
+-- in different components.
 CREATE OR REPLACE FUNCTION hexdb._steered(g hexdb._graph, from_cell bigint, to_cell bigint)
 RETURNS hexdb._graph
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     enough CONSTANT integer := 8;  -- more cost more to read than they save
-    i profile_indexes;
     guide _guide;
+    is_symmetric boolean;
 BEGIN
-    SELECT * INTO i FROM profile_indexes p WHERE (p.map, p.profile) = (g.map, g.profile);
-    IF NOT FOUND OR NOT _is_usable(i, g.scenarios) THEN
+    SELECT i.id, i.quantum, i.is_symmetric INTO guide.index, guide.quantum, is_symmetric
+    FROM _usable_index(g.map, g.profile, g.scenarios) i;
+    IF NOT FOUND THEN
         RETURN g;
     END IF;
-    WITH ends AS (
-        SELECT landmark, a.quanta AS start, b.quanta AS goal
-        FROM _distances_of(i.id, from_cell) a JOIN _distances_of(i.id, to_cell) b USING (landmark)
-    )
-    SELECT i.id, i.quantum, i.is_symmetric,
-           coalesce(array_agg(landmark ORDER BY landmark), '{}'),
-           coalesce(array_agg(goal ORDER BY landmark), '{}')
-    INTO guide
-    FROM (SELECT * FROM ends
-          WHERE landmark <> 0 AND (SELECT start = goal FROM ends WHERE landmark = 0)
-          ORDER BY CASE WHEN i.is_symmetric THEN abs(goal - start) ELSE goal - start END DESC
-          LIMIT enough) best;
+    SELECT array_agg(landmark), array_agg(sign), array_agg(goal)
+    INTO guide.landmarks, guide.signs, guide.goals
+    FROM (SELECT * FROM (
+        SELECT landmark, sign, b.quanta AS goal
+        FROM _distances_of(guide.index, from_cell) a
+        JOIN _distances_of(guide.index, to_cell) b USING (landmark),
+        LATERAL (SELECT CASE WHEN is_symmetric AND b.quanta < a.quanta THEN -1 ELSE 1 END) s (sign)
+        WHERE landmark <> 0 OR a.quanta <> b.quanta
+        ORDER BY landmark = 0 DESC, sign * (b.quanta::bigint - a.quanta) DESC LIMIT enough
+    ) best ORDER BY landmark) sorted;
+    IF (0 <> ALL (guide.landmarks)) IS NOT TRUE THEN
+        guide := ROW(guide.index, guide.quantum, '{}', '{}', '{}');
+    END IF;
     g.guide := guide;
     RETURN g;
 END $$;

@@ -15,7 +15,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 -- Dijkstra's search, or A* if there is one target. With no targets it gives each cell as it is
--- settled; else each target that it reaches, with its path. `reverse` follows steps backward.
+-- settled; else each target that it reaches, with its path. `reverse` follows steps backward. If the
+-- graph has a quantum, costs are counted in that.
 --
 -- The heap is ordered by (key, node), which is a total order: any heap settles cells in the same
 -- sequence. It is written out here because a function could not change the arrays in place.
@@ -31,13 +32,16 @@ DECLARE
     closed CONSTANT double precision := 'Infinity';
     g hexdb._graph := graph;
     is_backward boolean := "reverse";
+    is_plain CONSTANT boolean := NOT is_backward AND g.quantum IS NULL;
 
     -- By slot. A block gets its slot when a step first leads into it, and is read when needed.
     block_ids bigint[] := '{}';
     blocks hexdb._block[] := '{NULL}';
+    distances hexdb._distances[] := '{NULL}';
 
     -- By node. `origins` is set once a node is settled; `steps` count in the block of `parents`.
     best double precision[] := '{NULL}';
+    bounds double precision[] := '{NULL}';
     parents integer[] := '{NULL}';
     steps integer[] := '{NULL}';
     origins bigint[] := '{NULL}';
@@ -50,13 +54,16 @@ DECLARE
     child integer;
     key double precision;
 
-    rate double precision := 0;
+    is_aimed boolean;
     goal double precision[];
+    rate CONSTANT double precision := g.rate * (1 - 1e-9);  -- so that rounding never lifts a bound
     guide CONSTANT hexdb._guide := g.guide;
     goals CONSTANT integer[] := guide.goals;
-    distances hexdb._distances[] := '{NULL}';  -- by slot
+    signs CONSTANT integer[] := guide.signs;
+    -- A hair more, so that of equal ways the one that is farthest along is followed.
+    per_quantum CONSTANT double precision := guide.quantum * (1 + 2e-10);
+    place integer;
     quanta integer;
-    gap integer;
     chord double precision;
     unreached integer := 0;
     settled integer := 0;
@@ -97,9 +104,8 @@ BEGIN
     END LOOP;
     IF targets = '{}' THEN
         RETURN;
-    ELSIF unreached = 1 THEN
-        rate := g.rate * (1 - 1e-9);  -- so that rounding never lifts the bound above a true cost
     END IF;
+    is_aimed := unreached = 1;
     queue := ARRAY(SELECT unnest(queue) ORDER BY 1);
     queued := cardinality(queue);
     keys := array_fill(0::float8, ARRAY[queued]);
@@ -122,15 +128,17 @@ BEGIN
         queue[hole] := far_node;
         CONTINUE WHEN origins[node] IS NOT NULL;
 
-        slot := node >> hexdb._block_bits();
         cell := hexdb._node_cell(block_ids, node);
         cost := best[node];
         origins[node] := coalesce(origins[parents[node]], cell);
         settled := settled + 1;
-        IF (blocks[slot]).size IS NULL THEN
-            blocks[slot] := hexdb._read_block(g, block_ids[slot]);
+        IF slot <> node >> hexdb._block_bits() THEN  -- a block is large to copy
+            slot := node >> hexdb._block_bits();
+            IF (blocks[slot]).size IS NULL THEN
+                blocks[slot] := hexdb._read_block(g, block_ids[slot]);
+            END IF;
+            b := blocks[slot];
         END IF;
-        b := blocks[slot];
         row_no := CASE b.size WHEN hexdb._block_cells() THEN hexdb._index_in_block(cell) + 1
                              ELSE hexdb._row_in(b, cell) END;
         IF b.ids[row_no] IS DISTINCT FROM cell THEN
@@ -163,38 +171,39 @@ BEGIN
             far_node := hexdb._node(far_slot, far_cell);
             CONTINUE WHEN origins[far_node] IS NOT NULL;
 
-            IF is_backward THEN
-                IF (blocks[far_slot]).size IS NULL THEN
+            IF is_plain THEN
+                far_cost := cost + b.costs[step];
+            ELSE
+                IF is_backward AND (blocks[far_slot]).size IS NULL THEN
                     blocks[far_slot] := hexdb._read_block(g, block_ids[far_slot]);
                 END IF;
-                far_cost := hexdb._step_cost(blocks[far_slot], far_cell, cell);
-            ELSE
-                far_cost := b.costs[step];
+                far_cost := CASE WHEN is_backward THEN hexdb._step_cost(blocks[far_slot], far_cell, cell)
+                                 ELSE b.costs[step] END;
+                far_cost := cost + CASE WHEN g.quantum IS NULL THEN far_cost
+                                        ELSE hexdb._quanta(far_cost, g.quantum) END;
             END IF;
-            far_cost := cost + CASE WHEN g.quantum IS NULL THEN far_cost
-                                    ELSE hexdb._quanta(far_cost, g.quantum) END;
             CONTINUE WHEN far_cost >= coalesce(best[far_node], closed) OR far_cost > max_cost;
             best[far_node] := far_cost;
             parents[far_node] := node;
             steps[far_node] := step;
 
-            IF rate > 0 THEN
-                chord := hexdb._chord(b.xyz, far_row, goal[1], goal[2], goal[3]);
-                key := far_cost + rate * hexdb._arc_m(g.is_plane, g.scale_m, chord);
-            ELSE
-                key := far_cost;
-            END IF;
-            IF goals IS NOT NULL THEN
-                IF (distances[far_slot]).quanta IS NULL THEN
-                    distances[far_slot] := hexdb._read_distances(map, guide, block_ids[far_slot]);
-                END IF;
+            IF is_aimed AND bounds[far_node] IS NULL THEN
                 quanta := 0;
-                FOR n IN 1 .. cardinality(goals) LOOP
-                    gap := goals[n] - (distances[far_slot]).quanta[n][_index_in_block(far_cell) + 1];
-                    quanta := greatest(quanta, gap, CASE WHEN guide.is_symmetric THEN -gap END);
-                END LOOP;
-                key := greatest(key, far_cost + guide.quantum * (1 + 2e-10)::float8 * quanta);
+                IF goals IS NOT NULL THEN
+                    IF (distances[far_slot]).quanta IS NULL THEN
+                        distances[far_slot] := hexdb._read_distances(map, guide, block_ids[far_slot]);
+                    END IF;
+                    place := hexdb._index_in_block(far_cell) + 1;
+                    FOR n IN 1 .. cardinality(goals) LOOP
+                        quanta := greatest(
+                            quanta, signs[n] * (goals[n] - (distances[far_slot]).quanta[n][place]));
+                    END LOOP;
+                END IF;
+                chord := hexdb._chord(b.xyz, far_row, goal[1], goal[2], goal[3]);
+                bounds[far_node] := greatest(
+                    rate * hexdb._arc_m(g.is_plane, g.scale_m, chord), per_quantum * quanta);
             END IF;
+            key := far_cost + coalesce(bounds[far_node], 0);
             queued := queued + 1;
             hole := queued;
             WHILE hole > 1 AND (key, far_node) < (keys[hole / 2], queue[hole / 2]) LOOP

@@ -9,7 +9,6 @@ guide_read(Graph *graph, Guide *guide, NodeId node)
     size_t home = (uint32_t) node / BLOCK_CELLS;
     int32_t distances[MAX_GUIDING_LANDMARKS][BLOCK_CELLS];
     int32_t bounds[BLOCK_CELLS] = {0};
-    int32_t mirror = guide->is_symmetric ? -1 : 0;
 
     host_read_distances(graph->host, node_home(graph, node), guide->count, distances[0]);
     for (int n = 0; n < guide->count; n++)
@@ -17,7 +16,7 @@ guide_read(Graph *graph, Guide *guide, NodeId node)
         {
             /* Unsigned, so that damaged distances cannot overflow. */
             uint32_t gap = (uint32_t) guide->goals[n] - (uint32_t) distances[n][i];
-            int32_t bound = GREATEST((int32_t) gap, (int32_t) -gap & mirror);
+            int32_t bound = (int32_t) (gap * (uint32_t) guide->signs[n]);
 
             bounds[i] = GREATEST(bounds[i], bound);
         }

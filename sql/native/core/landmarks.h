@@ -10,9 +10,9 @@
 typedef struct Guide
 {
     double quantum;
-    bool is_symmetric;
     int count;
-    const int32_t *goals; /* the goal's distance, for each landmark */
+    const int32_t *signs; /* by landmark */
+    const int32_t *goals;
 
     uint32_t **bounds; /* in quanta, for each BLOCK_CELLS nodes; NULL until they are needed */
     size_t bound_count;

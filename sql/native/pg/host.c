@@ -142,6 +142,7 @@ host_read_guide(Host *host)
     Oid type = SPI_gettypeid(host->record.fields, SPI_fnumber(host->record.fields, "guide"));
     Datum value = row_field(&host->record, "guide", type, 0);
     Guide *guide;
+    int count;
     Row row;
 
     if (!value)
@@ -150,9 +151,9 @@ host_read_guide(Host *host)
     host->landmarks = row_value(&row, "landmarks", INT8ARRAYOID);
     guide = palloc0(sizeof(Guide));
     guide->quantum = DatumGetFloat8(row_value(&row, "quantum", FLOAT8OID));
-    guide->is_symmetric = DatumGetBool(row_value(&row, "is_symmetric", BOOLOID));
+    guide->signs = list_argument(row_value(&row, "signs", INT4ARRAYOID), INT4OID, &count);
     guide->goals = list_argument(row_value(&row, "goals", INT4ARRAYOID), INT4OID, &guide->count);
-    require(guide->count <= MAX_GUIDING_LANDMARKS, "fewer landmarks");
+    require(count == guide->count && count <= MAX_GUIDING_LANDMARKS, "a guide of few landmarks");
     return guide;
 }
 
