@@ -19,7 +19,7 @@ def serve(
         int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 takes any that is free.")
     ] = 8000,
     edit: Annotated[
-        bool, typer.Option("--edit", help="Let clicks toggle walls and doors.")
+        bool, typer.Option("--edit", help="Let the page add walls, doors and roads.")
     ] = False,
     timeout_s: Annotated[
         float,

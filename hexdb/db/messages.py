@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import psycopg
@@ -45,6 +46,8 @@ MEANINGS: dict[str, tuple[type[HexdbError], str | None]] = {
     "57P01": (DatabaseError, CHECK_THE_SERVER),  # admin_shutdown
 }
 
+_collected: ContextVar[list[str] | None] = ContextVar("collected_warnings", default=None)
+
 
 @contextmanager
 def translating_errors(label: str) -> Iterator[None]:
@@ -86,8 +89,23 @@ def relaying_warnings(connection: object) -> Iterator[None]:
         yield
     finally:
         connection.remove_notice_handler(listen)
+    collected = _collected.get()
     for message in dict.fromkeys(heard):
-        warnings.warn(message, HexdbWarning, stacklevel=2)
+        if collected is None:
+            warnings.warn(message, HexdbWarning, stacklevel=2)
+        elif message not in collected:
+            collected.append(message)
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """Put the server's warnings in a list instead. Unlike `catch_warnings`, it suits threads."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
 
 
 def _message(diagnostic: psycopg.errors.Diagnostic) -> str:

@@ -4,7 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize, TwoSlopeNorm
+from matplotlib.colors import (
+    Colormap,
+    LinearSegmentedColormap,
+    Normalize,
+    TwoSlopeNorm,
+    hsv_to_rgb,
+    to_rgba_array,
+)
 from scipy import ndimage
 
 from hexdb.errors import InputError
@@ -14,6 +21,7 @@ from hexdb.view.values import Field
 SEA = ["#27496d", "#4a7aa3", "#7fadcb", "#bcdcea"]
 LAND = ["#86ab77", "#b9c68c", "#dccf9b", "#bfa078", "#9c8069", "#d5cdc6", "#ffffff"]
 NO_DATA = "#dcdcdc"
+RAMP = "viridis"
 MOST_CLASSES = 20
 
 
@@ -65,13 +73,25 @@ def scale_of(
         )
     present = np.unique(values[np.isfinite(values)])
     if field.is_categorical and limits is None and 0 < len(present) <= MOST_CLASSES:
-        palette = colormaps[colormap or ("tab10" if len(present) <= 10 else "tab20")]
-        places = np.arange(len(present)) if palette.N <= 20 else np.linspace(0, 1, len(present))
-        names = dict(enumerate(field.classes or [], 1))
-        labels = [names.get(value, f"{value:g}") for value in present.tolist()]
-        return Classes(present, palette(places), labels, field.label)
+        return classes_of(field, present, colormap)
     low, high = limits or (present[[0, -1]] if present.size else (0, 1))
-    return Scale(colormaps[colormap or "viridis"], Normalize(low, high), field.label)
+    return Scale(colormaps[colormap or RAMP], Normalize(low, high), field.label)
+
+
+def classes_of(field: Field, present: Floats, colormap: str | None = None) -> Classes:
+    """A color and a name for each of some values, which are distinct and in order."""
+    ranks = np.arange(len(present))
+    palette = colormaps[colormap or ("tab10" if len(present) <= 10 else "tab20")]
+    if palette.N > MOST_CLASSES:
+        colors = palette(np.linspace(0, 1, len(present)))
+    elif len(present) <= MOST_CLASSES:
+        colors = palette(ranks)
+    else:  # irrational steps never repeat a color, and keep neighbors in the list far apart
+        steps = ranks[:, None] * [0.618034, 0.414214, 0.732051] % 1
+        colors = to_rgba_array(hsv_to_rgb(steps * [1, 0.5, 0.4] + [0, 0.3, 0.58]))
+    names = dict(enumerate(field.classes or [], 1))
+    labels = [names.get(value, _in_full(value)) for value in present.tolist()]
+    return Classes(present, colors, labels, field.label)
 
 
 def shade(colors: Floats, elevation: Floats, cell_px: float) -> None:
@@ -88,6 +108,11 @@ def shade(colors: Floats, elevation: Floats, cell_px: float) -> None:
     if steep > 1e-6:
         colors[..., :3] *= 1 + 0.22 * np.tanh(facing / steep)[..., None]
         colors.clip(0, 1, out=colors)
+
+
+def _in_full(value: float) -> str:
+    """Every digit of a code. A fraction may have been a 32-bit float, with noise after its 7th."""
+    return f"{value:.0f}" if value.is_integer() and abs(value) < 1e21 else f"{value:.7g}"
 
 
 def _ramp(colors: list[str] | Floats) -> Colormap:

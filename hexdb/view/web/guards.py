@@ -20,9 +20,9 @@ HEADERS = {
 }
 
 
-def problem(status: int, message: str, hint: str | None = None) -> JSONResponse:
+def problem(status: int, message: str, hint: str | None = None, **more: str) -> JSONResponse:
     """The form of every error."""
-    return JSONResponse({"message": message, "hint": hint}, status)
+    return JSONResponse({"message": message, "hint": hint, **more}, status)
 
 
 class Guard:

@@ -9,6 +9,7 @@ cells are then no special cases.
 """
 
 from base64 import b64encode
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from hexdb.grid.lattice import PLANE_REACH, Position
 from hexdb.grid.solids import DIRECTIONS
 from hexdb.view import values
 from hexdb.view.web.maps import OpenMap, page_points
-from hexdb.view.web.travel import Reach
+from hexdb.view.web.reaches import Reach
 
 SAMPLE_STEPS = 64
 MESH_STEPS = 32
@@ -79,10 +80,19 @@ class Tile:
         return Position(at.diamond, at.x.clip(low, high), at.y.clip(low, high))
 
 
-def read(stored: OpenMap, tile: Tile, layer: str | None, reach: Reach | None) -> dict[str, Any]:
+def read(
+    stored: OpenMap,
+    tile: Tile,
+    layer: str | None,
+    time: datetime | None,
+    reach: Reach | None,
+    exact: bool,
+) -> dict[str, Any]:
     [cells] = tile.parts("cell")
     origin, offsets = tile.mesh()
-    arrays = _terrain(stored, tile, cells) if layer is None else _layer(stored, tile, cells, layer)
+    arrays = (
+        _terrain(stored, tile, cells) if layer is None else _layer(stored, tile, cells, layer, time)
+    )
     if reach is not None:
         arrays["costs"] = reach.costs_of(cells)
     return {
@@ -91,7 +101,10 @@ def read(stored: OpenMap, tile: Tile, layer: str | None, reach: Reach | None) ->
         "rows": cells.shape[0],
         "columns": cells.shape[1],
         "origin": origin.tolist(),
-        "arrays": {name: _pack(array) for name, array in {"mesh": offsets, **arrays}.items()},
+        "arrays": {
+            name: _pack(array, "<f8" if exact and name in ("values", "costs") else "<f4")
+            for name, array in {"mesh": offsets, **arrays}.items()
+        },
     }
 
 
@@ -106,9 +119,11 @@ def _terrain(stored: OpenMap, tile: Tile, cells: Ints) -> dict[str, ArrayLike]:
     }
 
 
-def _layer(stored: OpenMap, tile: Tile, cells: Ints, name: str) -> dict[str, ArrayLike]:
+def _layer(
+    stored: OpenMap, tile: Tile, cells: Ints, name: str, time: datetime | None
+) -> dict[str, ArrayLike]:
     kind = values.field(stored, name).kind
-    is_stored, [found] = values.read(stored, kind, [name], tile.parts(kind))
+    is_stored, [found] = values.read(stored, kind, [name], tile.parts(kind), time)
     return {"stored": is_stored if kind == "cell" else stored.holds(cells), "values": found}
 
 
@@ -121,6 +136,6 @@ def _relief(grid: Grid, ids: Ints, heights: Floats) -> Floats:
     return (falls * np.cos(azimuth + np.pi / 4)).sum(axis=0) / 3
 
 
-def _pack(array: ArrayLike) -> str:
-    most = np.finfo(np.float32).max
-    return b64encode(np.asarray(array, float).clip(-most, most).astype("<f4").tobytes()).decode()
+def _pack(array: ArrayLike, dtype: str) -> str:
+    most = np.finfo(dtype).max
+    return b64encode(np.asarray(array, float).clip(-most, most).astype(dtype).tobytes()).decode()

@@ -1,55 +1,47 @@
-// Work under way, and work that went wrong.
+// Work under way.
+
+import { mend, report } from "./alerts.js";
 
 let pending = 0;
 
-/** Count the page as busy until a promise settles, and show the error if it fails. */
-export async function track(promise) {
+/**
+ * Run a job, with the page busy meanwhile. If it fails, the error shows until a job with the same
+ * topic succeeds. `retry` is how to do the job again, where that is safe.
+ */
+export async function attempt(job, { topic = job, retry } = {}) {
   pending += 1;
   document.body.ariaBusy = "true";
   try {
-    await promise;
+    await job();
+    mend(topic);
   } catch (error) {
-    showError(error);
+    if (error.name !== "AbortError") report(error, { topic, retry });
   }
   pending -= 1;
   document.body.ariaBusy = String(pending > 0);
 }
 
 /**
- * Make a job run one at a time. Calls that come meanwhile become one more run, so the database
- * never works through a backlog.
+ * Make a job run one at a time, until `signal` ends it. Calls that come meanwhile become one more
+ * run, so the database never works through a backlog.
  */
-export function latestOnly(job) {
+export function latestOnly(job, signal) {
   let isRunning = false;
   let isWanted = false;
   async function run() {
     isRunning = true;
-    while (isWanted) {
+    while (isWanted && !signal.aborted) {
       isWanted = false;
-      await track(job());
+      await attempt(job, { retry: ask });
     }
     isRunning = false;
   }
-  return () => {
+  function ask() {
     isWanted = true;
-    if (!isRunning) track(run());
-  };
+    if (!isRunning) attempt(run);
+  }
+  return ask;
 }
 
 export const nextFrame = () => new Promise(requestAnimationFrame);
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
-export function showError(error) {
-  document.getElementById("error-message").textContent = error.message;
-  document.getElementById("error-hint").textContent = error.hint ?? "";
-  document.getElementById("error").hidden = false;
-}
-
-export function hideError() {
-  document.getElementById("error").hidden = true;
-}
-
-/** An error that the user can put right. */
-export function problem(message, hint) {
-  return Object.assign(new Error(message), { hint });
-}

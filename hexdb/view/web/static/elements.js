@@ -8,12 +8,13 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-/** A table of [name, value] rows. */
+export const note = (text) => element("p", "note", text);
+
+/** A table of [name, value] rows. A row that is falsy is left out. */
 export function facts(rows) {
-  const cells = rows.flatMap(([name, value]) => [
-    element("dt", "", name),
-    element("dd", "", value),
-  ]);
+  const cells = rows
+    .filter(Boolean)
+    .flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]);
   return element("dl", "", ...cells);
 }
 
@@ -23,8 +24,19 @@ export function swatch(color, name) {
   return element("span", "", chip, name);
 }
 
-/** Fill a select with [value, text] options, and choose one. */
+/** A list of [color, name] entries. */
+export function swatches(entries) {
+  return element("div", "swatches", ...entries.map((entry) => swatch(...entry)));
+}
+
+/** Fill a select with names or [value, text] pairs, and choose one. */
 export function offer(select, options, chosen) {
-  select.replaceChildren(...options.map(([value, text = value]) => new Option(text, value)));
+  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
+  select.replaceChildren(...pairs.map(([value, text]) => new Option(text, value)));
   select.value = chosen ?? "";
+}
+
+/** Show or hide a control, with the label around it. */
+export function reveal(id, isShown) {
+  byId(id).closest("label, fieldset").hidden = !isShown;
 }

@@ -1,61 +1,110 @@
 // What the colors mean.
 
-import { byId, element, swatch } from "./elements.js";
-import { markColor, ODD_COLOR } from "./overlay.js";
+import { byId, element, note, swatches } from "./elements.js";
 import * as words from "./words.js";
 
-const ODD_NAMES = { 3: "triangle", 4: "square", 5: "pentagon" };
+const MOST_TICK_LETTERS = 36;
 
-export function showLegend(legend) {
-  byId("legend").replaceChildren(...(legend.type === "terrain" ? terrain(legend) : layer(legend)));
-  byId("limits").hidden = legend.type !== "ramp";
-}
+/** It has the fields of the server's answer. `ramp` may be changed, while `fullRamp` stays. */
+export class Legend {
+  #lowest = Infinity;
+  #highest = -Infinity;
+  #hasOtherClasses = false;
 
-/** The key to what is drawn over the cells. */
-export function showKey(map, { marks, is_complete }) {
-  const [odd] = map.odd_cells;
-  byId("key").replaceChildren(
-    ...(odd ? [swatch(ODD_COLOR, ODD_NAMES[odd.sides])] : []),
-    ...marks.map(({ kind }) => swatch(markColor(kind), kind)),
-    ...(is_complete ? [] : [element("span", "note", "Zoom in to see every mark.")]),
-  );
-}
+  /** `field` is the layer's description. The terrain has none. */
+  constructor(answer, field, as_classes) {
+    Object.assign(this, answer, { field, as_classes, fullRamp: answer.ramp });
+    if (this.ramp && !this.is_empty)
+      [this.#lowest, this.#highest] = [this.ramp.low, this.ramp.high];
+  }
 
-function terrain({ water, land }) {
-  const meters = (value) => `${words.number(Number(value.toPrecision(3)))} m`;
-  const ramps = [water, land].filter(({ low, high }) => high > low);
-  if (!ramps.length) {
+  get isEmpty() {
+    return this.type === "ramp" && this.#lowest > this.#highest;
+  }
+
+  isFor({ layer, as_classes }) {
+    return layer === (this.field?.name ?? null) && as_classes === this.as_classes;
+  }
+
+  /** A large map's legend is made from a sample, so a tile may bring values that it lacks. */
+  notice(values) {
+    const known = values.filter((value) => !Number.isNaN(value));
+    if (this.classes && !this.#hasOtherClasses) {
+      const listed = new Set(this.classes.map(({ value }) => value));
+      this.#hasOtherClasses = known.some((value) => !listed.has(value));
+      if (this.#hasOtherClasses) this.show();
+    } else if (this.ramp && known.some((value) => value < this.#lowest || value > this.#highest)) {
+      this.#lowest = Math.min(this.#lowest, ...known);
+      this.#highest = Math.max(this.#highest, ...known);
+      this.show();
+    }
+  }
+
+  show() {
+    const parts = !this.field ? this.#terrain() : this.classes ? this.#classes() : this.#ramp();
+    byId("legend").replaceChildren(...parts.filter(Boolean));
+    byId("limits").hidden = !this.ramp || this.isEmpty;
+  }
+
+  get #missing() {
+    return this.kind === "cell" ? [[this.no_data, "no value"]] : [];
+  }
+
+  #terrain() {
+    const { water, land } = this;
+    const ramps = [water, land].filter(({ low, high }) => high > low);
+    if (!ramps.length) {
+      return [
+        swatches([
+          [land.colors[0], "land"],
+          [water.colors.at(-1), "water"],
+        ]),
+      ];
+    }
+    const heights = [ramps[0].low, ...ramps.map(({ high }) => high)];
+    const digits = words.digitsFor(heights[0], heights.at(-1));
+    const ticks = heights.map((meters) => `${words.number(meters, digits)} m`);
+    return [scale(ramps, ticks)];
+  }
+
+  #classes() {
     return [
-      swatches([
-        [land.colors[0], "land"],
-        [water.colors.at(-1), "water"],
-      ]),
+      swatches([...this.classes.map(({ color, name }) => [color, name]), ...this.#missing]),
+      this.#hasOtherClasses && note("There are more classes. Look at a cell to see its own."),
     ];
   }
-  const ticks = [ramps[0].low, ...ramps.map(({ high }) => high)];
-  return [scale(ramps, ticks.map(meters))];
-}
 
-function layer({ type, classes, ramp, no_data, kind }) {
-  const missing = kind === "cell" ? [[no_data, "no value"]] : [];
-  if (type === "classes") {
-    return [swatches([...classes.map(({ color, name }) => [color, name]), ...missing])];
+  #ramp() {
+    const { name, unit } = this.field;
+    if (this.isEmpty) return [note(`${name} has no values. Fill it with 'hexdb ingest'.`)];
+    const { low, high, colors } = this.ramp;
+    const spell = (value) => words.number(value, words.digitsFor(low, high));
+    const withUnit = (value) => `${spell(value)} ${unit ?? ""}`.trim();
+    const [isBelow, isAbove] = [this.#lowest < low, this.#highest > high];
+    const range = `Values run from ${spell(this.#lowest)} to ${withUnit(this.#highest)}.`;
+    const beyond = (isBelow || isAbove) && note(range);
+    if (low === high) return [swatches([[colors[0], withUnit(low)], ...this.#missing]), beyond];
+
+    const ticks = [
+      (isBelow ? "≤ " : "") + spell(low),
+      spell(low / 2 + high / 2),
+      (isAbove ? "≥ " : "") + withUnit(high),
+    ];
+    if (ticks.join("").length > MOST_TICK_LETTERS) ticks.splice(1, 1);
+    return [scale([this.ramp], ticks, isBelow, isAbove), beyond, swatches(this.#missing)];
   }
-  const { low, high, colors } = ramp;
-  if (low === high) return [swatches([[colors[0], words.number(low)], ...missing])];
-  return [scale([ramp], [low, (low + high) / 2, high].map(words.number)), swatches(missing)];
 }
 
-function scale(ramps, ticks) {
-  const bars = ramps.map(({ colors }) => {
-    const bar = element("div", "bar");
-    bar.style.background = `linear-gradient(to right, ${colors})`;
-    return bar;
-  });
+function scale(ramps, ticks, isBelow = false, isAbove = false) {
+  const bars = element("div", "ramps", ...ramps.map(bar));
+  bars.classList.toggle("below", isBelow);
+  bars.classList.toggle("above", isAbove);
   const labels = ticks.map((text) => element("span", "", text));
-  return element("div", "", element("div", "ramps", ...bars), element("div", "ticks", ...labels));
+  return element("div", "", bars, element("div", "ticks", ...labels));
 }
 
-export function swatches(entries) {
-  return element("div", "swatches", ...entries.map((entry) => swatch(...entry)));
+function bar({ colors }) {
+  const made = element("div", "");
+  made.style.background = `linear-gradient(to right, ${colors})`;
+  return made;
 }

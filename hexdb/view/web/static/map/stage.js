@@ -1,26 +1,47 @@
 // The two canvases and what they show. They are drawn when something has changed, and only then.
 
-import { latestOnly, nextFrame } from "./activity.js";
+import { latestOnly, nextFrame, pause } from "../activity.js";
+import { byId } from "../elements.js";
+import * as words from "../words.js";
 import { cameraFor } from "./camera.js";
-import { byId } from "./elements.js";
 import { Overlay } from "./overlay.js";
-import { Renderer } from "./renderer.js";
 import { Tiles } from "./tiles.js";
-import * as words from "./words.js";
 
 const MOST_PIXEL_RATIO = 2;
+const POLL_MS = 30;
 const SCALE_BAR_PIXELS = 130;
 
 export class Stage {
-  #scene = { marks: [], route: null, pins: [], part: null, hasCrosshair: false };
+  /** What lies over the cells. overlay.js draws it. */
+  scene = { marks: [], roads: [], pins: [], blamed: [] };
+  /** How the cells are colored: by a `layer` at a `time`, with its `legend`, and by a `reach`. */
+  style = {};
   #isSurfaceStale = true;
+  #draw;
 
-  constructor(api, map) {
+  constructor(api, map, renderer, signal) {
     this.camera = cameraFor(map);
-    this.renderer = new Renderer(byId("surface"));
+    this.renderer = renderer;
+    this.#draw = latestOnly(async () => {
+      await nextFrame();
+      if (!signal.aborted) this.#drawNow();
+    }, signal);
     this.overlay = new Overlay(byId("overlay"), this.camera);
     this.tiles = new Tiles(api, this.camera, this.renderer, () => this.redraw());
     this.fit();
+
+    // The cross shows where Enter clicks, to those who use the keyboard.
+    const canvas = byId("overlay");
+    for (const type of ["keydown", "focus", "blur", "pointerdown"]) {
+      const hasCross = () =>
+        type === "keydown" || (type === "focus" && canvas.matches(":focus-visible"));
+      canvas.addEventListener(type, () => this.show({ hasCross: hasCross() }), { signal });
+    }
+    signal.addEventListener("abort", () => {
+      this.tiles.close();
+      this.renderer.clear();
+      this.overlay.clear();
+    });
   }
 
   /** Take on the size that the layout gives. */
@@ -30,15 +51,21 @@ export class Stage {
     this.redraw();
   }
 
-  /** Change some of what lies over the cells. */
   show(changes) {
-    Object.assign(this.#scene, changes);
+    Object.assign(this.scene, changes);
     this.#draw();
   }
 
-  recolor(style) {
-    this.tiles.setStyle({ map: this.camera.map, ...style });
+  recolor(changes) {
+    Object.assign(this.style, changes);
+    if (this.style.legend) this.tiles.setStyle({ map: this.camera.map, ...this.style });
     this.redraw();
+  }
+
+  /** Wait until the tiles in view have come. */
+  async painted() {
+    do await nextFrame().then(() => pause(POLL_MS));
+    while (this.tiles.isLoading);
   }
 
   redraw() {
@@ -46,8 +73,7 @@ export class Stage {
     this.#draw();
   }
 
-  #draw = latestOnly(async () => {
-    await nextFrame();
+  #drawNow() {
     const { camera } = this;
     if (this.#isSurfaceStale) {
       this.#isSurfaceStale = false;
@@ -55,8 +81,8 @@ export class Stage {
       this.renderer.draw(camera, this.tiles.update());
       this.#showBearings();
     }
-    this.overlay.draw(this.#scene);
-  });
+    this.overlay.draw(this.scene);
+  }
 
   #sizeCanvases() {
     const ratio = Math.min(devicePixelRatio, MOST_PIXEL_RATIO);
@@ -76,6 +102,6 @@ export class Stage {
     byId("scale").textContent = words.length(meters);
     byId("scale").style.width = `${meters / metersPerPixel}px`;
     byId("north").hidden = !isGlobe;
-    byId("north").firstChild.style.rotate = `${-heading}deg`;
+    byId("north").firstElementChild.style.rotate = `${-heading}deg`;
   }
 }

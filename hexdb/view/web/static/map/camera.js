@@ -6,6 +6,7 @@ import { clamp, combine, dot, minus } from "./vectors.js";
 const DEGREE = Math.PI / 180;
 const POLAR_LATITUDE = 70;
 const MARGIN = 1.08;
+const AIM_PIXELS = matchMedia("(pointer: coarse)").matches ? 20 : 10;
 
 export const cameraFor = (map) => (map.shape === "plane" ? new Flat(map) : new Globe(map));
 
@@ -53,6 +54,12 @@ class Camera {
   placeAt(x, y) {
     const point = this.unproject(x, y);
     return point && this.rounded(this.coordinatesOf(point));
+  }
+
+  /** Whether a place shows at a pixel, as nearly as one can aim. */
+  isAt(place, [x, y]) {
+    const [placeX, placeY, depth] = this.project(this.pointOf(place));
+    return depth > 0 && Math.hypot(placeX - x, placeY - y) < AIM_PIXELS;
   }
 
   rounded(coordinates) {

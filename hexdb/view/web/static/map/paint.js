@@ -5,6 +5,7 @@ import { clamp } from "./vectors.js";
 export const REACH_COLORS = ["#fff07a", "#fdc24f", "#f98e4a", "#e8586b", "#b03a94"];
 
 const REACH_OPACITY = 0.8;
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 const SHADE = 0.26;
 const PLAIN_CELL = [233, 236, 240];
 
@@ -59,10 +60,14 @@ function layer(values, legend) {
     const colorOf = ramp(legend.ramp);
     return (k) => (Number.isNaN(values[k]) ? null : colorOf(values[k]));
   }
-  const colors = new Map(
-    legend.classes.map(({ value, color }) => [Math.fround(value), rgb(color)]),
-  );
-  return (k) => colors.get(values[k]);
+  const colors = new Map(legend.classes.map(({ value, color }) => [value, rgb(color)]));
+  return (k) => (Number.isNaN(values[k]) ? null : (colors.get(values[k]) ?? unlisted(values[k])));
+}
+
+/** A color of its own for a class that the legend has no room for. */
+function unlisted(value) {
+  const angle = 2 * Math.PI * ((value * GOLDEN_RATIO) % 1);
+  return [0, 1, 2].map((third) => 165 + 70 * Math.cos(angle + (2 * Math.PI * third) / 3));
 }
 
 /** A function from values to colors. If the ramp has no length, all lie at `level`, 0 to 1. */

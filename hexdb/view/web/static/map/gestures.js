@@ -1,6 +1,6 @@
 // Mouse, touch and keyboard, turned into moves of the camera and into clicks.
 
-import { nextFrame, track } from "./activity.js";
+import { attempt, nextFrame } from "../activity.js";
 import { clamp } from "./vectors.js";
 
 const CLICK_PIXELS = 5;
@@ -18,14 +18,15 @@ export class Gestures {
    * `on` has moved(), hover(pixel | null), click(pixel) and grab(pixel). If grab returns
    * a function, a drag calls that with each pixel and leaves the camera alone.
    */
-  constructor(canvas, camera, on) {
+  constructor(canvas, camera, signal, on) {
     Object.assign(this, { canvas, camera, on });
     canvas.onpointerdown = (event) => this.#press(event);
     canvas.onpointermove = (event) => this.#move(event);
     canvas.onpointerup = canvas.onpointercancel = (event) => this.#release(event);
     canvas.onpointerleave = (event) => event.pointerType === "mouse" && on.hover(null);
     canvas.onkeydown = (event) => this.#key(event);
-    canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false, signal });
+    signal.addEventListener("abort", () => (this.#motion = null));
   }
 
   zoom(factor) {
@@ -93,7 +94,7 @@ export class Gestures {
     if (event.type === "pointercancel") return;
     const { isClick, speed, time } = this.#drag;
     if (isClick) {
-      this.on.hover(pixelOf(event));
+      if (event.pointerType === "mouse") this.on.hover(pixelOf(event));
       this.on.click(pixelOf(event));
     } else if (event.timeStamp - time < 50 && !prefersStillness()) {
       const [dx, dy] = speed.map((value) => clamp(value, -2, 2) * COAST_MS);
@@ -144,7 +145,7 @@ export class Gestures {
         this.on.moved();
       }
     };
-    track(run());
+    attempt(run);
   }
 }
 

@@ -1,11 +1,12 @@
-// What is drawn over the cells, on a 2D canvas: marks, the route, odd cells and the picked part.
+// What is drawn over the cells, on a 2D canvas.
 
+import { placeLabels } from "./labels.js";
+import { REACH_COLORS } from "./paint.js";
+import { Pen } from "./pen.js";
 import { clamp } from "./vectors.js";
 
-export const ODD_COLOR = "#ff5fd2";
+export const COLORS = { route: "#ffd166", road: "#eef6ff", odd: "#ff5fd2", blamed: "#ff8787" };
 
-const ROUTE_COLOR = "#ffd166";
-const CASING = "#0b111bcc";
 const MARK_COLORS = new Map([
   ["wall", "#f03e3e"],
   ["door", "#20e3a2"],
@@ -13,35 +14,82 @@ const MARK_COLORS = new Map([
   ["blocked", "#f03e3e"],
   ["factor", "#b197fc"],
 ]);
+const INK = "#0b111b";
+const CASING = `${INK}cc`;
+const BAND_OPACITY = "b8";
 const GRATICULE = graticule(30);
 
 export const markColor = (kind) => MARK_COLORS.get(kind) ?? "#ffffff";
 
 export class Overlay {
-  #points = new WeakMap(); // of each line, so that trigonometry is not done again for each frame
-
   constructor(canvas, camera) {
     this.context = canvas.getContext("2d");
     this.camera = camera;
+    this.pen = new Pen(camera);
   }
 
-  draw({ marks, route, pins, part, hasCrosshair }) {
+  clear() {
     const { context, camera } = this;
     const ratio = context.canvas.width / camera.width;
     context.setTransform(ratio, 0, 0, ratio, 0, 0);
     context.clearRect(0, 0, camera.width, camera.height);
-    context.lineCap = context.lineJoin = "round";
+  }
 
+  draw({ isochrones, roads, route, part, marks, draft, pins, blamed, hasCross }) {
+    const { context, camera, pen } = this;
+    this.clear();
+    context.lineCap = context.lineJoin = "round";
+    context.textAlign = "center";
+    context.textBaseline = "middle";
+
+    if (isochrones) this.#drawBands(isochrones.bands);
     if (camera.isGlobe) this.#drawGlobe();
     camera.map.odd_cells.forEach((cell) => this.#drawOddCell(cell));
-    if (route) this.#stroke(this.#path(route), ROUTE_COLOR, 3);
+    this.#drawRoads(roads);
+    if (route) this.#stroke(pen.lines(route), COLORS.route, 3);
     if (part) this.#drawPart(part);
     marks.forEach((group) => this.#drawMarks(group)); // on top, so that a new wall shows at once
-    pins.forEach((place, k) => this.#drawPin(place, "AB"[k]));
-    if (hasCrosshair) {
+    this.#drawLabels(roads);
+    if (draft) this.#drawDraft(draft);
+    pins.forEach((place, k) => this.#drawPin(place, "AB"[k], blamed.includes(place)));
+    if (hasCross) {
       const middle = `M${camera.width / 2} ${camera.height / 2}`;
       this.#stroke(new Path2D(`${middle}m-7 0h14 ${middle}m0 -7v14`), "#fff", 1);
     }
+  }
+
+  #drawBands(bands) {
+    const { context, pen } = this;
+    bands.forEach(({ rings }, band) => {
+      context.fillStyle = REACH_COLORS[band] + BAND_OPACITY;
+      context.fill(pen.area(rings), "evenodd");
+    });
+    this.#stroke(pen.outline(bands.flatMap(({ rings }) => rings)), "#ffffff80", 1, false);
+  }
+
+  #drawRoads(roads) {
+    const { pen } = this;
+    const isDense = roads.length > 300;
+    this.#stroke(pen.lines(roads.flatMap(({ lines }) => lines)), COLORS.road, isDense ? 0.8 : 1.6);
+  }
+
+  #drawLabels(roads) {
+    const { context } = this;
+    context.font = "11px system-ui, sans-serif";
+    Object.assign(context, { lineWidth: 3, strokeStyle: CASING, fillStyle: COLORS.road });
+    const widthOf = (text) => context.measureText(text).width;
+    for (const { text, x, y } of placeLabels(roads, this.pen, widthOf)) {
+      context.strokeText(text, x, y);
+      context.fillText(text, x, y);
+    }
+  }
+
+  #drawDraft({ kind, points, next }) {
+    const { pen } = this;
+    const color = kind === "road" ? COLORS.road : markColor(kind);
+    if (next) this.#stroke(pen.through([points.at(-1), next]), color, 1);
+    this.#stroke(pen.through(points), color, 2.5);
+    this.#stroke(pen.dots(points, 2), "#fff", 4);
   }
 
   #drawGlobe() {
@@ -51,7 +99,7 @@ export class Overlay {
     if (scale < 4 * Math.max(width, height)) {
       context.lineWidth = 1;
       context.strokeStyle = "#ffffff1c";
-      context.stroke(this.#path(GRATICULE));
+      context.stroke(this.pen.lines(GRATICULE));
     }
     if (scale < Math.hypot(x, y)) {
       // The air also covers the rim, where the mesh is not quite round.
@@ -64,56 +112,56 @@ export class Overlay {
       context.fillRect(0, 0, width, height);
     }
     if (map.area && map.area.radius_m < 8 * camera.metersPerPixel) {
-      this.#stroke(this.#dots([map.area.center], 12), "#fff", 1.5); // or it could not be found
+      this.#stroke(this.pen.dots([map.area.center], 12), "#fff", 1.5); // or it could not be found
     }
   }
 
   #drawOddCell({ center, lines, sides }) {
-    if (this.camera.cellPixels > 12) return this.#stroke(this.#path(lines), ODD_COLOR, 2.5);
+    if (this.camera.cellPixels > 12) return this.#stroke(this.pen.lines(lines), COLORS.odd, 2.5);
     const path = new Path2D();
-    for (const [x, y] of this.#pixels([center])) {
+    for (const [x, y] of this.pen.pixels([center])) {
       for (let k = 0; k <= sides; k++) {
         const angle = (2 * Math.PI * k) / sides;
         path.lineTo(x + 7 * Math.sin(angle), y - 7 * Math.cos(angle));
       }
     }
-    this.#stroke(path, ODD_COLOR, 2);
+    this.#stroke(path, COLORS.odd, 2);
   }
 
   #drawMarks({ kind, lines, points }) {
     const { cellPixels } = this.camera;
-    const width = clamp(cellPixels / 9, kind === "door" ? 3 : 1.5, 6);
+    const width = clamp(cellPixels / 9, kind === "door" ? 3 : 2, 5);
     const radius = clamp(cellPixels / 6, 0.5, 9);
-    const path = this.#path(lines);
+    const path = this.pen.lines(lines);
     if (kind === "blocked") {
-      for (const [x, y] of this.#pixels(points)) {
+      for (const [x, y] of this.pen.pixels(points)) {
         for (const rise of [radius, -radius]) {
           path.moveTo(x - radius, y - rise);
           path.lineTo(x + radius, y + rise);
         }
       }
     } else {
-      path.addPath(this.#dots(points, radius / 2));
+      path.addPath(this.pen.dots(points, radius / 2));
     }
     this.#stroke(path, markColor(kind), width, cellPixels > 8);
   }
 
   #drawPart({ kind, center, lines }) {
     const { cellPixels } = this.camera;
-    const path = kind === "corner" || cellPixels < 6 ? this.#dots([center], 5) : this.#path(lines);
+    const path =
+      kind === "corner" || cellPixels < 6 ? this.pen.dots([center], 5) : this.pen.lines(lines);
     this.#stroke(path, "#fff", kind === "edge" ? clamp(cellPixels / 9, 3, 6) + 4 : 2);
   }
 
-  #drawPin(place, letter) {
-    const { context } = this;
-    const disc = this.#dots([place], 8);
-    this.#stroke(disc, ROUTE_COLOR, 1);
-    context.fillStyle = ROUTE_COLOR;
+  #drawPin(place, letter, isBlamed) {
+    const { context, pen } = this;
+    const disc = pen.dots([place], 9);
+    context.fillStyle = isBlamed ? COLORS.blamed : COLORS.route;
+    this.#stroke(disc, context.fillStyle, 1);
     context.fill(disc);
-    context.fillStyle = "#0b111b";
+    context.fillStyle = INK;
     context.font = "bold 11px system-ui, sans-serif";
-    context.textAlign = "center";
-    for (const [x, y] of this.#pixels([place])) context.fillText(letter, x, y + 4);
+    for (const [x, y] of pen.pixels([place])) context.fillText(letter, x, y + 1);
   }
 
   #stroke(path, color, width, isCased = true) {
@@ -126,50 +174,6 @@ export class Overlay {
     context.lineWidth = width;
     context.strokeStyle = color;
     context.stroke(path);
-  }
-
-  #dots(places, radius) {
-    const path = new Path2D();
-    for (const [x, y] of this.#pixels(places)) {
-      path.moveTo(x + radius, y);
-      path.arc(x, y, radius, 0, 2 * Math.PI);
-    }
-    return path;
-  }
-
-  /** Of the places on the near side. */
-  #pixels(places) {
-    return this.#project(places).filter(([, , depth]) => depth > 0);
-  }
-
-  /** Lines, cut where they pass behind a globe. */
-  #path(lines) {
-    const path = new Path2D();
-    for (const line of lines) {
-      let before = null;
-      for (const pixel of this.#project(line)) {
-        const [x, y, depth] = pixel;
-        if (before && before[2] > 0 !== depth > 0) {
-          const share = before[2] / (before[2] - depth);
-          const rim = [before[0] + share * (x - before[0]), before[1] + share * (y - before[1])];
-          path[depth > 0 ? "moveTo" : "lineTo"](...rim);
-        }
-        if (depth > 0) path[before ? "lineTo" : "moveTo"](x, y);
-        before = pixel;
-      }
-    }
-    return path;
-  }
-
-  #project(places) {
-    const { camera } = this;
-    if (!this.#points.has(places)) {
-      this.#points.set(
-        places,
-        places.map((place) => camera.pointOf(place)),
-      );
-    }
-    return this.#points.get(places).map((point) => camera.project(point));
   }
 }
 

@@ -1,8 +1,9 @@
 // Which tiles the view needs: a quadtree over each diamond of the lattice, walked where it shows.
 // The page knows no projection. A tile's mesh tells where its four children lie.
 
-import { track } from "./activity.js";
-import { unpack } from "./api.js";
+import { attempt } from "../activity.js";
+import { mend } from "../alerts.js";
+import { unpack } from "../api.js";
 import { paint } from "./paint.js";
 import { MESH_STEPS } from "./renderer.js";
 import { distance } from "./vectors.js";
@@ -12,6 +13,7 @@ const MOST_SAMPLE_PIXELS = 5;
 const MOST_REQUESTS = 3;
 const MOST_TILES = 800;
 const RETRY_MS = 3000;
+const EXACT_ARRAYS = ["values", "costs"];
 const QUADRANTS = [
   [0, 0],
   [1, 0],
@@ -22,6 +24,7 @@ const QUADRANTS = [
 export class Tiles {
   #loaded = new Set(); // the least recently seen first
   #seen = new Set(); // in the latest update
+  #failedAt = new Map();
   #requests = 0;
   #style = null;
 
@@ -30,9 +33,20 @@ export class Tiles {
     this.roots = camera.map.roots.map((address) => ({ address }));
   }
 
-  /** `{ layer, legend, reach }`. Tiles keep their old colors until the new have come. */
+  get isLoading() {
+    return this.#requests > 0;
+  }
+
+  /** Tiles keep their old colors until the new have come. */
   setStyle(style) {
     this.#style = style;
+    this.#failedAt.forEach((_, tile) => mend(tile));
+    this.#failedAt.clear();
+  }
+
+  /** Give the GPU's memory back. */
+  close() {
+    this.#loaded.forEach((tile) => this.#forget(tile));
   }
 
   /** What to draw, each tile before its children; and fetch what is missing. */
@@ -61,12 +75,17 @@ export class Tiles {
   #request(wanted) {
     if (!this.#style) return;
     const away = (tile) => (tile.patch ? distance(tile.patch.middle, this.camera.center) : 0);
-    const isDue = (tile) => !tile.isLoading && !(performance.now() < tile.retryAt);
+    const isDue = (tile) =>
+      !tile.isLoading && !(performance.now() < this.#failedAt.get(tile) + RETRY_MS);
+    const retry = () => {
+      this.#failedAt.clear();
+      this.onLoad();
+    };
     wanted
       .filter(isDue)
       .sort((a, b) => b.address[1] - a.address[1] || away(a) - away(b))
       .slice(0, MOST_REQUESTS - this.#requests)
-      .forEach((tile) => track(this.#load(tile)));
+      .forEach((tile) => attempt(() => this.#load(tile), { topic: tile, retry }));
   }
 
   async #load(tile) {
@@ -74,9 +93,13 @@ export class Tiles {
     tile.isLoading = true;
     this.#requests += 1;
     try {
-      const parameters = { layer: style.layer, reach: style.reach?.key };
+      const { layer, time, reach } = style;
+      const parameters = { layer, time, reach: reach?.key, exact: true };
       const data = await this.api.get(`/tiles/${tile.address.join("/")}`, parameters);
-      for (const name in data.arrays) data.arrays[name] = unpack(data.arrays[name]);
+      for (const [name, text] of Object.entries(data.arrays)) {
+        data.arrays[name] = unpack(text, EXACT_ARRAYS.includes(name) ? Float64Array : Float32Array);
+      }
+      if (style === this.#style) style.legend.notice(data.arrays.values);
       this.#forget(tile);
       tile.style = style;
       tile.sprite = this.renderer.upload(data, 2 ** tile.address[1], paint(data, style));
@@ -84,16 +107,32 @@ export class Tiles {
       tile.children ??= childrenOf(tile.address, data);
       this.#loaded.add(tile);
     } catch (error) {
-      // Nothing more is asked of a server that is down until the user moves.
-      tile.retryAt = performance.now() + RETRY_MS;
-      throw error;
+      if (style === this.#style) {
+        this.#fail(tile);
+        throw error;
+      }
     } finally {
       tile.isLoading = false;
       this.#requests -= 1;
     }
+    this.api.signal.throwIfAborted();
     this.update();
     this.#evict();
     this.onLoad();
+  }
+
+  /**
+   * Nothing more is asked of a server that is down until the user moves. Meanwhile, another layer's
+   * colors must not pass for this one's.
+   */
+  #fail(tile) {
+    this.#failedAt.set(tile, performance.now());
+    const { layer, time } = this.#style;
+    const others = [...this.#loaded].filter(
+      ({ style }) => style.layer !== layer || style.time !== time,
+    );
+    others.forEach((other) => this.#forget(other));
+    if (others.length) this.onLoad();
   }
 
   /** Let go of the tiles that have been out of view the longest, leaves first. */

@@ -1,99 +1,21 @@
-"""The JSON API, against SQL and against the grid."""
+"""What the API tells of a map, against SQL and against the grid."""
 
 import base64
-import threading
-from contextlib import contextmanager
 
-import httpx
 import numpy as np
 import psycopg
 import pytest
 import shapely
-import uvicorn
 
 import hexdb
-from hexdb.errors import DatabaseError
-from hexdb.view.web import create_app, listen, parts, travel
-from hexdb.view.web.maps import Maps
-
-HERE = "http://127.0.0.1:8000"
-ROTTERDAM, LISBON = "3.9,52.05", "-9.6,38.6"
+from hexdb.db.connection import Link
+from hexdb.view.web import overlays
 
 
-@contextmanager
-def client_of(app):
-    """A client of a real server, which it calls by the name in HERE whatever its port."""
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
-    with listen(0) as listener:
-        address = "http://{}:{}".format(*listener.getsockname())
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        options = {"headers": {"Host": HERE.removeprefix("http://")}, "trust_env": False}
-        try:
-            with httpx.Client(base_url=address, timeout=120, **options) as client:
-                yield client
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
-@pytest.fixture(scope="module")
-def reader(db):
-    with client_of(create_app(db.link)) as client:
-        yield client
-
-
-@pytest.fixture(scope="module")
-def editor(db):
-    with client_of(create_app(db.link, edit=True)) as client:
-        yield client
-
-
-@pytest.fixture(scope="module")
-def get(reader):
-    def get(path, **parameters):
-        response = reader.get(f"/api/maps/{path}", params=parameters)
-        assert response.status_code == 200, response.text
-        return response.json()
-
-    return get
-
-
-@pytest.fixture(scope="module")
-def loaded_board(db, sql):
-    """Each layer holds the IDs of its parts, but for `cover`, which has two classes."""
-    board = db.load("web_board", hexdb.Grid(shape="plane", side=1), region=hexdb.hexagon(4))
-    for kind in "cell", "edge", "corner":
-        sql("SELECT hexdb.create_layer('web_board', %s, %s)", f"{kind}_id", kind)
-        sql(
-            f"INSERT INTO hexdb.layer_values SELECT map, '{kind}_id', id, NULL, id"
-            f" FROM hexdb.{kind}s WHERE map = 'web_board'"
-        )
-    sql(
-        "INSERT INTO hexdb.layers (map, name, classes) VALUES ('web_board', 'cover', '{bog,wood}');"
-        "INSERT INTO hexdb.layer_values SELECT map, 'cover', id, NULL, 1 + (ST_X(center) > 0)::int"
-        " FROM hexdb.cells WHERE map = 'web_board';"
-        "SELECT hexdb._create_views('web_board')"
-    )
-    yield board
-    db.drop("web_board")
-
-
-@pytest.fixture
-def board(loaded_board):
-    yield loaded_board
-    loaded_board.remove_marks(everything=True)
-
-
-def array(tile, name):
-    numbers = np.frombuffer(base64.b64decode(tile["arrays"][name]), "<f4")
+def array(tile, name, dtype="<f4"):
+    numbers = np.frombuffer(base64.b64decode(tile["arrays"][name]), dtype)
     shape = (33, 33, 3) if name == "mesh" else (-1, tile["rows"], tile["columns"])
     return numbers.reshape(shape)
-
-
-def toggle(client, edge, kind="wall", headers=None, **scope):
-    change = {"edge": edge, "kind": kind, **scope}
-    return client.post("/api/maps/web_board/toggle", json=change, headers=headers)
 
 
 def test_a_globe_is_described(reader, get, earth):
@@ -130,7 +52,7 @@ def test_a_sample_has_the_values_of_the_cell_where_the_mesh_puts_it(get, earth, 
     lon, lat = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
     rows = sql(
         "SELECT elevation_m, land_fraction FROM unnest(%s::bigint[]) WITH ORDINALITY asked (id, n)"
-        " JOIN hexdb.cells USING (id) WHERE map = 'earth' ORDER BY n",
+        " JOIN hexdb_maps.earth_cells USING (id) ORDER BY n",
         earth.grid.cell_at(lon, lat).tolist(),
     )
     step = (tile["rows"] - 1) // 32
@@ -163,19 +85,57 @@ def test_the_roots_of_a_plane_hold_every_part_of_a_layer(get, board, sql, kind):
         values = array(tile, "values")
         assert len(values) == {"cell": 1, "edge": 3, "corner": 2}[kind]
         found |= set(values[~np.isnan(values)].tolist())
-    assert found == {row.id for row in sql(f"SELECT id FROM hexdb.{kind}s WHERE map = 'web_board'")}
+    assert found == {row.id for row in sql(f"SELECT id FROM hexdb_maps.web_board_{kind}s")}
 
 
 def test_legends_span_the_whole_map(get, earth, board, sql):
     terrain = get("earth/legend")
     assert -8000 < terrain["water"]["low"] < -5000
     assert 4000 < terrain["land"]["high"] < 6000
-    [ends] = sql("SELECT min(id), max(id) FROM hexdb.edges WHERE map = 'web_board'")
+    [ends] = sql("SELECT min(id), max(id) FROM hexdb_maps.web_board_edges")
     ramp = get("web_board/legend", layer="edge_id")["ramp"]
     assert (ramp["low"], ramp["high"]) == tuple(ends)
     classes = get("web_board/legend", layer="cover")["classes"]
     assert [(entry["value"], entry["name"]) for entry in classes] == [(1, "bog"), (2, "wood")]
     assert get("earth/legend", layer="land_fraction")["ramp"]["high"] == 1
+
+
+def test_each_of_many_long_codes_has_its_color_its_name_and_its_exact_value(get, board):
+    codes = [101900050401 + n for n in range(61)]
+    classes = get("web_board/legend", layer="basin")["classes"]
+    assert [entry["name"] for entry in classes] == list(map(str, codes))
+    assert len({entry["color"] for entry in classes}) == 61
+    values = array(get("web_board/tiles/0/1/0/0", layer="basin", exact=True), "values", "<f8")
+    assert len(set(values.ravel()) & set(codes)) == 9
+    assert len(get("web_board/legend", layer="cell_id", as_classes=True)["classes"]) == 61
+
+
+def test_a_legend_says_if_its_layer_is_empty(get, board):
+    assert get("web_board/legend", layer="empty")["is_empty"]
+    assert not get("web_board/legend", layer="cover")["is_empty"]
+
+
+def test_slices_are_listed_and_share_a_scale(get, board):
+    assert get("web_board")["slices"] == {"pressure": [f"2025-03-01T0{h}:00:00Z" for h in "012"]}
+    for all_slices, low in (False, 1013.4), (True, 1013.1):
+        ramp = get("web_board/legend", layer="pressure", all_slices=all_slices)["ramp"]
+        assert (ramp["low"], ramp["high"]) == (low, 1013.4)
+
+
+@pytest.mark.parametrize(
+    ("when", "value"),
+    [
+        ({}, 1013.4),
+        ({"time": "2025-03-01T01:59"}, 1013.2),
+        ({"time": "2025-03-01T01:00+01:00"}, 1013.1),
+        ({"time": "2025-02-28"}, None),
+    ],
+)
+def test_a_layer_is_read_in_the_slice_in_force(get, board, when, value):
+    tile = get("web_board/tiles/0/0/0/0", layer="pressure", exact=True, **when)
+    assert np.array_equal(array(tile, "values", "<f8")[0, 0, 0], value or np.nan, equal_nan=True)
+    values = get("web_board/part", at="0,0", **when)["values"]
+    assert (values["pressure"], values["cover"]) == (value, "bog")
 
 
 @pytest.mark.parametrize(
@@ -212,30 +172,69 @@ def test_only_marks_that_are_near_and_count_are_sent(get, board, monkeypatch):
 
     assert counts() == {"wall": 2, "door": 1}
     assert counts(10, profile="walk", scenario="flood") == {"wall": 4, "door": 1, "blocked": 1}
-    monkeypatch.setattr(parts, "MOST_MARKS", 1)
+    monkeypatch.setattr(overlays, "MOST_MARKS", 1)
     assert counts() == {"wall": 1, "door": 1}
     assert not get("web_board/marks", at="0,0", radius_m=1)["is_complete"]
 
 
-@pytest.mark.parametrize("smooth", [False, True])
-def test_the_sql_of_a_route_gives_that_route(get, earth, sql, smooth):
-    route = get("earth/route", start=ROTTERDAM, end=LISBON, profile="ship", smooth=smooth)
-    [row] = sql(route["sql"])
-    assert (route["status"], route["cost"], route["length_m"]) == ("ok", row.cost, row.length_m)
-    assert 1_800_000 < route["length_m"] < 2_500_000
-    assert route["lines"][0][-1] == pytest.approx([-9.6, 38.6], abs=1.5)
+def test_a_wall_comes_on_its_own_line_where_it_still_stands(get, board):
+    board.add_wall([(0.3, -4), (0.3, 4)])
+    board.add_door(shapely.Point(0.3, 0.4))
+    bare = board.grid.edge_at(-3, 0.8)
+    board.add_marks(bare, "wall")
+    found = get("web_board/marks", at="0,0", radius_m=10, own_lines=True)["marks"]
+    side, *own = map(shapely.LineString, next(g for g in found if g["kind"] == "wall")["lines"])
+    assert side.equals(board.grid.boundary(bare))
+    own = shapely.MultiLineString(own)
+    assert own.bounds == pytest.approx((0.3, -4, 0.3, 4), abs=0.01)
+    assert 5 < own.length < 7.5
+    assert len(own.geoms) == 2
 
 
-def test_a_route_that_fails_says_why(get, earth):
-    route = get("earth/route", start=ROTTERDAM, end="10,22", profile="ship")
-    assert (route["status"], route["lines"]) == ("off_map", [])
+def test_a_wall_that_a_scenario_lifts_shows_until_that_is_on(get, board):
+    board.add_wall([(0.3, -4), (0.3, 4)], scenario="unless:arctic")
+    assert get("web_board")["scenarios"] == ["arctic"]
+    for scenario, count in ("other", 1), ("arctic", 0):
+        assert (
+            len(get("web_board/marks", at="0,0", radius_m=9, scenario=scenario)["marks"]) == count
+        )
 
 
-def test_a_scenario_stays_text_in_the_sql(get, board, sql):
-    scenario = "o'clock \\ 100%s"
-    board.block(board.grid.cell_at(0, 0), scenario=scenario)
-    route = get("web_board/route", start="0,-2", end="0,2", profile="steps", scenario=scenario)
-    assert route["cost"] == sql(route["sql"])[0].cost == 3
+def test_walls_and_roads_cross_180_and_show_from_either_side(get, earth):
+    line = [(178, 60.2), (-178, 60.2)]
+    marks = earth.add_wall(line, scenario="web_seam")
+    roads = earth.add_road(line, "ship", cost_per_m=1, scenario="web_seam", label="Ferry")
+    scope = {"scenario": ["other", "web_seam"], "profile": "ship"}
+    try:
+        [walls] = get("earth/marks", at="180,60", radius_m=5e5, own_lines=True, **scope)["marks"]
+        lon, lat = np.concatenate(walls["lines"]).T
+        assert (np.abs(lon).min(), lat) == (
+            pytest.approx(178, abs=0.01),
+            pytest.approx(60.2, abs=0.01),
+        )
+        circles = {("177,60", 1e5): 1, ("-177,60", 1e5): 1, ("0,89", 4e6): 1, ("180,50", 1e5): 0}
+        for (at, radius_m), count in circles.items():
+            found = get("earth/roads", at=at, radius_m=radius_m, **scope)["roads"]
+            assert [road["label"] for road in found] == ["Ferry"] * count
+    finally:
+        earth.remove_marks(marks)
+        earth.remove_roads(roads)
+
+
+def test_the_roads_that_count_are_sent_the_fastest_first(get, board, monkeypatch):
+    line = [(0, 0), (3, 1), (4, 4)]
+    board.add_road(line, "walk", speed_kmh=10, label="lane")
+    board.add_road(line, "walk", speed_kmh=90, label="bypass", scenario="plan")
+    board.add_road(line, "distance", cost_per_m=0.5)
+
+    def roads(**scope):
+        return get("web_board/roads", at="0,0", radius_m=1, profile="walk", **scope)
+
+    assert [road["lines"] for road in roads()["roads"]] == [[[[0, 0], [3, 1], [4, 4]]]]
+    assert get("web_board")["scenario_profiles"] == {"plan": ["walk"]}
+    monkeypatch.setattr(overlays, "MOST_ROADS", 1)
+    found = roads(scenario="plan")
+    assert ([road["label"] for road in found["roads"]], found["is_complete"]) == (["bypass"], False)
 
 
 def test_tiles_and_parts_carry_the_costs_of_a_reach(get, board, sql):
@@ -249,36 +248,6 @@ def test_tiles_and_parts_carry_the_costs_of_a_reach(get, board, sql):
         found |= dict(zip(cells[costs >= 0].tolist(), costs[costs >= 0].tolist(), strict=True))
     assert found == expected
     assert get("web_board/part", at="0,3.5", reach=reach["key"])["cost"] == 2
-
-
-def test_a_reach_with_no_limit_gets_a_round_one(get, earth):
-    reach = get("earth/reach", start="8.54,47.37", profile="walk")
-    assert reach["max_cost"] % 360_000 == 0
-    assert 1 / 12 < reach["cell_count"] / earth.grid.cell_count < 1 / 4
-
-
-def test_old_reaches_are_let_go(reader, get, board):
-    keys = [get("web_board/reach", start="0,0")["key"] for _ in range(travel.KEPT_REACHES + 1)]
-    asked = [reader.get(f"/api/maps/web_board/part?at=0,0&reach={key}") for key in keys[:2]]
-    assert [response.status_code for response in asked] == [404, 200]
-
-
-def test_a_toggle_adds_and_removes_and_the_route_follows(editor, get, board):
-    edge = board.grid.edge_at(0, 0.8)
-    costs = []
-    for kind in "wall", "door", "door", "wall":
-        assert toggle(editor, edge, kind).status_code == 200
-        costs.append(get("web_board/route", start="0,0", end="0,2", profile="steps")["cost"])
-    assert (costs, board.marks()) == ([2, 1, 2, 1], [])
-
-
-def test_a_toggle_leaves_other_scenarios_and_profiles_alone(editor, board):
-    edge = board.grid.edge_at(0, 0.8)
-    kept = board.add_marks(edge, "wall", profile="walk") + board.add_marks(edge, "wall")
-    added = toggle(editor, edge, scenario="flood").json()["added"]
-    assert toggle(editor, edge, scenario="flood").json()["removed"] == added
-    assert toggle(editor, edge, profile="ship").json()["removed"] == kept[1:]
-    assert [mark.id for mark in board.marks()] == kept[:1]
 
 
 @pytest.mark.parametrize(
@@ -300,6 +269,12 @@ def test_a_toggle_leaves_other_scenarios_and_profiles_alone(editor, board):
         ("earth/route?start=0,0&end=1,1&profile=fly", 404, "fly"),
         ("earth/reach?start=0,0&max_cost=-1", 400, "max_cost"),
         ("earth/reach?start=10,22&profile=ship", 400, "No cell that ship can use"),
+        ("earth/isochrones?start=10,22&profile=ship", 400, "No cell that ship can use"),
+        ("earth/isochrones?start=0,0&max_cost=0", 400, "max_cost"),
+        ("earth/travel?start=0,0&end=1,1&profile=steps", 400, "lattice"),
+        ("earth/travel?start=0,0&end=1,1&scenario=", 400, "at least 1 character"),
+        ("earth/tiles/0/6/0/0?time=noon", 400, "time"),
+        ("earth/roads?at=47,120&radius_m=1", 400, "swapped"),
         ("earth/nothing", 404, "openapi.json"),
     ],
 )
@@ -307,42 +282,6 @@ def test_bad_requests_are_explained(reader, earth, path, status, words):
     response = reader.get(f"/api/maps/{path}")
     assert response.status_code == status
     assert words in "{message} {hint}".format(**response.json())
-
-
-def test_only_an_edge_of_the_map_can_be_toggled(editor, board):
-    for part in board.grid.cell_at(0, 0), board.grid.edge_at(50, 50), 2**63:
-        assert toggle(editor, part).status_code == 400
-    assert board.marks() == []
-
-
-def test_a_server_is_read_only_unless_asked(reader, db, board):
-    response = toggle(reader, board.grid.edge_at(0, 0.8))
-    assert (response.status_code, "--edit" in response.json()["hint"]) == (403, True)
-    with (
-        pytest.raises(DatabaseError, match="read-only"),
-        Maps(db.link, 5).open(board.name) as opened,
-    ):
-        opened.block_border()
-    assert board.marks() == []
-
-
-@pytest.mark.parametrize(
-    ("headers", "status"),
-    [
-        ({"Origin": HERE, "Sec-Fetch-Site": "same-origin"}, 200),
-        ({"Origin": "https://example.org"}, 403),
-        ({"Origin": "http://127.0.0.1:8001"}, 403),
-        ({"Origin": "null"}, 403),
-        ({"Sec-Fetch-Site": "cross-site"}, 403),
-        ({"Sec-Fetch-Site": "same-site"}, 403),
-        ({"Host": "example.org:8000", "Origin": "http://example.org:8000"}, 403),
-        ({"Host": "localhost.example.org"}, 403),
-        ({"Content-Type": "text/plain"}, 415),
-    ],
-)
-def test_only_the_page_itself_may_edit(editor, board, headers, status):
-    assert toggle(editor, board.grid.edge_at(0, 0.8), headers=headers).status_code == status
-    assert len(board.marks()) == (status == 200)
 
 
 def test_other_sites_may_link_to_the_page_but_not_read_or_frame_it(reader):
@@ -354,8 +293,17 @@ def test_other_sites_may_link_to_the_page_but_not_read_or_frame_it(reader):
     assert reader.get("/", headers={"Host": "example.org"}).status_code == 403
 
 
-def test_a_slow_query_is_cut_off(db, url, board):
-    with client_of(create_app(db.link, timeout_s=0.2)) as client, psycopg.connect(url) as other:
+def test_a_database_or_a_map_that_is_gone_has_a_remedy(serve, reader, url):
+    gone = Link(psycopg.conninfo.make_conninfo(url, dbname="no_such_database"))
+    with serve(gone) as client:
+        error = client.get("/api/maps").json()
+    assert (error["code"], "hexdb server start" in error["hint"]) == ("database_down", True)
+    error = reader.get("/api/maps/mars/part?at=0,0").json()
+    assert (error["code"], "load it again" in error["hint"]) == ("map_gone", True)
+
+
+def test_a_slow_query_is_cut_off(serve, db, url, board):
+    with serve(db.link, timeout_s=0.2) as client, psycopg.connect(url) as other:
         other.execute("LOCK hexdb.marks")
         response = client.get("/api/maps/web_board/marks?at=0,0&radius_m=1")
     assert (response.status_code, "--timeout" in response.json()["hint"]) == (503, True)
@@ -364,7 +312,7 @@ def test_a_slow_query_is_cut_off(db, url, board):
 def test_the_manual_names_every_endpoint(reader, pytestconfig):
     manual = (pytestconfig.rootpath / "docs/web.md").read_text()
     paths = reader.get("/api/openapi.json").json()["paths"]
-    assert len(paths) == 9
+    assert len(paths) == 14
     assert [
         path for path in paths if f"{path.removeprefix('/api/maps/{name}')}`" not in manual
     ] == []

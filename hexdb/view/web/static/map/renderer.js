@@ -1,6 +1,6 @@
 // Tiles on the GPU.
 
-import { problem } from "./activity.js";
+import { problem } from "../alerts.js";
 import { FRAGMENT_SHADER, VERTEX_SHADER } from "./shaders.js";
 import { clamp } from "./vectors.js";
 
@@ -63,13 +63,18 @@ export class Renderer {
     this.gl.deleteBuffer(mesh);
   }
 
+  clear() {
+    const { gl } = this;
+    gl.clearColor(...SPACE, 1);
+    gl.clear(gl.COLOR_BUFFER_BIT);
+  }
+
   draw(camera, sprites) {
     const { gl } = this;
     const uniforms = this.#uniforms;
     const { width, height, scale, right, up, toward, cellPixels } = camera;
     gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
-    gl.clearColor(...SPACE, 1);
-    gl.clear(gl.COLOR_BUFFER_BIT);
+    this.clear();
     gl.uniformMatrix3fv(uniforms.view, true, [
       ...right.map((value) => (2 * scale * value) / width),
       ...up.map((value) => (2 * scale * value) / height),

@@ -1,0 +1,144 @@
+// The Route and Reach tools: their places and options, and asking for the answer.
+
+import { hideAnswer, showReach, showRoute } from "./answer.js";
+import { byId, reveal } from "./elements.js";
+import * as words from "./words.js";
+
+const PLACES = ["mode", "start", "end"];
+const OPTIONS = ["profile", "isOnLattice", "depart_at", "smooth", "max_cost"];
+
+export class Search {
+  #reachKey = null;
+
+  constructor({ api, map, view, stage }) {
+    Object.assign(this, { api, map, view, stage });
+    this.#offerOptions();
+    view.watch(PLACES, () =>
+      stage.show({ pins: this.#pins.map((name) => view[name]), blamed: [] }),
+    );
+    const ask = view.follow([...PLACES, ...OPTIONS, "scenario", "editCount"], () => this.#answer());
+    api.onLostReach = (key) => {
+      if (key !== this.#reachKey) return;
+      this.#reachKey = null;
+      ask();
+    };
+    byId("clear").onclick = () => this.cancel();
+  }
+
+  get prompt() {
+    const { mode, start, end } = this.view;
+    if (mode === "reach")
+      return start ? "Drag A, or pick another place." : "Pick a place to set out from.";
+    if (!start) return "Pick where the route starts.";
+    return end ? "Drag A or B, or pick a new start." : "Now pick where it ends.";
+  }
+
+  click(place) {
+    const { mode, start, end } = this.view;
+    this.view.set(mode !== "reach" && start && !end ? { end: place } : { start: place, end: null });
+  }
+
+  /** If a pin is at the pixel, a function that moves it. */
+  grab(pixel) {
+    const { view } = this;
+    const { camera } = this.stage;
+    const name = this.#pins.findLast((pin) => camera.isAt(view[pin], pixel));
+    return name && ((to) => view.set({ [name]: camera.placeAt(...to) ?? view[name] }));
+  }
+
+  cancel() {
+    this.view.set({ start: null, end: null });
+  }
+
+  get #pins() {
+    const names = this.view.mode === "reach" ? ["start"] : ["start", "end"];
+    return this.view.start ? names.filter((name) => this.view[name]) : [];
+  }
+
+  get #takesDeparture() {
+    return Object.hasOwn(this.map.timed_profiles, this.view.profile) && !this.view.isOnLattice;
+  }
+
+  /** The name of the unit in which a limit is typed, and its size in the profile's own. */
+  get #limitUnit() {
+    const { unit } = this.view;
+    const isFine = this.map.spacing_m < 300;
+    if (unit === "m" && !isFine) return ["km", 1000];
+    if (!words.SECONDS.has(unit)) return [unit, 1];
+    const typed = isFine ? "min" : "h";
+    return [typed, words.SECONDS.get(typed) / words.SECONDS.get(unit)];
+  }
+
+  #offerOptions() {
+    const { view, map } = this;
+    byId("lattice").onchange = ({ target }) =>
+      view.set({ search: target.checked ? "lattice" : "ground" });
+    byId("smooth").onchange = ({ target }) => view.set({ smooth: target.checked });
+    byId("limit").onchange = ({ target }) => {
+      if (!target.reportValidity()) return;
+      const max_cost = Number((target.value * this.#limitUnit[1]).toPrecision(15));
+      view.set({ max_cost: target.value ? max_cost : null });
+    };
+    byId("departure").onchange = ({ target }) =>
+      view.set({ depart_at: target.value ? `${target.value}Z` : null });
+
+    view.watch(["mode", ...OPTIONS], () => {
+      const { max_cost, depart_at } = view;
+      const [unit, size] = this.#limitUnit;
+      byId("lattice").checked = view.isOnLattice;
+      byId("lattice").disabled = map.lattice_profiles.includes(view.profile);
+      byId("smooth").checked = view.smooth;
+      byId("limit").value = max_cost === null ? "" : Number((max_cost / size).toPrecision(12));
+      byId("limit-name").textContent = unit ? `Limit (${unit})` : "Limit";
+      if (byId("departure") !== document.activeElement) {
+        byId("departure").valueAsNumber = Date.parse(depart_at);
+      }
+      reveal("smooth", view.isOnLattice && view.mode !== "reach");
+      reveal("limit", view.mode === "reach");
+      reveal("departure", this.#takesDeparture);
+    });
+  }
+
+  async #answer() {
+    const { mode, start, end, unit } = this.view;
+    const depart_at = this.#takesDeparture ? this.view.depart_at : null;
+    let route = null;
+    let reach = null;
+    byId("result").ariaBusy = "true";
+    try {
+      if (start && mode === "reach") reach = await this.#reach(depart_at);
+      else if (start && end) route = await this.#route(depart_at);
+    } finally {
+      // After an error too, so that an old answer never passes for the new one.
+      if (!this.view.signal.aborted)
+        this.#show(route, reach && { ...reach, unit }, unit, depart_at);
+    }
+  }
+
+  #route(depart_at) {
+    const { start, end, profile, scenario, smooth, isOnLattice } = this.view;
+    const asked = { start, end, profile, scenario };
+    return isOnLattice
+      ? this.api.get("/route", { ...asked, smooth })
+      : this.api.get("/travel", { ...asked, depart_at });
+  }
+
+  #reach(depart_at) {
+    const { start, profile, scenario, max_cost, isOnLattice } = this.view;
+    const asked = { start, profile, scenario, max_cost, depart_at };
+    return this.api.get(isOnLattice ? "/reach" : "/isochrones", asked);
+  }
+
+  #show(route, reach, unit, depart_at) {
+    const { stage } = this;
+    byId("result").ariaBusy = "false";
+    if (route) showRoute(route, unit, depart_at);
+    else if (reach) showReach(reach, depart_at);
+    else hideAnswer();
+    const blamed = route?.failure?.ends.map((name) => this.view[name]) ?? [];
+    // The lattice's cells are colored in their tiles, and isochrones are drawn over them.
+    stage.show({ route: route?.lines, isochrones: reach?.bands && reach, blamed });
+    this.#reachKey = reach?.key;
+    if (reach?.key || stage.style.reach) stage.recolor({ reach: reach?.key && reach });
+  }
+}
