@@ -1,6 +1,7 @@
 """`hexdb route` and `hexdb reach`."""
 
 import json
+from datetime import UTC, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -166,6 +167,10 @@ def _summary(found: "Route", unit: str | None) -> str:
         lines["length"] = _length(found.length_m)
         lines["cost"] = _cost(found.cost, unit)
         lines["cells"] = f"{len(found.cells):,}"
+    if arrive_at := getattr(found, "arrive_at", None):
+        lines["arrives"] = (
+            f"{arrive_at.astimezone(UTC) + timedelta(seconds=0.5):%Y-%m-%d %H:%M:%S} UTC"
+        )
     if labels := getattr(found, "roads", None):
         lines["roads"] = ", ".join(map(printable, labels))
     if found.snap_m is not None:

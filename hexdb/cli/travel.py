@@ -42,6 +42,10 @@ Avoid = Annotated[
     str | None,
     typer.Option(metavar="FILE|WKT", help="Cross none of these lines, and enter no polygon."),
 ]
+DepartAt = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="Travel through a timed profile's slices from then (UTC)."),
+]
 Layer = Annotated[str | None, typer.Option(metavar="NAME", help="Store the costs as this layer.")]
 CellsFile = Annotated[
     Path | None,
@@ -59,6 +63,7 @@ def travel(
     profile: Profile = "distance",
     scenarios: Scenarios = None,
     avoid: Avoid = None,
+    depart_at: DepartAt = None,
     max_snap_m: MaxSnap = None,
     srid: Srid = None,
     as_json: RouteJson = False,
@@ -68,7 +73,7 @@ def travel(
     """Find the cheapest way over the ground and its roads. Exits with 3 if there is none."""
     first, *stops, last = (read_place(text, srid) for text in [start, *(via or []), end])
     stored = open_database(database).map(map_name)
-    options = _options(stored, profile, scenarios, avoid, max_snap_m, srid)
+    options = _options(stored, profile, scenarios, avoid, depart_at, max_snap_m, srid)
     report_route(stored, stored.travel(first, last, via=stops, **options), profile, as_json, out)
 
 
@@ -80,6 +85,7 @@ def isochrones(
     reverse: Reverse = False,
     scenarios: Scenarios = None,
     avoid: Avoid = None,
+    depart_at: DepartAt = None,
     max_snap_m: MaxSnap = None,
     srid: Srid = None,
     as_json: BandsJson = False,
@@ -89,7 +95,7 @@ def isochrones(
     """Find the ground within given costs of the nearest of some places."""
     given, crs = read_where(places, srid)
     stored = open_database(database).map(map_name)
-    options = _options(stored, profile, scenarios, avoid, max_snap_m, srid)
+    options = _options(stored, profile, scenarios, avoid, depart_at, max_snap_m, srid)
     bands = stored.isochrones(given, limits, reverse=reverse, crs=crs, **options)
     report_bands(stored, bands, as_json, out)
 
@@ -102,6 +108,7 @@ def cost_surface(
     reverse: Reverse = False,
     scenarios: Scenarios = None,
     avoid: Avoid = None,
+    depart_at: DepartAt = None,
     max_snap_m: MaxSnap = None,
     srid: Srid = None,
     layer: Layer = None,
@@ -112,7 +119,7 @@ def cost_surface(
     """Find the cost to every cell from the nearest of some places."""
     given, crs = read_where(places, srid)
     stored = open_database(database, writing=bool(layer)).map(map_name)
-    options = _options(stored, profile, scenarios, avoid, max_snap_m, srid)
+    options = _options(stored, profile, scenarios, avoid, depart_at, max_snap_m, srid)
     surface = stored.cost_surface(given, max_cost=max_cost, reverse=reverse, crs=crs, **options)
     _report_cells(stored, surface, scenarios, layer, out, as_json)
 
@@ -127,6 +134,7 @@ def corridor(
     ] = 0.05,
     scenarios: Scenarios = None,
     avoid: Avoid = None,
+    depart_at: DepartAt = None,
     max_snap_m: MaxSnap = None,
     srid: Srid = None,
     layer: Layer = None,
@@ -137,7 +145,7 @@ def corridor(
     """Find the cells on ways that are nearly the best. Exits with 3 if there is none."""
     ends = read_place(start, srid), read_place(end, srid)
     stored = open_database(database, writing=bool(layer)).map(map_name)
-    options = _options(stored, profile, scenarios, avoid, max_snap_m, srid)
+    options = _options(stored, profile, scenarios, avoid, depart_at, max_snap_m, srid)
     found = stored.corridor(*ends, tolerance=tolerance, **options)
     _report_cells(stored, found, scenarios, layer, out, as_json)
 
@@ -151,6 +159,7 @@ def travel_matrix(
     profile: Profile = "distance",
     scenarios: Scenarios = None,
     avoid: Avoid = None,
+    depart_at: DepartAt = None,
     max_snap_m: MaxSnap = None,
     srid: Srid = None,
     as_json: AsJson = False,
@@ -161,7 +170,7 @@ def travel_matrix(
 
     starts, ends = read_where([sources], srid), read_where([targets], srid)
     stored = open_database(database).map(map_name)
-    options = _options(stored, profile, scenarios, avoid, max_snap_m, srid)
+    options = _options(stored, profile, scenarios, avoid, depart_at, max_snap_m, srid)
     entries = stored.travel_matrix(starts.given, ends.given, crs=starts.crs or ends.crs, **options)
     if as_json:
         typer.echo(json.dumps([entry._asdict() for entry in entries]))
@@ -174,13 +183,20 @@ def _options(
     profile: str,
     scenarios: list[str] | None,
     avoid: str | None,
+    depart_at: str | None,
     max_snap_m: float | None,
     srid: int | None,
 ) -> dict[str, Any]:
     from hexdb.db.queries.shapes import read_shape
 
     shape = read_shape(stored, *read_where([avoid], srid, as_line=True)) if avoid else None
-    return {"profile": profile, "scenarios": scenarios, "avoid": shape, "max_snap_m": max_snap_m}
+    return {
+        "profile": profile,
+        "scenarios": scenarios,
+        "avoid": shape,
+        "depart_at": depart_at,
+        "max_snap_m": max_snap_m,
+    }
 
 
 def _report_cells(

@@ -41,6 +41,7 @@ class Journey(Route):
 
     unit: str | None = None
     arrive_at: datetime | None = None
+    """None unless it had a `depart_at`."""
     roads: list[str] = field(default_factory=list)
     """The labels of the roads used."""
 

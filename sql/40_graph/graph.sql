@@ -73,8 +73,9 @@ END $$;
 
 -- All that a search needs to know before it reads a block. `rate` times a distance is never
 -- more than the cost of any way over that distance.
-CREATE OR REPLACE FUNCTION hexdb._open_graph(map text, profile text, scenarios text[])
-RETURNS hexdb._graph
+CREATE OR REPLACE FUNCTION hexdb._open_graph(
+    map text, profile text, scenarios text[], depart_at timestamptz DEFAULT NULL
+) RETURNS hexdb._graph
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
@@ -93,6 +94,9 @@ BEGIN
     g.slice := hexdb._latest_slice(p);
     g.scenarios := scenarios || hexdb._unlifted(scenarios);
     g.terrain_rate := coalesce(p.min_rate, 1);
+    IF depart_at IS NOT NULL THEN
+        g := hexdb._departing(g, p, depart_at);
+    END IF;
     factor := hexdb._lowest_factor(g);
     g.has_marks := factor IS NOT NULL;
     g.rate := g.terrain_rate;
@@ -153,6 +157,8 @@ BEGIN
     END IF;
     IF g.network IS NOT NULL THEN
         b.costs := hexdb._network_costs(g, b);
+    ELSIF g.met_blocks IS NOT NULL THEN
+        b.costs := hexdb._met_costs(g, block, b.size);
     ELSIF g.has_marks THEN
         b.costs := hexdb._marked_costs(g, b);
     END IF;

@@ -27,6 +27,7 @@ DECLARE
     step integer;
     far integer;
     wall float8;
+    is_met boolean := g.slices IS NULL;
 BEGIN
     FOR place IN 1 .. b.size LOOP
         step := 6 * place;
@@ -34,6 +35,10 @@ BEGIN
             levels[b.neighbors[step - 5]], levels[b.neighbors[step - 4]],
             levels[b.neighbors[step - 3]], levels[b.neighbors[step - 2]],
             levels[b.neighbors[step - 1]], levels[b.neighbors[step]]);
+        IF NOT is_met THEN  -- so that no contour is drawn across a wait
+            b.costs := _costs_as_met(g, b, costs[1:]);
+            is_met := true;
+        END IF;
         cell := b.ids[place];
         level := levels[place];
         cost := costs[place];

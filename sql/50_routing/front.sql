@@ -79,7 +79,8 @@ END $$;
 CREATE OR REPLACE FUNCTION hexdb._best_entry(
     g hexdb._graph, blocks hexdb._ground_block[], here hexdb._location, ring integer[],
     cost float8, is_plain boolean, is_settled boolean[], best float8[], radii float8[],
-    origins integer[], labels integer[], sources hexdb._vector[]
+    origins integer[], labels integer[], sources hexdb._vector[],
+    starts float8[], sliced hexdb._ground_block[], sliced_keys bigint[]
 ) RETURNS float8[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -103,15 +104,20 @@ BEGIN
             OR least(best[a], best[b]) >= cost
             OR (blocks[slot]).triangle_rates[step] IN (0, 'Infinity');
         ins := ARRAY[(blocks[slot]).ins[step], (blocks[slot]).ins[next]];
-        CONTINUE WHEN is_plain
+        CONTINUE WHEN is_plain AND starts IS NULL
             AND abs(best[a] + ins[1] - best[b] - ins[2]) > 0.7 * greatest(ins[1], ins[2]);
-        entry := _enter_between(
-            g.is_walk, (blocks[slot]).triangle_rates[step], (blocks[slot]).base_lengths[step],
-            CASE WHEN g.is_plane THEN 'Infinity' ELSE g.scale_m END,
-            ARRAY[best[a] + ins[1], best[b] + ins[2]],
-            ARRAY[(blocks[slot]).lengths[step], (blocks[slot]).lengths[next]],
-            ARRAY[-(blocks[slot]).rises[step], -(blocks[slot]).rises[next]],
-            ARRAY[radii[a], radii[b]]);
+        IF starts IS NULL THEN
+            entry := _enter_between(
+                g.is_walk, (blocks[slot]).triangle_rates[step], (blocks[slot]).base_lengths[step],
+                CASE WHEN g.is_plane THEN 'Infinity' ELSE g.scale_m END,
+                ARRAY[best[a] + ins[1], best[b] + ins[2]],
+                ARRAY[(blocks[slot]).lengths[step], (blocks[slot]).lengths[next]],
+                ARRAY[-(blocks[slot]).rises[step], -(blocks[slot]).rises[next]],
+                ARRAY[radii[a], radii[b]]);
+        ELSE
+            entry := _enter_in_time(g, starts, sliced, sliced_keys, slot, step, next,
+                                    ARRAY[best[a], best[b]], ARRAY[radii[a], radii[b]], cost);
+        END IF;
         CONTINUE WHEN (entry[1] < cost) IS NOT TRUE;
 
         origin := origins[a];
@@ -157,7 +163,17 @@ DECLARE
     unreached integer;
     is_on_lattice boolean := cardinality(target_keys) = 1;
 
-    -- In the order of the keys. The review of a center is its negative.
+    -- With a departure: see clock.sql.
+    starts CONSTANT float8[] := g.slice_starts;
+    sliced _ground_block[];
+    sliced_keys bigint[] := '{}';
+    sliced_key bigint;
+    looked integer[];  -- by node: the last slice that it was left with
+    horizon float8;
+    timed record;
+
+    -- In the order of the keys. A node's review is its negative, and its waking that less `woken`.
+    woken CONSTANT integer := 1 << 30;
     keys float8[];
     queue integer[];
     key float8;
@@ -167,6 +183,7 @@ DECLARE
     here _location;
     ring integer[];
     is_review boolean;
+    is_woken boolean;
     is_plain boolean;  -- whether one look at a center is enough
     wanted bigint[];  -- cells whose blocks must be read
     offers float8[];  -- as _links_from gives them
@@ -177,6 +194,7 @@ DECLARE
     far _location;
     numbers float8[];
 BEGIN
+    rules := _in_slice(rules, NULL);
     rules.pieces := NULL;
     rules.avoided_walls := NULL;
     rules.avoided_area := NULL;
@@ -218,6 +236,30 @@ BEGIN
                     offers := offers || _links_from(
                         rules, block_ids, firsts, blocks, stops, here, ring, best, best[node]);
                 END IF;
+                IF starts IS NOT NULL THEN
+                    looked[node] := _look_ahead(starts, blocks, here, best[node],
+                                                CASE WHEN is_woken THEN looked[node] END);
+                    FOREACH sliced_key IN ARRAY _unpriced(
+                        sliced_keys, firsts, here.slot, offers,
+                        width_bucket(best[node], starts), looked[node])
+                    LOOP
+                        sliced_keys := sliced_keys || sliced_key;
+                        sliced[cardinality(sliced_keys)] := _price_slice(g, block_ids, sliced_key);
+                    END LOOP;
+                    horizon := starts[looked[node] + 1];
+                    timed := _timed_offers(
+                        rules, starts, sliced, sliced_keys, firsts, blocks, stops, here, best,
+                        best[node], looked[node], CASE WHEN horizon <= max_cost THEN horizon END, offers);
+                    offers := timed.offers;
+                    IF timed.is_unfinished THEN
+                        key := horizon + CASE
+                            WHEN is_on_lattice THEN bound_rate * _span_m(rules, here.point, goal)
+                            ELSE 0 END;
+                        spot := width_bucket(key, keys);
+                        keys := keys[:spot] || ARRAY[key] || keys[spot + 1:];
+                        queue := queue[:spot] || ARRAY[-node - woken] || queue[spot + 1:];
+                    END IF;
+                END IF;
             ELSE  -- the start of a pass
                 targets := ARRAY(SELECT _node_at(block_ids, firsts, blocks, stops, t.cell, t.key)
                                  FROM unnest(target_cells, target_keys) AS t (cell, key));
@@ -244,6 +286,23 @@ BEGIN
                         ELSE _effort(g.is_walk, 1, 0)
                             * _cell_rate(rules, blocks, far.slot, far.row_no, '(0, 0, 0)')
                     END, 0);
+                    IF starts IS NOT NULL AND key < closed AND far.point <> sources[n]
+                        AND NOT _is_on_road(far.key)
+                    THEN
+                        numbers := NULL;
+                        FOR number IN 1 .. cardinality(starts) LOOP
+                            sliced_key := _slice_key(far.slot, number);
+                            IF sliced_key <> ALL (sliced_keys) THEN
+                                sliced_keys := sliced_keys || sliced_key;
+                                sliced[cardinality(sliced_keys)] := _price_slice(g, block_ids, sliced_key);
+                            END IF;
+                            numbers[number] := _effort(g.is_walk, 1, 0) * _cell_rate(
+                                rules, sliced, array_position(sliced_keys, sliced_key), far.row_no,
+                                '(0, 0, 0)');
+                            key := _finish(starts, numbers, 0, _span_m(rules, far.point, sources[n]));
+                            EXIT WHEN least(key, max_cost) <= starts[number + 1];
+                        END LOOP;
+                    END IF;
                     CONTINUE WHEN key >= coalesce(best[far_node], closed);
                     best[far_node] := key;
                     radii[far_node] := radii_m[n];
@@ -279,15 +338,16 @@ BEGIN
             -- Settle nodes until one is to be left.
             LOOP
                 EXIT leaving WHEN queue = '{}';
-                node := abs(queue[1]);
+                node := abs(queue[1]) % woken;
                 is_review := queue[1] < 0;
+                is_woken := queue[1] < -woken;
                 keys := keys[2:];
                 queue := queue[2:];
                 IF NOT is_review THEN
                     CONTINUE WHEN is_settled[node];
                     is_settled[node] := true;
                 END IF;
-                IF is_target[node] THEN
+                IF is_target[node] AND NOT is_woken THEN
                     EXIT leaving WHEN is_on_lattice;
                     is_target[node] := false;
                     unreached := unreached - 1;
@@ -296,13 +356,24 @@ BEGIN
                 here := _locate_node(firsts, blocks, stops, node);
                 ring := _ring_of(block_ids, firsts, blocks, here);
 
-                IF here.waypoint IS NULL AND NOT is_on_lattice THEN
+                IF here.waypoint IS NULL AND NOT (is_on_lattice OR is_woken) THEN
+                    IF starts IS NOT NULL THEN
+                        FOREACH sliced_key IN ARRAY _unpriced(
+                            sliced_keys, firsts, here.slot, '{}',
+                            width_bucket(_earliest_round(blocks, here, ring, is_settled, best), starts),
+                            width_bucket(best[node], starts))
+                        LOOP
+                            sliced_keys := sliced_keys || sliced_key;
+                            sliced[cardinality(sliced_keys)] := _price_slice(g, block_ids, sliced_key);
+                        END LOOP;
+                    END IF;
                     step := 6 * here.row_no;
                     numbers := array_remove((blocks[here.slot]).lengths[step - 5 : step], 0::float8);
                     is_plain := NOT (is_review OR g.needs_review)
                         AND (radii[node] < 4 * numbers[1]) IS NOT TRUE;
                     numbers := _best_entry(rules, blocks, here, ring, best[node], is_plain,
-                                           is_settled, best, radii, origins, labels, sources);
+                                           is_settled, best, radii, origins, labels, sources,
+                                           starts, sliced, sliced_keys);
                     CONTINUE WHEN is_review AND numbers IS NULL;
                     IF numbers IS NOT NULL THEN
                         best[node] := numbers[1];
@@ -313,7 +384,10 @@ BEGIN
                         origins[node] := numbers[6];
                     END IF;
                     IF NOT (is_plain OR is_review) THEN
-                        key := best[node] + 2 * _least_of((blocks[here.slot]).outs[step - 5 : step]);
+                        key := best[node] + 2 * _least_of(coalesce(
+                            (sliced[array_position(sliced_keys, _slice_key(
+                                here.slot, width_bucket(best[node], starts)))]).outs[step - 5 : step],
+                            (blocks[here.slot]).outs[step - 5 : step]));
                         spot := width_bucket(key, keys);
                         keys := keys[:spot] || ARRAY[key] || keys[spot + 1:];
                         queue := queue[:spot] || ARRAY[-node] || queue[spot + 1:];

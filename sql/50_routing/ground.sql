@@ -14,14 +14,16 @@
 --   priced_end      'from' or 'to': whose rate a step has. NULL if that depends on its direction.
 --   needs_review    whether a way may come from a neighbor that is settled later: see front.sql
 --   avoided_…       what this query may not touch, as walls that overrule everything
+--   slices          those that it travels through, if it has a departure: see clock.sql
 --   pieces          what joins this query's places to the rest: see places.sql
 CREATE OR REPLACE FUNCTION hexdb._open_ground(
-    map text, profile text, scenarios text[], avoid geometry, reverse boolean
+    map text, profile text, scenarios text[], avoid geometry, reverse boolean,
+    depart_at timestamptz DEFAULT NULL
 ) RETURNS hexdb._graph
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    g _graph := _open_graph(map, profile, scenarios);
+    g _graph := _open_graph(map, profile, scenarios, depart_at);
     m CONSTANT maps := _map(map);
     p CONSTANT profiles := _profile(map, profile);
     road_rate CONSTANT float8 := _road_rate(g);
@@ -33,6 +35,11 @@ BEGIN
             quote_literal(p.name) USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Use the profile distance, or search the lattice with route or reach.';
+    END IF;
+    IF "reverse" AND depart_at IS NOT NULL THEN
+        RAISE 'A search in reverse takes no depart_at, since it does not know when it arrives.' USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Leave out depart_at to read the latest slice, or use travel_matrix to the places.';
     END IF;
     g.wall_cost := 'NaN';
     g.is_backward := coalesce("reverse", false);

@@ -22,13 +22,16 @@ BEGIN
 END $$;
 
 -- Contours cannot show less than a cell or two. For such limits, these are circles of up to one
--- spacing about a point of each place, each by the usual rate of its cell's steps.
+-- spacing about a point of each place, each by the usual rate of its cell's steps. With a departure,
+-- that is the mean of the first few slices, as far as the limit.
 CREATE OR REPLACE FUNCTION hexdb._first_circles(g hexdb._graph, places geometry, limits float8[])
 RETURNS TABLE (number integer, area geometry, step_cost float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     grid CONSTANT grid := grid_of(g.map);
     spacing_m CONSTANT float8 := _spacing_m(grid);
+    starts CONSTANT float8[] := coalesce(g.slice_starts, '{0}');
+    last CONSTANT integer := least(width_bucket(limits[cardinality(limits)], starts), 16);
 BEGIN
     RETURN QUERY
     WITH point AS (
@@ -36,20 +39,26 @@ BEGIN
         FROM (SELECT _in_grid_srid(grid, ST_PointOnSurface(p.geom)) AS geom
               FROM ST_Dump(_check_geometry(grid, places)) p WHERE NOT ST_IsEmpty(p.geom)) given
     ), usual AS (
-        SELECT s.cell, percentile_disc(0.5) WITHIN GROUP (ORDER BY s.cost / s.distance_m) AS rate
-        FROM _steps_from(g, ARRAY(SELECT cell FROM point WHERE cell IS NOT NULL)) s GROUP BY s.cell
+        SELECT cell, array_agg(coalesce(rate, 'Infinity') ORDER BY slice) AS rates
+        FROM (SELECT s.cell, slice,
+                     percentile_disc(0.5) WITHIN GROUP (ORDER BY s.cost / s.distance_m) AS rate
+              FROM generate_series(1, last) slice, _steps_from(
+                  _in_slice(g, slice), ARRAY(SELECT cell FROM point WHERE cell IS NOT NULL)) s
+              GROUP BY s.cell, slice) sliced
+        GROUP BY cell
     )
-    SELECT l.place::integer, ST_Union(_circle(grid, geom, least(l.cost / rate, spacing_m))),
-           max(rate) * spacing_m
-    FROM point JOIN usual USING (cell), unnest(limits) WITH ORDINALITY l (cost, place)
-    WHERE l.cost BETWEEN 1e-4 * spacing_m * rate AND 2 * spacing_m * rate AND rate > 0
+    SELECT l.place::integer, ST_Union(_circle(grid, geom, least(radius_m, spacing_m))),
+           max(l.cost / radius_m) * spacing_m
+    FROM point JOIN usual USING (cell), unnest(limits) WITH ORDINALITY l (cost, place),
+        _progress(starts, rates, 0, least(l.cost, 1e150)) AS radius_m
+    WHERE radius_m BETWEEN 1e-4 * spacing_m AND 2 * spacing_m AND width_bucket(l.cost, starts) <= last
     GROUP BY l.place;
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb.isochrones(
     map text, places geometry, limits float8[], profile text DEFAULT 'distance',
     reverse boolean DEFAULT false, scenarios text[] DEFAULT NULL, max_snap_m float8 DEFAULT NULL,
-    avoid geometry DEFAULT NULL
+    avoid geometry DEFAULT NULL, depart_at timestamptz DEFAULT NULL
 ) RETURNS SETOF hexdb.cost_band
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 5 SET search_path FROM CURRENT AS $$
 DECLARE
@@ -64,7 +73,7 @@ BEGIN
         RETURN;
     END IF;
     limits := _rising_limits(limits);
-    g := _open_ground(map, profile, scenarios, avoid, isochrones.reverse);
+    g := _open_ground(map, profile, scenarios, avoid, isochrones.reverse, depart_at);
     SELECT array_agg(s.cell), array_agg(s.cost) INTO cells, costs
     FROM _surface(g, places, limits[cardinality(limits)], max_snap_m) s;
 
@@ -99,4 +108,5 @@ END $$;
 COMMENT ON FUNCTION hexdb.isochrones IS
     'For each limit, in rising order, the ground that is reached from the nearest of the places at '
     'a cost over the limit before and up to this one, as a multipolygon, with the number of centers '
-    'in it. With reverse, the cost is that of getting to the places.';
+    'in it. With reverse, the cost is that of getting to the places. With depart_at, all of them are '
+    'left then.';

@@ -51,7 +51,7 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 10 SET search_path FROM CURREN
 DECLARE
     fixed CONSTANT float8 := -1;
     rounding CONSTANT float8 := 1 + 1e-6;
-    g CONSTANT _graph := graph;
+    g _graph := graph;
     grid CONSTANT grid := grid_of(g.map);
     targets integer[];
     firsts integer[];
@@ -68,6 +68,7 @@ DECLARE
     here _location;
     there _location;
     other _location;
+    met record;
     footing record;
     last_rate float8;
     last_point _vector;
@@ -80,11 +81,18 @@ DECLARE
     drift _vector;
     room float8;
     stations _station[];
+    passed _station[];  -- these two for a timetable
+    times float8[];
 BEGIN
     SELECT f.targets, f.firsts, f.blocks, f.stops, f.best, f.parents, f.others, f.shares, f.radii
     INTO targets, firsts, blocks, stops, best, parents, others, shares, radii
     FROM _spread_front(
         g, keys[:1], cells[:1], NULL, '{0}', '{1}', keys[2:], cells[2:], 'Infinity', NULL) f;
+    IF g.slices IS NOT NULL THEN
+        met := _as_met(g, firsts, blocks, stops, best, cells[1]);
+        g := met.g;
+        blocks := met.blocks;
+    END IF;
 
     FOR n IN 1 .. cardinality(targets) LOOP
         node := targets[n];
@@ -92,6 +100,8 @@ BEGIN
         here := _locate_node(firsts, blocks, stops, node);
         last_rate := (_footing(blocks, here.slot, here.row_no)).even_rate;
         stations := ARRAY[_station_between(g.is_plane, here.point, here.point, 0, here.cell, fixed)];
+        passed := stations;
+        times := ARRAY[best[node]];
         drift := '(0, 0, 0)';
         last_point := here.point;
         cost := 0;
@@ -156,6 +166,10 @@ BEGIN
             END IF;
             stations := array_append(
                 stations, ROW(point.x, point.y, point.z, there.cell, ceiling)::_station);
+            passed := array_append(passed, ROW(
+                (there.point).x, (there.point).y, (there.point).z, there.cell,
+                CASE WHEN road = -1 THEN ceiling END)::_station);
+            times := array_append(times, best[back]);
             node := back;
             here := there;
             last_rate := footing.even_rate;
@@ -170,6 +184,9 @@ BEGIN
         FROM generate_series(2, cardinality(stations)) i,
             _distance_m(grid, _xyz(xyz, i - 1), _xyz(xyz, i)) AS piece_m;
         cost := least(greatest(best[targets[n]], cost * (1 - leeway)), cost * (1 + leeway));
+        IF g.slices IS NOT NULL THEN
+            cost := _timetable_cost(g, passed, times, xyz);
+        END IF;
         RETURN NEXT;
     END LOOP;
 END $$;

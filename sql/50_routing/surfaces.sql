@@ -18,16 +18,17 @@ $$;
 CREATE OR REPLACE FUNCTION hexdb.cost_surface(
     map text, places geometry, profile text DEFAULT 'distance', max_cost float8 DEFAULT NULL,
     reverse boolean DEFAULT false, scenarios text[] DEFAULT NULL, max_snap_m float8 DEFAULT NULL,
-    avoid geometry DEFAULT NULL
+    avoid geometry DEFAULT NULL, depart_at timestamptz DEFAULT NULL
 ) RETURNS SETOF hexdb.surface_cell LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT * FROM hexdb._surface(
-        hexdb._open_ground(map, profile, scenarios, avoid, reverse), places, max_cost, max_snap_m) s
+        hexdb._open_ground(map, profile, scenarios, avoid, reverse, depart_at),
+        places, max_cost, max_snap_m) s
     WHERE max_cost IS NULL OR s.cost <= max_cost
 $$;
 COMMENT ON FUNCTION hexdb.cost_surface IS
     'The cost over the ground to the center of every cell within max_cost, from the nearest of the '
     'places, in no order. Points are snapped as by travel; lines and polygons cost 0 throughout. '
-    'With reverse, costs are those of going to the places.';
+    'With reverse, costs are those of going to the places. With depart_at, all of them are left then.';
 
 -- The nodes that a way between two places may pass, with costs from the first or to the second.
 CREATE OR REPLACE FUNCTION hexdb._nodes_between(
@@ -42,7 +43,7 @@ $$;
 CREATE OR REPLACE FUNCTION hexdb.corridor(
     map text, from_geom geometry, to_geom geometry, profile text DEFAULT 'distance',
     tolerance float8 DEFAULT 0.05, scenarios text[] DEFAULT NULL, max_snap_m float8 DEFAULT NULL,
-    avoid geometry DEFAULT NULL
+    avoid geometry DEFAULT NULL, depart_at timestamptz DEFAULT NULL
 ) RETURNS SETOF hexdb.corridor_cell
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
@@ -59,6 +60,11 @@ BEGIN
         RAISE 'tolerance cannot be %.', coalesce(tolerance::text, 'NULL') USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Give a share of the best cost: 0.05 for 5%.';
+    END IF;
+    IF depart_at IS NOT NULL THEN
+        RAISE 'A corridor takes no depart_at, since it searches back from an unknown arrival.' USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Leave out depart_at to read the latest slice, or use travel for the best way.';
     END IF;
     best := travel(map, from_geom, to_geom, profile, scenarios, max_snap_m, avoid);
     IF best.status = 'off_map' THEN
@@ -94,4 +100,4 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION hexdb.corridor IS
     'The cells on some way between two points that is dearer than the best by at most tolerance, a '
-    'share. There are no rows if there is no way.';
+    'share. There are no rows if there is no way. It refuses depart_at.';

@@ -3,7 +3,8 @@
 COMMENT ON TYPE hexdb.journey IS
     'A journey. Its status is ok; unreachable, if no way is open; or off_map, if a place has no '
     'usable cell or road near enough. cost is in the profile''s unit. snap_m is the farthest that a '
-    'place was moved. roads are the labels of those used, and cells those passed, both in order. '
+    'place was moved. arrive_at is NULL with no depart_at. '
+    'roads are the labels of those used, and cells those passed, both in order. '
     'geom is a line, a multiline if 180° cuts it, or a point if it has no length. All but status, '
     'unit and snap_m are NULL unless it is ok.';
 COMMENT ON TYPE hexdb.travel_entry IS
@@ -28,12 +29,12 @@ END $$;
 
 CREATE OR REPLACE FUNCTION hexdb.travel_via(
     map text, waypoints geometry[], profile text DEFAULT 'distance', scenarios text[] DEFAULT NULL,
-    max_snap_m float8 DEFAULT NULL, avoid geometry DEFAULT NULL
+    max_snap_m float8 DEFAULT NULL, avoid geometry DEFAULT NULL, depart_at timestamptz DEFAULT NULL
 ) RETURNS hexdb.journey
 LANGUAGE plpgsql STABLE PARALLEL SAFE COST 100000
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    g CONSTANT _graph := _open_ground(map, profile, scenarios, avoid, false);
+    g _graph := _open_ground(map, profile, scenarios, avoid, false, depart_at);
     grid CONSTANT grid := grid_of(map);
     limit_m CONSTANT float8 := _snap_limit_m(grid, max_snap_m);
     places CONSTANT geometry[] := _grid_points(grid, waypoints);
@@ -51,6 +52,10 @@ BEGIN
     END IF;
     anchors := _anchor_places(_without_walls(g), grid, places, limit_m);
     FOR n IN 1 .. cardinality(places) - 1 LOOP
+        IF depart_at IS NOT NULL AND n > 1 THEN
+            g := _departing(g, _profile(map, profile),
+                            coalesce(_arrival(depart_at, whole.cost, whole.unit), '9999-12-31Z'));
+        END IF;
         ends := _join_places(g, grid, places[n : n + 1], anchors[n : n + 1], 1, limit_m);
         IF ends.cells[1] IS NULL OR ends.cells[2] IS NULL THEN
             RETURN ROW('off_map', NULL, whole.unit, NULL, NULL, NULL, NULL, NULL, NULL)::journey;
@@ -90,6 +95,7 @@ BEGIN
         RETURN ROW(
             whole.status, NULL, whole.unit, NULL, whole.snap_m, NULL, NULL, NULL, NULL)::journey;
     END IF;
+    whole.arrive_at := _arrival(depart_at, whole.cost, whole.unit);
     whole.geom := _draw(grid, line);
     whole.roads := ARRAY(
         SELECT label FROM unnest(road_ids) WITH ORDINALITY AS used (id, place),
@@ -102,23 +108,27 @@ COMMENT ON FUNCTION hexdb.travel_via IS
 
 CREATE OR REPLACE FUNCTION hexdb.travel(
     map text, from_geom geometry, to_geom geometry, profile text DEFAULT 'distance',
-    scenarios text[] DEFAULT NULL, max_snap_m float8 DEFAULT NULL, avoid geometry DEFAULT NULL
+    scenarios text[] DEFAULT NULL, max_snap_m float8 DEFAULT NULL, avoid geometry DEFAULT NULL,
+    depart_at timestamptz DEFAULT NULL
 ) RETURNS hexdb.journey LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT hexdb.travel_via(map, ARRAY[from_geom, to_geom], profile, scenarios, max_snap_m, avoid)
+    SELECT hexdb.travel_via(
+        map, ARRAY[from_geom, to_geom], profile, scenarios, max_snap_m, avoid, depart_at)
 $$;
 COMMENT ON FUNCTION hexdb.travel IS
     'The cheapest way between two points, at any angle and by any road. A point where the profile '
     'cannot go is snapped within max_snap_m (by default three spacings), never across a wall. The '
-    'way does not touch avoid: a line there is a wall, and a polygon is closed. A NULL point '
-    'gives NULL.';
+    'way does not touch avoid: a line there is a wall, and a polygon is closed. With depart_at, '
+    'a timed profile travels through its slices, and waits where that is sooner. A NULL point gives '
+    'NULL.';
 
 CREATE OR REPLACE FUNCTION hexdb.travel_matrix(
     map text, from_geoms geometry[], to_geoms geometry[], profile text DEFAULT 'distance',
-    scenarios text[] DEFAULT NULL, max_snap_m float8 DEFAULT NULL, avoid geometry DEFAULT NULL
+    scenarios text[] DEFAULT NULL, max_snap_m float8 DEFAULT NULL, avoid geometry DEFAULT NULL,
+    depart_at timestamptz DEFAULT NULL
 ) RETURNS SETOF hexdb.travel_entry
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
-    g _graph := _open_ground(map, profile, scenarios, avoid, false);
+    g _graph := _open_ground(map, profile, scenarios, avoid, false, depart_at);
     grid CONSTANT grid := grid_of(map);
     limit_m CONSTANT float8 := _snap_limit_m(grid, max_snap_m);
     sources CONSTANT geometry[] := _grid_points(grid, from_geoms);
@@ -152,7 +162,8 @@ BEGIN
         UNION ALL  -- Two places on one pond stay on it.
         SELECT source, n, t.status, t.cost, t.length_m
         FROM unnest(array_positions(ends.ponds, starts.ponds[source])) AS n,
-            travel(map, sources[source], targets[n], profile, scenarios, max_snap_m, avoid) t
+            travel(map, sources[source], targets[n], profile, scenarios, max_snap_m, avoid,
+                   depart_at) t
         WHERE starts.ponds[source] IS NOT NULL
         ORDER BY 2;
     END LOOP;

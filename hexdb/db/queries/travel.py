@@ -18,6 +18,7 @@ from hexdb.db.queries.arguments import (
 from hexdb.db.queries.routing import RoutingQueries
 from hexdb.db.queries.shapes import Places, Source, read_places, read_shape
 from hexdb.db.results import Band, Bands, Corridor, CostSurface, Journey, TravelEntry
+from hexdb.sources.times import Time, parse_time
 
 _PACKED = {"cell": "int8", "cost": "float8", "source_index": "int8"}
 
@@ -27,6 +28,9 @@ class TravelQueries(RoutingQueries):
 
     `avoid` is a shape, a file or a frame that this one query may not touch: a line is a wall, and
     a polygon is closed. Many places may also come as a file or a frame, in `crs` if it has none.
+
+    With `depart_at`, which is in UTC if it names no zone, a timed profile travels through its
+    slices. `reverse` and `corridor` refuse it.
     """
 
     def travel(
@@ -39,10 +43,11 @@ class TravelQueries(RoutingQueries):
         scenarios: Names = None,
         max_snap_m: float | None = None,
         avoid: Shape | Source | None = None,
+        depart_at: Time | None = None,
     ) -> Journey:
         """The cheapest way between two places, through those in `via` in their order."""
         waypoints = self._waypoints([start, *via, end])
-        options = self._options(max_snap_m, avoid)
+        options = self._options(max_snap_m, avoid, depart_at)
         (row,) = self._search("travel_via", profile, scenarios, waypoints, **options)
         return Journey(**row._asdict() | {"cells": row.cells or [], "roads": row.roads or []})
 
@@ -55,12 +60,13 @@ class TravelQueries(RoutingQueries):
         scenarios: Names = None,
         max_snap_m: float | None = None,
         avoid: Shape | Source | None = None,
+        depart_at: Time | None = None,
         crs: str | int | None = None,
     ) -> list[TravelEntry]:
         """The cost and the length from every source to every target, by one search a source."""
         starts, ends = read_places(self, sources, crs), read_places(self, targets, crs)
         arrays = (as_geometry_array(p.geometries, p.srid or self.srid) for p in (starts, ends))
-        options = self._options(max_snap_m, avoid)
+        options = self._options(max_snap_m, avoid, depart_at)
         rows = self._search("travel_matrix", profile, scenarios, *arrays, **options)
         first, last = starts.numbers.tolist(), ends.numbers.tolist()
         return [TravelEntry(first[i - 1], last[j - 1], *rest) for i, j, *rest in rows]
@@ -75,6 +81,7 @@ class TravelQueries(RoutingQueries):
         scenarios: Names = None,
         max_snap_m: float | None = None,
         avoid: Shape | Source | None = None,
+        depart_at: Time | None = None,
         crs: str | int | None = None,
     ) -> CostSurface:
         """The cost to each center from the nearest place; with `reverse`, of getting to it.
@@ -82,7 +89,7 @@ class TravelQueries(RoutingQueries):
         Lines and polygons among the places cost 0 throughout.
         """
         members = read_places(self, places, crs)
-        options = self._options(max_snap_m, avoid) | {
+        options = self._options(max_snap_m, avoid, depart_at) | {
             "max_cost": max_cost,
             "reverse": bool(reverse),
         }
@@ -101,11 +108,12 @@ class TravelQueries(RoutingQueries):
         scenarios: Names = None,
         max_snap_m: float | None = None,
         avoid: Shape | Source | None = None,
+        depart_at: Time | None = None,
         crs: str | int | None = None,
     ) -> Bands:
         """The ground reached between each cost limit and the one below it, as contours."""
         arguments = read_places(self, places, crs).collected(), as_limits(limits)
-        options = self._options(max_snap_m, avoid) | {"reverse": bool(reverse)}
+        options = self._options(max_snap_m, avoid, depart_at) | {"reverse": bool(reverse)}
         rows = self._search("isochrones", profile, scenarios, *arguments, **options)
         return Bands(map(Band._make, rows), self._unit(profile))
 
@@ -119,17 +127,21 @@ class TravelQueries(RoutingQueries):
         scenarios: Names = None,
         max_snap_m: float | None = None,
         avoid: Shape | Source | None = None,
+        depart_at: Time | None = None,
     ) -> Corridor:
         """The cells on some way that costs at most the share `tolerance` more than the best."""
-        options = self._options(max_snap_m, avoid) | {"tolerance": tolerance}
+        options = self._options(max_snap_m, avoid, depart_at) | {"tolerance": tolerance}
         ends = as_point(start), as_point(end)
         cell, cost = self._arrays("corridor", 2, profile, scenarios, *ends, **options)
         return Corridor(self._unit(profile), cell, cost)
 
-    def _options(self, max_snap_m: float | None, avoid: Shape | Source | None) -> dict[str, Any]:
+    def _options(
+        self, max_snap_m: float | None, avoid: Shape | Source | None, depart_at: Time | None
+    ) -> dict[str, Any]:
         return {
             "max_snap_m": max_snap_m,
             "avoid": None if avoid is None else read_shape(self, avoid),
+            "depart_at": None if depart_at is None else parse_time(depart_at),
         }
 
     def _arrays(

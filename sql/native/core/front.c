@@ -18,6 +18,12 @@ make_room(Front *front)
     }
 }
 
+static inline bool
+is_timed(const Front *front)
+{
+    return front->clock.slice_count > 0;
+}
+
 static inline NodeId
 center_node(Front *front, GraphBlock *block, int row)
 {
@@ -190,13 +196,13 @@ refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors, boo
         int next = i + 1 < ring->count ? i + 1 : 0;
         NodeId a = neighbors[i];
         NodeId b = neighbors[next];
-        double by_a = visits[a].cost + ring->sides[i].in;
-        double by_b = visits[b].cost + ring->sides[next].in;
+        double by[] = {visits[a].cost + ring->sides[i].in, visits[b].cost + ring->sides[next].in};
         Gate gate;
         double radius_m, turned, share, cost, floor;
         int origin;
 
-        if (is_plain && fabs(by_a - by_b) > 0.7 * GREATEST(ring->sides[i].in, ring->sides[next].in))
+        if (is_plain
+            && fabs(by[0] - by[1]) > 0.7 * GREATEST(ring->sides[i].in, ring->sides[next].in))
             continue; /* the way does not pass between them */
         if (seeds[arrivals[a].origin].label != seeds[arrivals[b].origin].label
             || LEAST(visits[a].cost, visits[b].cost) >= visits[node].cost)
@@ -206,8 +212,15 @@ refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors, boo
         gate.rate = triangle_rate(ground, gate.a, gate.b, &gate.base_m);
         if (!(gate.rate > 0 && gate.rate < INFINITY))
             continue;
-        gate.fixed[0] = by_a - gate.rate * effort(ground, gate.a->length_m, -gate.a->rise_m);
-        gate.fixed[1] = by_b - gate.rate * effort(ground, gate.b->length_m, -gate.b->rise_m);
+        if (is_timed(front))
+        {
+            if (!clock_enter(&front->clock, ring, (const Side *[]){gate.a, gate.b},
+                             (double[]){visits[a].cost, visits[b].cost}, visits[node].cost, by))
+                continue;
+            gate.rate = 1;
+        }
+        gate.fixed[0] = by[0] - gate.rate * effort(ground, gate.a->length_m, -gate.a->rise_m);
+        gate.fixed[1] = by[1] - gate.rate * effort(ground, gate.b->length_m, -gate.b->rise_m);
 
         gate.radii_m[0] = arrivals[a].radius_m;
         gate.radii_m[1] = arrivals[b].radius_m;
@@ -215,8 +228,12 @@ refine(Front *front, NodeId node, const Ring *ring, const NodeId *neighbors, boo
         turned = graph->is_plane ? 0 : radius_m / graph->scale_m;
         gate.roundness = GREATEST(1 - 0.4 * turned * turned, 0);
         share = best_share(ground, &gate, radius_m);
-        if (!(share > 0 && share < 1)
-            || !((cost = gate_cost(ground, &gate, share)) < visits[node].cost))
+        if (!(share > 0 && share < 1))
+            continue;
+        cost = gate_cost(ground, &gate, share);
+        if (is_timed(front))
+            cost = clock_cross(&front->clock, cost);
+        if (!(cost < visits[node].cost))
             continue;
 
         origin = nearer_seed(front, arrivals[a].origin, arrivals[b].origin, ring_center(ring));
@@ -283,6 +300,11 @@ follow_link(Front *front, NodeId from, const Location *start, const Ring *near, 
         ring_read(&front->ground, end.block, end.row, &far);
         cost = link_cost(&front->ground, near, start->point, &far, end.point,
                          is_place(start->key) || is_place(end.key));
+        /* The way to a place on ground that never opens keeps its rate, as a road does. */
+        if (is_timed(front) && length_m > 0
+            && link_cost(&front->ground, near, start->point, &far, end.point, false) < INFINITY)
+            cost = clock_link(&front->clock, near, start->point, &far, end.point,
+                              front->search.visits[to].cost);
     }
     radius_m = start->key > 0 || is_on_road(start->key) ? front->arrivals[from].radius_m : 0;
     if (would_gain(front, from, to, cost))
@@ -311,9 +333,12 @@ leave_center(Front *front, NodeId node, const Location *at, const Ring *ring,
     for (int i = 0; i < ring->count; i++)
     {
         const Side *side = &ring->sides[i];
+        double cost = is_timed(front) ? clock_step(&front->clock, ring, side,
+                                                   front->search.visits[neighbors[i]].cost)
+                                      : side->out;
 
-        if (would_gain(front, node, neighbors[i], side->out))
-            arrive(front, node, neighbors[i], side_center(side), side->row, side->out,
+        if (would_gain(front, node, neighbors[i], cost))
+            arrive(front, node, neighbors[i], side_center(side), side->row, cost,
                    front->arrivals[node].radius_m + side->length_m, NO_NODE);
         if (side->block->waypoints)
             enter_waypoints(front, node, at, ring, side->block, side->row, side->back_number);
@@ -336,6 +361,32 @@ leave_waypoint(Front *front, NodeId node, const Location *at, const Ring *ring,
          link < waypoints->first_links[at->waypoint + 1]; link++)
         follow_link(front, node, at, ring,
                     front_node(front, waypoints->head_cells[link], waypoints->heads[link]), link);
+}
+
+/* With a departure, a node is woken to be left again if its moves outlast the slices looked at. */
+static void
+leave(Front *front, NodeId node, const Location *at, const Ring *ring, const NodeId *neighbors,
+      bool is_woken)
+{
+    Search *search = &front->search;
+    Clock *clock = &front->clock;
+    double bound = search->bound ? search->bound(search, at->point) : 0;
+
+    if (search->visits[node].cost + bound > search->max_cost)
+        return;
+    if (is_timed(front))
+    {
+        RESERVE(search->graph->host, front->looked, front->looked_capacity, search->visit_count);
+        front->looked[node] = clock_leave(clock, ring, search->visits[node].cost,
+                                          is_woken ? front->looked[node] : -1, search->max_cost);
+    }
+    if (at->waypoint == NO_WAYPOINT)
+        leave_center(front, node, at, ring, neighbors);
+    else
+        leave_waypoint(front, node, at, ring, neighbors);
+    if (clock->is_unfinished)
+        heap_push(search->graph->host, &front->reviews,
+                  clock->horizon + (front->is_on_lattice ? bound : 0), ~node);
 }
 
 /* The search */
@@ -361,8 +412,12 @@ plant_seeds(Front *front)
             Ring ring;
 
             ring_read(&front->ground, at.block, at.row, &ring);
-            cost *= is_on_road(seed->key) ? front->ground.graph->rate
-                                          : level_rate(&front->ground, &ring);
+            if (is_on_road(seed->key))
+                cost *= front->ground.graph->rate;
+            else if (is_timed(front) && level_rate(&front->ground, &ring) < INFINITY)
+                cost = clock_seed(&front->clock, &ring, cost, front->search.max_cost);
+            else
+                cost *= level_rate(&front->ground, &ring);
         }
         if (!(cost < front->search.visits[node].cost))
             continue;
@@ -376,12 +431,13 @@ plant_seeds(Front *front)
 static double
 review_time(const Front *front, NodeId node, const Ring *ring)
 {
-    double shortest = INFINITY;
+    double cost = front->search.visits[node].cost;
+    Ring sliced;
 
-    for (int i = 0; i < ring->count; i++)
-        if (ring->sides[i].out < shortest)
-            shortest = ring->sides[i].out;
-    return front->search.visits[node].cost + 2 * shortest;
+    if (!is_timed(front))
+        return cost + 2 * shortest_step(ring);
+    ring_in_slice(&front->ground, ring, clock_slice(&front->clock, cost), &sliced);
+    return cost + 2 * shortest_step(&sliced);
 }
 
 /* As search.c does for the next node, ask early for what is known of its neighbors. */
@@ -406,7 +462,7 @@ prefetch_next_ring(const Front *front)
 }
 
 static void
-visit(Front *front, NodeId node, bool is_review)
+visit(Front *front, NodeId node, bool is_review, bool is_woken)
 {
     Search *search = &front->search;
     Location at = front_locate(front, node);
@@ -419,24 +475,18 @@ visit(Front *front, NodeId node, bool is_review)
     make_room(front);
     prefetch_next_ring(front);
 
-    if (at.waypoint == NO_WAYPOINT && !front->is_on_lattice)
+    if (at.waypoint == NO_WAYPOINT && !front->is_on_lattice && !is_woken)
     {
         bool is_plain =
             !is_review && !front->ground.needs_review
             && (ring.count == 0 || front->arrivals[node].radius_m >= 4 * ring.sides[0].length_m);
 
-        if (refine(front, node, &ring, neighbors, is_plain) == 0 && is_review)
+        if (refine(front, node, &ring, neighbors, is_plain && !is_timed(front)) == 0 && is_review)
             return;
         if (!is_plain && !is_review)
             heap_push(search->graph->host, &front->reviews, review_time(front, node, &ring), node);
     }
-    if (search->visits[node].cost + (search->bound ? search->bound(search, at.point) : 0)
-        > search->max_cost)
-        return;
-    if (at.waypoint == NO_WAYPOINT)
-        leave_center(front, node, &at, &ring, neighbors);
-    else
-        leave_waypoint(front, node, &at, &ring, neighbors);
+    leave(front, node, &at, &ring, neighbors, is_woken);
 }
 
 static void
@@ -446,6 +496,7 @@ run(Front *front, const NodeId *targets, int target_count)
     int targets_left = 0;
 
     search_restart(search);
+    front->reviews.count = 0;
     RESERVE(search->graph->host, front->arrivals, front->arrival_capacity, search->visit_count);
     plant_seeds(front);
     for (int i = 0; i < target_count; i++)
@@ -462,10 +513,13 @@ run(Front *front, const NodeId *targets, int target_count)
         bool is_review = front->reviews.count > 0
                          && heap_first_key(&front->reviews) <= heap_first_key(&search->heap);
         NodeId node = is_review ? heap_pop(&front->reviews) : search_settle(search);
+        bool is_woken = is_review && node < 0;
 
-        if (node == NO_NODE)
+        if (is_woken)
+            node = ~node;
+        else if (node == NO_NODE)
             continue;
-        if (search->visits[node].is_target)
+        else if (search->visits[node].is_target)
         {
             search->visits[node].is_target = false;
             if (front->is_on_lattice)
@@ -473,7 +527,7 @@ run(Front *front, const NodeId *targets, int target_count)
             if (--targets_left == 0)
                 search->max_cost = LEAST(search->max_cost, search->visits[node].cost);
         }
-        visit(front, node, is_review);
+        visit(front, node, is_review, is_woken);
     }
 }
 

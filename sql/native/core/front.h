@@ -2,7 +2,7 @@
 #ifndef HEXDB_FRONT_H
 #define HEXDB_FRONT_H
 
-#include "ground.h"
+#include "clock.h"
 #include "search.h"
 #include "waypoints.h"
 
@@ -45,13 +45,16 @@ typedef struct Location
 typedef struct Front
 {
     Ground ground;
+    Clock clock;
     Search search; /* a node is expanded if its cost and its bound are within max_cost */
     Seed *seeds;
     int seed_count;
 
     Arrival *arrivals; /* by node */
     size_t arrival_capacity;
-    Heap reviews;
+    int32_t *looked; /* by node, with a departure: the last slice that it was left with */
+    size_t looked_capacity;
+    Heap reviews; /* a node to be woken is there as its complement */
     bool is_on_lattice;
 } Front;
 

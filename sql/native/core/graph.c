@@ -129,11 +129,45 @@ graph_read(Graph *graph, GraphBlock *block)
         waypoints_index(graph, block);
     block->is_read = block->was_read = true;
     graph->blocks_held++;
+    if (graph->after_read)
+        graph->after_read(graph->context, block);
+}
+
+GraphBlock *
+graph_slice(Graph *graph, GraphBlock *block, int slice)
+{
+    size_t known = block->slice_count;
+    GraphBlock *sliced;
+
+    RESERVE(graph->host, block->slices, block->slice_count, slice + 1);
+    for (; known < block->slice_count; known++)
+        block->slices[known] = NULL;
+    if (block->slices[slice])
+        return block->slices[slice];
+
+    host_check_cancel();
+    sliced = host_resize(graph->host, NULL,
+                         sizeof(GraphBlock) + CELL_SIDES * block->size * sizeof(double));
+    *sliced = *block;
+    sliced->costs = (double *) (sliced + 1);
+    host_read_slice(graph->host, sliced, slice);
+    if (!is_sound(sliced))
+        host_fail(graph->host, DAMAGED_BLOCK, block->id);
+    graph->blocks_held++;
+    return block->slices[slice] = sliced;
 }
 
 void
 graph_release(Graph *graph, GraphBlock *block)
 {
+    for (size_t slice = 0; slice < block->slice_count; slice++)
+    {
+        graph->blocks_held -= block->slices[slice] != NULL;
+        host_free(graph->host, block->slices[slice]);
+    }
+    host_free(graph->host, block->slices);
+    block->slices = NULL;
+    block->slice_count = 0;
     host_free(graph->host, block->ids);
     block->ids = NULL;
     block->size = block->row_count = 0;

@@ -37,9 +37,11 @@ typedef struct GraphBlock
     int row_count; /* with the halo */
     int64_t *ids;
     Vector *points;
-    double *costs;      /* with marks laid over; a step is open if cost < INFINITY */
-    int16_t *neighbors; /* as stored: use block_neighbor() */
-    int16_t *edges;     /* as stored: use block_edge() */
+    double *costs;              /* with marks laid over; a step is open if cost < INFINITY */
+    int16_t *neighbors;         /* as stored: use block_neighbor() */
+    int16_t *edges;             /* as stored: use block_edge() */
+    struct GraphBlock **slices; /* see graph_slice() */
+    size_t slice_count;
 } GraphBlock;
 
 /* Set the fields above the gap, and leave the rest zero. */
@@ -50,6 +52,8 @@ typedef struct Graph
     double scale_m;
     double rate;    /* no way costs less a meter */
     bool is_ground; /* whether blocks come with their heights and waypoints */
+    void (*after_read)(void *context, GraphBlock *block); /* may be NULL */
+    void *context;
 
     GraphBlock **table; /* by a hash of the ID, and never over half full */
     size_t table_size;
@@ -65,6 +69,10 @@ typedef struct Graph
 extern GraphBlock *graph_find(Graph *graph, int64_t id);
 
 extern void graph_read(Graph *graph, GraphBlock *block);
+
+/* A block that has been read, with the costs of one slice of time. It is released with that block.
+ */
+extern GraphBlock *graph_slice(Graph *graph, GraphBlock *block, int slice);
 
 /* Free a block's arrays. The GraphBlock stays, and can be read again. */
 extern void graph_release(Graph *graph, GraphBlock *block);

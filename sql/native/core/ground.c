@@ -118,6 +118,14 @@ ring_read(const Ground *ground, GraphBlock *block, int row, Ring *ring)
                       : read_sides(ground->graph, rules_of(ground, false), block, row, ring->sides);
 }
 
+Side
+side_in_slice(const Ground *ground, const Ring *ring, const Side *side, int slice)
+{
+    return measure(rules_of(ground, ground->is_walk),
+                   graph_slice(ground->graph, ring->block, slice), ring->row, side->number,
+                   graph_slice(ground->graph, side->block, slice), side->row, side->back_number);
+}
+
 /* The side from one neighbor to the next. False if they are no neighbors of each other. */
 static ALWAYS_INLINE bool
 measure_base(const Ground *ground, const Side *a, const Side *b, Side *base)

@@ -53,6 +53,9 @@ typedef struct Ring
 /* The block must have been read. The ring is good until blocks are next released. */
 extern void ring_read(const Ground *ground, GraphBlock *block, int row, Ring *ring);
 
+/* One of a ring's sides, with the costs of a slice of time. */
+extern Side side_in_slice(const Ground *ground, const Ring *ring, const Side *side, int slice);
+
 /* The rate within the triangle of a cell and two neighbors; infinite unless all of it is open. */
 extern double triangle_rate(const Ground *ground, const Side *a, const Side *b, double *base_m);
 
@@ -78,6 +81,18 @@ static inline double
 effort(const Ground *ground, double length_m, double rise_m)
 {
     return ground->is_walk ? zigzag_s(length_m, rise_m) : length_m;
+}
+
+/* The cost of the cheapest step out. Infinite if all are closed. */
+static inline double
+shortest_step(const Ring *ring)
+{
+    double shortest = INFINITY;
+
+    for (int i = 0; i < ring->count; i++)
+        if (ring->sides[i].out < shortest)
+            shortest = ring->sides[i].out;
+    return shortest;
 }
 
 static inline Vector

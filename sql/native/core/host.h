@@ -31,6 +31,9 @@ extern void host_free(Host *host, void *memory);
 /* Fill in the block with this `id`, or leave it empty if the map has none such. */
 extern void host_read_block(Host *host, struct GraphBlock *block);
 
+/* Fill in the costs that a block has in one of the search's slices of time. */
+extern void host_read_slice(Host *host, struct GraphBlock *block, int slice);
+
 /* A block's distances, BLOCK_CELLS for each of the landmarks that guide this search. */
 extern void host_read_distances(Host *host, struct GraphBlock *block, int count, int32_t *to);
 

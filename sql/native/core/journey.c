@@ -1,5 +1,6 @@
 #include "journey.h"
 #include "smoothing.h"
+#include "timetable.h"
 
 #define ROUNDING (1 + 1e-6)
 #define LEEWAY 0.02  /* on uneven ground, how far a journey's cost may be from its line's */
@@ -119,10 +120,12 @@ journey_to(Front *front, Survey *survey, NodeId target)
     Footing here = footing_of(front, target);
     Station last = {here.at.point, here.at.block->ids[here.at.row], FIXED};
     Stations stations = {0};
+    Timetable table = {0};
     Vector drift = {0};
     double leeway = 0;
 
     stations_add(graph->host, &stations, last);
+    timetable_add(front, &table, target, EVEN);
     for (NodeId node = target, back; visits[node].parent != NO_NODE; node = back)
     {
         int64_t way = way_into(front, node, &here.at);
@@ -154,6 +157,10 @@ journey_to(Front *front, Survey *survey, NodeId target)
             leeway = LEEWAY;
         }
         stations_add(graph->host, &stations, last = station);
+        timetable_add(front, &table, back,
+                      way != OVER_TERRAIN        ? ON_ROAD
+                      : station.ceiling == FIXED ? UNEVEN
+                                                 : EVEN);
         here = there;
     }
 
@@ -169,6 +176,9 @@ journey_to(Front *front, Survey *survey, NodeId target)
     }
     journey.cost = LEAST(GREATEST(visits[target].cost, journey.cost * (1 - leeway)),
                          journey.cost * (1 + leeway));
+    if (table.count > 0)
+        journey.cost = timetable_cost(front, table, journey.bends);
+    host_free(graph->host, table.items);
     return journey;
 }
 

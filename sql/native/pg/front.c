@@ -6,6 +6,7 @@
 #include "utils/tuplestore.h"
 
 #include "../core/journey.h"
+#include "../core/timetable.h"
 #include "host.h"
 #include "smoothing.h"
 
@@ -24,12 +25,15 @@ begin_front(Host *host, Seed *seeds, int seed_count, double max_cost)
         .needs_review = DatumGetBool(row_value(record, "needs_review", BOOLOID)),
         .terrain_rate = DatumGetFloat8(row_value(record, "terrain_rate", FLOAT8OID)),
     };
+    int slice_count;
+    const double *starts = host_read_slices(host, &slice_count);
 
     if (end)
         ground.priced_end =
             strcmp(TextDatumGetCString(end), "to") ? PRICED_AT_START : PRICED_AT_END;
     host_read_ground(host, ground.is_walk);
     return (Front){.ground = ground,
+                   .clock = clock_make(&ground, starts, slice_count),
                    .search = {.graph = &host->graph, .max_cost = max_cost},
                    .seeds = seeds,
                    .seed_count = seed_count};
@@ -150,6 +154,8 @@ hexdb_journeys(PG_FUNCTION_ARGS)
     for (int i = 1; i < count; i++)
         targets[i - 1] = front_node(&front, cells[i], keys[i]);
     front_spread(&front, targets, count - 1);
+    if (front.clock.slice_count > 0)
+        keep_costs_as_met(&front);
 
     for (int i = 0; i < count - 1; i++)
     {

@@ -34,6 +34,11 @@ static Statement select_block = {
     " WHERE b.build = $4 AND b.block = $2"};
 static Statement select_marks = {"SELECT hexdb._marked_parts($1, $6) AS parts"};
 static Statement select_marked_costs = {"SELECT (hexdb._read_block($1, $2)).costs"};
+static Statement select_slice = {
+    "SELECT (SELECT costs FROM hexdb.cost_blocks"
+    " WHERE build = $4 AND profile = $5 AND slice = $8 AND block = $2)"};
+static Statement select_marked_slice = {
+    "SELECT (hexdb._read_block(hexdb._in_slice($1, array_position(($1).slices, $8)), $2)).costs"};
 static Statement select_heights = {"SELECT hexdb._block_heights($1, $2) AS heights"};
 static Statement select_waypoints = {"SELECT * FROM hexdb._block_waypoints($1, $2)"};
 static Statement select_crossing = {"SELECT WHERE hexdb._crosses_wall($1, $6, $7)"};
@@ -134,6 +139,20 @@ host_read_ground(Host *host, bool needs_heights)
     host->has_roads = DatumGetBool(row_value(&host->record, "has_roads", BOOLOID));
     host->piece_blocks = list_argument(row_value(&host->record, "piece_blocks", INT8ARRAYOID),
                                        INT8OID, &host->piece_block_count);
+}
+
+const double *
+host_read_slices(Host *host, int *count)
+{
+    Row *record = &host->record;
+    int found;
+    const double *starts =
+        list_items(row_field(record, "slice_starts", FLOAT8ARRAYOID, 0), FLOAT8OID, count);
+
+    host->slices =
+        list_items(row_field(record, "slices", TIMESTAMPTZARRAYOID, 0), TIMESTAMPTZOID, &found);
+    require(found == *count, "a start for each slice");
+    return starts;
 }
 
 Guide *
@@ -422,5 +441,20 @@ host_read_block(Host *host, GraphBlock *block)
         if (host->graph.is_ground && !block->was_read)
             read_ground(host, block, has_marks);
     }
+    SPI_finish();
+}
+
+void
+host_read_slice(Host *host, GraphBlock *block, int slice)
+{
+    Datum own = host->slice;
+    bool has_marks;
+
+    SPI_connect();
+    has_marks = host->has_marks && is_marked(host, block);
+    host->slice = Int64GetDatum(host->slices[slice]);
+    run(host, has_marks ? &select_marked_slice : &select_slice, block->id);
+    host->slice = own;
+    copy_costs(host, block);
     SPI_finish();
 }

@@ -26,6 +26,9 @@ struct Host
     /* Set by host_read_guide */
     Datum landmarks;
 
+    /* Set by host_read_slices */
+    const int64 *slices;
+
     /* Set by host_read_ground */
     bool needs_heights;
     bool has_roads;
@@ -39,6 +42,9 @@ extern void host_end(Host *host);
 
 /* From here on, read each block's waypoints too, and its heights if they are needed. */
 extern void host_read_ground(Host *host, bool needs_heights);
+
+/* When each slice of a search with a departure begins. There are none without one. */
+extern const double *host_read_slices(Host *host, int *count);
 
 /* What steers a search by the graph's index, or NULL. */
 extern Guide *host_read_guide(Host *host);

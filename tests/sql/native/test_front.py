@@ -5,6 +5,7 @@ import pytest
 
 from hexdb.grid import Grid
 from tests.sql.ground import Scene, field, opened
+from tests.sql.weather import Sea, at
 
 pytestmark = pytest.mark.filterwarnings("ignore:This cuts")
 
@@ -45,3 +46,27 @@ def test_both_kernels_give_the_same_costs(load, tx, name, profile):
     assert tx.exec_driver_sql(
         "SELECT calls FROM pg_stat_xact_user_functions WHERE funcname = '_spread_front'"
     ).scalar()
+
+
+def test_both_kernels_give_the_same_times(load, tx):
+    sea = Sea(load, tx)
+    storm = {hour: np.hypot(sea.x + 40 - 8 * hour, sea.y - 10) for hour in (0, 1, 1.5, 4, 7)}
+    sea.forecast(
+        {hour: np.clip(km / 3, 4, 10 - hour / 2) * (km > 15) for hour, km in storm.items()},
+        cost="edge.distance_m / 1000 / (to_cell.kmh + sind(step.bearing))",
+    )
+    scene = Scene(sea.map, 5, (0, 0), 65_000)
+    sea.map.add_road(scene.line(3), profile="sail", speed_kmh=14)
+    places = list(map(tuple, scene.points(5)))
+    options = {"profile": "sail", "avoid": scene.avoided, "depart_at": at(0.5)}
+
+    def times():
+        journey = sea.map.travel(*places[:2], via=places[2:3], **options)
+        entries = sea.map.travel_matrix(places[:1], places[1:], **options)
+        surface = sea.map.cost_surface([places[0], scene.walls.geoms[0]], **options)
+        return [*(each.cost for each in [journey, *entries]), *surface.cost]
+
+    native = times()
+    assert None not in native
+    tx.exec_driver_sql("DROP EXTENSION hexdb_native; DISCARD PLANS")
+    assert times() == pytest.approx(native, rel=1e-3)
