@@ -7,8 +7,26 @@ COMMENT ON COLUMN hexdb.neighbor.bearing IS 'Degrees clockwise from north; on a 
 COMMENT ON COLUMN hexdb.neighbor.compass IS 'The nearest of N, NE, E, SE, S, SW, W and NW.';
 COMMENT ON COLUMN hexdb.neighbor.distance_m IS 'The distance between the two centers.';
 
+-- It is rounded, so that due north is never 359.999...
+CREATE OR REPLACE FUNCTION hexdb._bearing_between(
+    is_plane boolean, here hexdb._vector, there hexdb._vector
+) RETURNS float8
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    across CONSTANT float8 := _snap_to_zero(here.x) ^ 2 + _snap_to_zero(here.y) ^ 2;
+    x CONSTANT float8 := there.x - here.x;
+    y CONSTANT float8 := there.y - here.y;
+    z CONSTANT float8 := there.z - here.z;
+BEGIN
+    RETURN ((360 + degrees(CASE
+        WHEN is_plane THEN atan2(x, y)
+        WHEN across = 0 THEN acos(-sign(here.z))  -- from the north pole, every way is south
+        ELSE atan2(here.x * y - here.y * x, across * z - here.z * (here.x * x + here.y * y))
+    END)) * 1e9)::bigint % 360000000000 / 1e9::float8;
+END $$;
+
 -- A row for each of the `kept` neighbors of a cell. `centers` are its own and then theirs; any that
--- is missing is computed. Bearings are rounded, so that due north is never 359.999...
+-- is missing is computed.
 CREATE OR REPLACE FUNCTION hexdb._neighbor_rows(
     grid hexdb.grid, cell bigint, kept bigint[], centers geometry[]
 ) RETURNS hexdb.neighbor[]
@@ -18,7 +36,6 @@ DECLARE
     around bigint[] := _inner_neighbors(grid, cell);
     edges bigint[] := _inner_edges(cell, around);
     here CONSTANT _vector := coalesce(_vector_of(grid, centers[1]), _checked_point(grid, cell));
-    across CONSTANT float8 := _snap_to_zero(here.x) ^ 2 + _snap_to_zero(here.y) ^ 2;
     neighbors neighbor[];
     there _vector;
     x float8; y float8; z float8;
@@ -33,11 +50,7 @@ BEGIN
         x := there.x - here.x;
         y := there.y - here.y;
         z := there.z - here.z;
-        bearing := ((360 + degrees(CASE
-            WHEN is_plane THEN atan2(x, y)
-            WHEN across = 0 THEN acos(-sign(here.z))  -- from the north pole, every way is south
-            ELSE atan2(here.x * y - here.y * x, across * z - here.z * (here.x * x + here.y * y))
-        END)) * 1e9)::bigint % 360000000000 / 1e9::float8;
+        bearing := _bearing_between(is_plane, here, there);
         neighbors := array_append(neighbors, ROW(
             kept[k], edges[array_position(around, kept[k])], bearing,
             ('{N, NE, E, SE, S, SW, W, NW, N}'::text[])[floor(bearing / 45 + 1.5)],

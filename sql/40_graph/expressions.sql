@@ -157,7 +157,8 @@ CREATE OR REPLACE FUNCTION hexdb._bearing(grid hexdb.grid, here point, there poi
 RETURNS double precision
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN (hexdb._neighbor_rows(grid, here, '{0}', '{0}', '{0}', ARRAY[there]))[1].bearing;
+    RETURN _bearing_between(grid.shape = 'plane', _from_coordinates(grid, here[0], here[1]),
+                            _from_coordinates(grid, there[0], there[1]));
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._bearing_sql(map text) RETURNS text
