@@ -98,6 +98,7 @@ def test_a_profile_may_stop_being_timed_and_passes_it_on(board):
     assert board.faults() == []
 
 
+@pytest.mark.tables
 def test_random_edits_end_as_a_full_computation_would(board):
     random, cells = np.random.default_rng(3), Tables(board).cells
     board.put("wind", 3, 1)

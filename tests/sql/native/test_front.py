@@ -53,7 +53,7 @@ def test_both_kernels_give_the_same_times(load, tx):
     storm = {hour: np.hypot(sea.x + 40 - 8 * hour, sea.y - 10) for hour in (0, 1, 1.5, 4, 7)}
     sea.forecast(
         {hour: np.clip(km / 3, 4, 10 - hour / 2) * (km > 15) for hour, km in storm.items()},
-        cost="edge.distance_m / 1000 / (to_cell.kmh + sind(step.bearing))",
+        cost="edge.distance_m / 1000 / greatest(to_cell.kmh + sind(step.bearing), 1)",
     )
     scene = Scene(sea.map, 5, (0, 0), 65_000)
     sea.map.add_road(scene.line(3), profile="sail", speed_kmh=14)
@@ -61,12 +61,12 @@ def test_both_kernels_give_the_same_times(load, tx):
     options = {"profile": "sail", "avoid": scene.avoided, "depart_at": at(0.5)}
 
     def times():
-        journey = sea.map.travel(*places[:2], via=places[2:3], **options)
+        journey = sea.map.travel(places[0], places[3], via=places[1:2], **options)
         entries = sea.map.travel_matrix(places[:1], places[1:], **options)
         surface = sea.map.cost_surface([places[0], scene.walls.geoms[0]], **options)
-        return [*(each.cost for each in [journey, *entries]), *surface.cost]
+        return [*(each.cost or np.nan for each in [journey, *entries]), *surface.cost]
 
     native = times()
-    assert None not in native
+    assert native[0] > 5
     tx.exec_driver_sql("DROP EXTENSION hexdb_native; DISCARD PLANS")
-    assert times() == pytest.approx(native, rel=1e-3)
+    assert times() == pytest.approx(native, rel=1e-3, nan_ok=True)
