@@ -10,7 +10,7 @@
 #include "arithmetic.h"
 
 /* A function that Python calls. library.py reads its parameters' types from the source. */
-#define KERNEL int64_t
+#define KERNEL __attribute__((visibility("default"))) int64_t
 #define OUT_OF_MEMORY (-1)
 
 #endif

@@ -29,6 +29,7 @@ _HERE = Path(__file__).parent
 _CORE = next(  # in the package once installed, and beside it in a checkout
     path for root in _HERE.parents[:2] if (path := root / "sql" / "native" / "core").is_dir()
 )
+_LINKING = ("-shared", "-fvisibility=hidden")
 _SHARED = ("grid.c", "lattice.c", "projection.c")
 _PROTOTYPE = re.compile(r"^KERNEL\n(\w+)\(([^)]*)\)", re.MULTILINE)
 _PARAMETER = re.compile(r"(\w+?)(?:_t)? (\*?)\w+(?:,|$)")
@@ -67,7 +68,7 @@ def build() -> None:
         _path().parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=_path().parent) as folder:
             draft = Path(folder, _path().name)
-            command = [*compiler, *FLAGS, "-shared", "-I", _CORE, *sources, "-lm", "-o", draft]
+            command = [*compiler, *FLAGS, *_LINKING, "-I", _CORE, *sources, "-lm", "-o", draft]
             subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
             draft.replace(_path())  # it appears whole, so builders need no lock
     except (OSError, subprocess.CalledProcessError) as error:

@@ -89,11 +89,19 @@ class _Touched(Selection):
 
     def contains(self, cells: Ints) -> Bools:
         asked = distinct(cells)
+        if len(asked) and self.geometry.covers(self._box_around(asked)):
+            return cells != 0
         return np.isin(cells, asked[cover.select(self.surface, self.geometry, asked, "overlap")])
 
     def describe(self) -> dict[str, Any]:
         digest = hashlib.sha256(shapely.to_wkb(self.geometry.normalize(), byte_order=1))
         return {"bounds": list(self.geometry.bounds), "sha256": digest.hexdigest()}
+
+    def _box_around(self, cells: Ints) -> BaseGeometry:
+        """Their centers. Most of a region's blocks lie well inside it, and this settles them."""
+        shapely.prepare(self.geometry)
+        places = self.surface.places(cells)[3:]
+        return shapely.multipoints([places.min(axis=1), places.max(axis=1)]).envelope
 
     def _reaches(self, block: int) -> bool:
         # A center in the region settles it, without the cost of polygons.

@@ -34,8 +34,8 @@ def to_vectors(lon: Floats, lat: Floats, *, authalic: bool) -> Vectors:
     (sin_lon, cos_lon), (z, across) = _sine_and_cosine(lon), _sine_and_cosine(lat)
     if authalic:
         z *= np.polyval(TO_AUTHALIC, z * z)
-        length = np.sqrt(z * z + across * across)
-        z, across = z / length, across / length
+        scale = np.sqrt(z * z + across * across)
+        z, across = z / scale, across / scale
     return np.array([across * cos_lon, across * sin_lon, z])
 
 
@@ -49,7 +49,12 @@ def to_degrees(points: Vectors, *, authalic: bool) -> tuple[Floats, Floats]:
 
 def arc(p: Vectors, q: Vectors) -> Floats:
     """The angle between points, as exact for neighbors as for antipodes."""
-    return 2 * np.arctan2(np.linalg.norm(p - q, axis=0), np.linalg.norm(p + q, axis=0))
+    return 2 * np.arctan2(length(p - q), length(p + q))
+
+
+def length(vectors: Vectors) -> Floats:
+    x, y, z = vectors
+    return np.sqrt(x * x + y * y + z * z)
 
 
 def azimuth(p: Vectors, q: Vectors) -> Floats:

@@ -207,7 +207,7 @@ class Plane(Surface[PlaneLattice]):
         return np.array([x, y, np.zeros_like(x)])
 
     def distance_m(self, p: Vectors, q: Vectors) -> Floats:
-        return self.meters_per_unit * np.linalg.norm(q - p, axis=0)
+        return self.meters_per_unit * sphere.length(q - p)
 
     def azimuth(self, p: Vectors, q: Vectors) -> Floats:
         return np.arctan2(q[0] - p[0], q[1] - p[1])

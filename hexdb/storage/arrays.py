@@ -15,7 +15,17 @@ _HEADER = struct.Struct(">5i")
 
 def array_column(tables: Iterable[NDArray[Any] | None]) -> Packed:
     """A column for COPY that holds each table as one array, or NULL."""
-    return pack([None if table is None else encode(table.ravel()) for table in tables])
+    tables = list(tables)
+    if not (given := [table.ravel() for table in tables if table is not None]):
+        return pack([None] * len(tables))
+    items = _as_items(np.concatenate(given))  # all at once, since each is short
+    type_oid, body = _TYPE_OIDS[given[0].dtype.name], items.view(np.uint8).data
+    arrays: list[bytes | None] = []
+    for table in tables:
+        size = 0 if table is None else table.size * items.itemsize
+        arrays.append(None if table is None else _header(type_oid, table.size) + body[:size])
+        body = body[size:]
+    return pack(arrays)
 
 
 def decode(data: bytes, dtype: DTypeLike) -> NDArray[Any]:
@@ -24,11 +34,18 @@ def decode(data: bytes, dtype: DTypeLike) -> NDArray[Any]:
 
 
 def encode(values: NDArray[Any]) -> bytes:
+    return _header(_TYPE_OIDS[values.dtype.name], len(values)) + _as_items(values).tobytes()
+
+
+def _header(type_oid: int, count: int) -> bytes:
+    dimensions, has_nulls, first_index = 1, 0, 1
+    return _HEADER.pack(dimensions, has_nulls, type_oid, count, first_index)
+
+
+def _as_items(values: NDArray[Any]) -> NDArray[np.void]:
     items = np.empty(len(values), _items(values.dtype))
     items["length"], items["value"] = values.itemsize, values
-    dimensions, has_nulls, first_index = 1, 0, 1
-    type_oid = _TYPE_OIDS[values.dtype.name]
-    return _HEADER.pack(dimensions, has_nulls, type_oid, len(values), first_index) + items.tobytes()
+    return items
 
 
 def _items(dtype: np.dtype[Any]) -> np.dtype[Any]:

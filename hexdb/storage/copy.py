@@ -106,7 +106,7 @@ def _field(column: Column) -> tuple[Bytes, NDArray[np.integer]]:
         return data, np.array([values.itemsize])
     if not _varies(column):
         return _field(None)
-    return data[~is_null].ravel(), np.where(is_null, -1, values.itemsize)
+    return data.compress(~is_null, axis=0).ravel(), np.where(is_null, -1, values.itemsize)
 
 
 def _as_bytes(values: NDArray[Any]) -> Bytes:
@@ -117,5 +117,9 @@ def _as_bytes(values: NDArray[Any]) -> Bytes:
 
 
 def _join(matrices: list[Bytes], count: int) -> Packed:
-    joined = np.hstack([np.broadcast_to(matrix, (count, matrix.shape[1])) for matrix in matrices])
-    return Packed(joined.ravel(), np.full(count, joined.shape[1]))
+    # A stretch is copied as one item, which is far quicker than byte by byte.
+    items = [matrix.view(f"V{matrix.shape[1]}")[:, 0] for matrix in matrices if matrix.shape[1]]
+    joined = np.empty(count, [("", item.dtype) for item in items])
+    for name, item in zip(joined.dtype.names or (), items, strict=True):
+        joined[name] = item
+    return Packed(joined.view(np.uint8), np.full(count, joined.itemsize))

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from dataclasses import fields, replace
 from functools import cached_property
+from itertools import accumulate, pairwise, starmap
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hexdb.grid.arrays import Floats, Ints, Vectors, distinct
+from hexdb.grid.arrays import Floats, Ints, Vectors, distinct, positions
 from hexdb.grid.ids import GRAPH_BLOCK_SHIFT, SLOT_BITS, slot_of
 from hexdb.grid.mesh import Mesh
 from hexdb.grid.packed import pack
@@ -24,6 +25,8 @@ from hexdb.storage.copy import Column
 if TYPE_CHECKING:
     from hexdb.terrain.sampling import Sampled
 
+_ROUNDING = 1e-14
+
 
 class Links(NamedTuple):
     """One block's `ids`, and its `neighbors` and `edges` as 1-based indexes into them."""
@@ -31,6 +34,28 @@ class Links(NamedTuple):
     ids: Ints
     neighbors: NDArray[np.int16]
     edges: NDArray[np.int16]
+
+
+class _Pattern(NamedTuple):
+    """Which IDs of a list, that ends with a zero, are the same."""
+
+    firsts: Ints
+    """Where each but zero first stands."""
+    rows: NDArray[np.int16]
+    """For each, its 1-based index into those; 0 for a zero."""
+
+    @classmethod
+    def of(cls, named: Ints) -> _Pattern:
+        _, firsts, which = np.unique(named, return_index=True, return_inverse=True)
+        order = np.argsort(firsts[1:])
+        return cls(firsts[1:][order], np.append(0, np.argsort(order) + 1).astype(np.int16)[which])
+
+    def fits(self, named: Ints) -> bool:
+        """Much quicker than finding a list's own."""
+        if len(named) != len(self.rows):
+            return False
+        ids = np.append(0, named[self.firsts])
+        return bool((ids.take(self.rows) == named).all() and np.diff(np.sort(ids)).all())
 
 
 class GraphTile:
@@ -42,18 +67,17 @@ class GraphTile:
 
     def __init__(self, mesh: Mesh) -> None:
         self._mesh, self._surface = mesh, mesh.surface
-        self.cells = distinct(np.append(mesh.cells, mesh.neighbors))
-        self.edges = distinct(mesh.cell_edges)
-        self._own = np.searchsorted(self.cells, mesh.cells)
-        self._far = np.searchsorted(self.cells, mesh.neighbors)
-        self._crossed = np.searchsorted(self.edges, mesh.cell_edges)
+        self.cells = distinct(np.append(mesh.cells, mesh.halo))
+        self.edges = mesh.all_edges
+        self._own = positions(self.cells, mesh.cells)
+        self._far = positions(self.cells, mesh.neighbors)
+        self._crossed = positions(self.edges, mesh.cell_edges)
         self._is_step = mesh.is_stored
 
-        self.blocks, self._starts = np.unique(mesh.cells >> GRAPH_BLOCK_SHIFT, return_index=True)
-        self._rows = list(map(slice, self._starts, [*self._starts[1:], len(mesh.cells)]))
-        # On the tetrahedron, an edge may take its ID from a third cell.
-        self._named = distinct(np.append(self.cells, self.edges - slot_of(self.edges)))
-        self._points = self._surface.centers(self._named)
+        blocks = mesh.cells >> GRAPH_BLOCK_SHIFT
+        self._starts = np.flatnonzero(np.diff(blocks, prepend=-1))
+        self.blocks = blocks[self._starts]
+        self._rows = list(starmap(slice, pairwise([*self._starts.tolist(), len(blocks)])))
 
     @property
     def corners(self) -> Ints:
@@ -62,14 +86,26 @@ class GraphTile:
 
     @cached_property
     def links(self) -> list[Links]:
-        return list(map(self._links, self._rows))
+        """The halo comes in the order that steps name it, so most blocks get the same links."""
+        mesh, found = self._mesh, []
+        slots = slot_of(mesh.cell_edges).astype(np.int16) * self._is_step
+        entered, owners = (ids * self._is_step for ids in (mesh.neighbors, mesh.cell_edges - slots))
+        pattern = None
+        for rows in self._rows:
+            cells = mesh.cells[rows]
+            named = np.concatenate([cells, entered[rows].ravel(), owners[rows].ravel(), [0]])
+            if pattern is None or not pattern.fits(named):
+                pattern = _Pattern.of(named)
+            far, owner = pattern.rows[len(cells) : -1].reshape(2, -1, 6)
+            found.append(Links(named[pattern.firsts], far, owner << SLOT_BITS | slots[rows]))
+        return found
 
     def points(self, cells: Ints) -> Vectors:
-        return self._points[:, np.searchsorted(self._named, cells)]
+        return self._mesh.points(cells)
 
     def own_terrain(self, sampled: Sampled) -> Sampled:
         """What was sampled for this tile, cut down to the parts that belong to the mesh."""
-        own_edges = np.searchsorted(self.edges, self._mesh.edges)
+        own_edges = positions(self.edges, self._mesh.edges)
         picks = {"by_land": own_edges, "by_water": own_edges, "corner_elevation_m": slice(None)}
         names = (field.name for field in fields(sampled))
         return replace(
@@ -95,11 +131,11 @@ class GraphTile:
         return {
             "block": self.blocks,
             "size": np.diff(self._starts, append=len(self._own)).astype(np.int32),
-            "ids": array_column(links.ids for links in self.links),
+            "ids": self._by_links(self._linked),
             "neighbors": array_column(links and links.neighbors for links in held),
             "edges": array_column(links and links.edges for links in held),
             "links_of": np.ma.masked_array(holders, is_holder),
-            "xyz": array_column(self.points(links.ids).T for links in self.links),
+            "xyz": self._by_links(self.points(self._linked).T),
             "patches": self._by_block(self._patches(sampled)),
         }
 
@@ -141,34 +177,29 @@ class GraphTile:
 
     @cached_property
     def _distance_m(self) -> Floats:
-        at = np.searchsorted(self._named, self.cells)
-        ends = np.broadcast_arrays(at[self._own, None], at[self._far])
-        distance_m = np.full(self._is_step.shape, np.nan)
-        distance_m[self._is_step] = self._surface.distance_m(
-            *(self._points[:, end[self._is_step]] for end in ends)
-        )
-        return distance_m
+        points = self.points(self.cells)
+        here, there = points.take(self._own, axis=1)[:, None], points.take(self._far.T, axis=1)
+        return np.where(self._is_step, self._surface.distance_m(here, there).T, np.nan)
+
+    @cached_property
+    def _linked(self) -> Ints:
+        """The `ids` of all blocks."""
+        return np.concatenate([links.ids for links in self.links])
+
+    def _by_links(self, values: NDArray[np.generic]) -> Column:
+        """A column of arrays, from a row for each of `_linked`."""
+        ends = accumulate((len(links.ids) for links in self.links), initial=0)
+        return array_column(values[start:end] for start, end in pairwise(ends))
 
     def _by_block(self, values: NDArray[np.generic]) -> Column:
         """A column of arrays, from a row for each of the mesh's cells."""
         return array_column(values[rows] for rows in self._rows)
 
-    def _links(self, rows: slice) -> Links:
-        """The halo comes in the order that steps name it, so most blocks get the same links."""
-        cells, is_step = self._mesh.cells[rows], self._is_step[rows]
-        entered, crossed = self._mesh.neighbors[rows][is_step], self._mesh.cell_edges[rows][is_step]
-        named = np.concatenate([cells, entered, crossed - slot_of(crossed)])
-        ids, first, which = np.unique(named, return_index=True, return_inverse=True)
-        order = np.argsort(first)
-        far, owners = np.split((np.argsort(order) + 1)[which[len(cells) :]], 2)
-        neighbors, edges = np.zeros((2, *is_step.shape), np.int16)
-        neighbors[is_step], edges[is_step] = far, owners << SLOT_BITS | slot_of(crossed)
-        return Links(ids[order], neighbors, edges)
-
     def _patches(self, sampled: Sampled) -> Floats:
         """Most lie at the center, which as infinity compresses to nothing."""
         patches = np.array([[sampled.land_x, sampled.land_y], [sampled.water_x, sampled.water_y]])
-        patches = patches[..., self._own].transpose(2, 0, 1)
-        centers = np.column_stack(self._surface.coordinates(self.points(self._mesh.cells)))
-        patches[np.isclose(patches, centers[:, None], rtol=1e-14, atol=0).all(axis=2)] = np.inf
-        return patches
+        patches = patches.take(self._own, axis=2)
+        centers = np.array(self._mesh.center)
+        is_near = np.abs(patches - centers) <= _ROUNDING * np.abs(centers).max(initial=0)
+        is_center = is_near[:, :1] & is_near[:, 1:]
+        return np.where(is_center, np.inf, patches).transpose(2, 0, 1).copy()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from hexdb.grid.arrays import Floats, Ints, distinct
+from hexdb.grid.arrays import Floats, Ints, distinct, positions
 from hexdb.grid.ids import SLOTS, slot_of
 from hexdb.grid.surfaces import Globe
 from hexdb.storage.arrays import array_column
@@ -35,25 +35,31 @@ class PackedTile(GraphTile):
     def rim_corners(self) -> list[Ints]:
         """For each block, the corners of its cells whose owners are not known to be stored."""
         mesh = self._mesh
-        around = self._surface.lattice.cell_corners(mesh.cells)
-        stored = np.append(mesh.cells, mesh.neighbors[mesh.is_stored])
-        around[np.isin(around - slot_of(around), stored)] = 0
+        # A corner's owner is one of its cells, except on the tetrahedron.
+        is_acute = isinstance(self._surface, Globe) and self._surface.lattice.solid.acute.any()
+        is_asked = mesh.is_border | is_acute
+        if not is_asked.any():
+            return [mesh.cells[:0]] * len(self._rows)
+        around = self._surface.lattice.cell_corners(mesh.cells) * is_asked[:, None]
+        stored = distinct(np.append(mesh.cells, mesh.neighbors * mesh.is_stored))
+        around[positions(stored, around - slot_of(around)) >= 0] = 0
         return [distinct(around[rows]) for rows in self._rows]
 
     def graph_rows(self, sampled: Sampled) -> dict[str, Column]:
         heights = _by_id(self.cells, sampled.elevation_m)
         corner_heights = _by_id(self.corners, sampled.corner_elevation_m)
+        owned = corner_heights(self._owned_corners)
         return super().graph_rows(sampled) | {
             "box": np.ascontiguousarray(self.boxes().T, ">f8").view("V32").ravel(),
             "has_border": np.logical_or.reduceat(self._mesh.is_border, self._starts),
             "flags": self._by_block(self._flags(sampled)),
-            "elevation_m": array_column(heights(links.ids) for links in self.links),
+            "elevation_m": self._by_links(heights(self._linked)),
             **{
                 name: self._by_block(getattr(sampled, name)[self._own].astype(np.float32))
                 for name in ("elevation_min_m", "elevation_max_m", "land_fraction")
             },
             "corner_elevation_m": array_column(
-                corner_heights(np.append(self._owned_corners[rows], rim))
+                np.append(owned[rows], corner_heights(rim)) if len(rim) else owned[rows]
                 for rows, rim in zip(self._rows, self.rim_corners, strict=True)
             ),
             "rim_corners": array_column(self.rim_corners),
@@ -81,23 +87,18 @@ class PackedTile(GraphTile):
         """Two for each cell; zeros for the cells that own none."""
         cells = self._mesh.cells
         owns = ~np.isin(cells, self._surface.lattice.ownerless)
-        return np.add.outer(cells, SLOTS["corner"]) * owns[:, None]
+        return np.column_stack([(cells + slot) * owns for slot in SLOTS["corner"]])
 
     def _flags(self, sampled: Sampled) -> NDArray[np.int16]:
-        side_bits = (self._mesh.cell_edges != 0) << np.arange(6)
+        has_side, side_bits = self._mesh.cell_edges != 0, 1 << np.arange(6, dtype=np.int16)
         flags = self._mesh.is_border << FLAG_BITS["is_border"]
         for name in "by_land", "by_water":
-            is_open = getattr(sampled, name)[self._crossed]
-            flags |= (is_open * side_bits).sum(axis=1) << FLAG_BITS[name]
+            is_open = getattr(sampled, name).take(self._crossed) & has_side
+            flags |= is_open @ side_bits << FLAG_BITS[name]
         return flags.astype(np.int16)
 
 
 def _by_id(ids: Ints, values: Floats) -> Callable[[Ints], NDArray[np.float32]]:
     """Look-up of the values of sorted IDs. Any other ID has NaN."""
-    known, stored = np.append(ids, -1), np.append(values, np.nan).astype(np.float32)
-
-    def look_up(asked: Ints) -> NDArray[np.float32]:
-        places = np.searchsorted(ids, asked)
-        return stored[np.where(known[places] == asked, places, -1)]
-
-    return look_up
+    stored = np.append(values, np.nan).astype(np.float32)
+    return lambda asked: stored[positions(ids, asked)]

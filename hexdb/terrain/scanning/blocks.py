@@ -22,8 +22,8 @@ class Block:
         self.grid = grid
         self.cells = cells
         self.radius_m = (None if grid.is_plane else grid.radius_m) or EARTH_RADIUS_M
-        self._points = grid.surface.centers(cells)
-        self.x, self.y = grid.surface.coordinates(self._points)
+        places = grid.surface.places(cells)
+        self._points, self.x, self.y = places[:3], places[3], places[4]
 
     def __len__(self) -> int:
         return len(self.cells)
