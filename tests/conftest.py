@@ -46,7 +46,7 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(config, items):
     # The longest files go first, so that no worker is left to end on one alone.
-    items.sort(key=lambda item: item.path.parent.name != "view" and item.path.stem != "test_docs")
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/view/", "tests/test_docs.py")))
     for item in items:
         if config.getoption("packed") and item.get_closest_marker("tables"):
             item.add_marker(pytest.mark.skip(reason="a packed map has no such rows"))
