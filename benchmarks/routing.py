@@ -16,6 +16,7 @@ from benchmarks.harness import (
     Bench,
     compare,
     comparisons,
+    duration,
     header,
     median_seconds,
     random_points,
@@ -102,6 +103,8 @@ def run(bench: Bench) -> None:
         compare("sea path in PL/pgSQL, median", median(PATH, paths), "pgr_dijkstra", pgr, 2)
         compare("500 km path in PL/pgSQL", median(PATH, short), "pgr_dijkstra", pgr_short)
 
+    _indexed(bench, far, near, pgr, pgr_short)
+
     print()
     header("pgbench, two clients", "queries a second")
     bench.sql("CREATE TABLE pairs (n int PRIMARY KEY, a bigint, b bigint)")
@@ -115,6 +118,36 @@ def run(bench: Bench) -> None:
         "sea path": f"{path} + {PAIRS}",
     }.items():
         row(work, f"{_pgbench(bench, query):,.0f}")
+
+
+def _indexed(
+    bench: Bench, far: np.ndarray, near: np.ndarray, pgr: float | None, pgr_short: float | None
+) -> None:
+    """The same paths with the profile's index, which is dropped again."""
+    paths, short = ([("earth", *pair) for pair in pairs.tolist()] for pairs in (far, near))
+    places = np.stack(bench.earth.grid.center(far), axis=-1).reshape(-1, 4).tolist()
+
+    def costs() -> np.ndarray:
+        return np.array([bench.sql(PATH, *path)[0][0] for path in paths], float)
+
+    unindexed = costs()
+    making = median_seconds(lambda: bench.earth.index_profile("ship"))
+    bench.sql("VACUUM ANALYZE hexdb.landmark_blocks")
+    np.testing.assert_allclose(costs(), unindexed, 1e-9)
+    if bench.has_native:
+        found = times(bench, PATH, paths)
+        compare("indexed, median", statistics.median(found), "pgr_dijkstra", pgr, 150)
+        compare("indexed, slowest", max(found), "pgr_dijkstra", pgr)
+        ours = statistics.median(times(bench, PATH, short))
+        compare("indexed, 500 km", ours, "pgr_dijkstra", pgr_short, 300)
+        ours = statistics.median(times(bench, ROUTE, [("earth", *ends, False) for ends in places]))
+        compare("indexed `route`", ours, "pgr_dijkstra", pgr, 100)
+    with bench.without_native():
+        ours = statistics.median(times(bench, PATH, paths))
+        compare("indexed in PL/pgSQL, median", ours, "pgr_dijkstra", pgr, 5)
+    ((size,),) = bench.sql("SELECT pg_total_relation_size('hexdb.landmark_blocks')")
+    print(f"\nThe index takes {duration(making)} to make, and {size / 1e6:.0f} MB.")
+    bench.earth.drop_profile_index("ship")
 
 
 def _first_query(bench: Bench, query: str, arguments: Sequence[Any]) -> float:

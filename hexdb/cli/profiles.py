@@ -121,7 +121,8 @@ def index(
     landmarks: Annotated[
         int | None,
         typer.Option(
-            help="More take more room, and steer better.", show_default="16, or as before"
+            help="More take more room, and steer better.",
+            show_default="as before; or 32, and 16 on a large map",
         ),
     ] = None,
     database: Database = None,

@@ -28,14 +28,17 @@ BEGIN
     DELETE FROM profile_indexes p WHERE (p.map, p.profile) = (map, name)
     RETURNING p.landmarks INTO former;
     INSERT INTO profile_indexes (map, profile, landmarks, last_mark)
-    SELECT map, name, coalesce(landmarks, former, 16), coalesce(max(m.id), 0) FROM marks m
+    VALUES (map, name,
+            coalesce(landmarks, former, CASE WHEN (_map(map)).cell_count > 1e6 THEN 16 ELSE 32 END),
+            (SELECT coalesce(max(m.id), 0) FROM marks m))
     RETURNING * INTO i;
     PERFORM _fill_index(i);
 END $$;
 
 COMMENT ON FUNCTION hexdb.index_profile IS
 'Store each cell''s distances to some landmarks, which speed up shortest_path and route, and change '
-'no cost. By default there are 16, or as many as before. It is made again with the profile''s costs.';
+'no cost. By default there are as many as before, or else 32; on over a million cells, 16. The index '
+'is made again with the profile''s costs.';
 
 CREATE OR REPLACE FUNCTION hexdb.drop_profile_index(map text, name text) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

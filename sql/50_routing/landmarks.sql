@@ -23,7 +23,7 @@ RETURNS hexdb._graph
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-    enough CONSTANT integer := 8;  -- more cost more to read than they save
+    enough CONSTANT integer := 6;  -- more cost more to read than they save
     guide _guide;
     is_symmetric boolean;
 BEGIN

@@ -35,10 +35,9 @@ DECLARE
     g hexdb._graph := hexdb._open_lattice(map, profile, scenarios);
 BEGIN
     RETURN QUERY
-    SELECT s.seq::integer, s.cell, coalesce(s.edge, -1), coalesce(s.cost, 0), s.agg_cost
-    FROM hexdb._path(g, from_cell, to_cell) p,
-         unnest(p.cells, p.edges, p.costs, p.agg_costs)
-             WITH ORDINALITY s (cell, edge, cost, agg_cost, seq);
+    SELECT generate_series(1, cardinality(p.cells)), unnest(p.cells), unnest(p.edges || -1::bigint),
+           unnest(p.costs || 0::float8), unnest(p.agg_costs)
+    FROM hexdb._path(g, from_cell, to_cell) p;
 END $$;
 
 COMMENT ON FUNCTION hexdb.shortest_path IS

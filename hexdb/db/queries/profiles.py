@@ -44,7 +44,7 @@ class ProfileQueries(MapBase):
     def index_profile(self, name: str, *, landmarks: int | None = None) -> None:
         """Speed up `shortest_path` and `route`, by storing the distances to some landmarks.
 
-        By default there are 16, or as many as before. No cost changes.
+        No cost changes. By default there are as many as before, or else 32; on a large map, 16.
         """
         self._change("index_profile", name, landmarks)
 

@@ -124,7 +124,7 @@ def test_a_search_goes_straight_round_a_wall(board, tx):
     board.add_wall(WALL)
     steps = len(board.shortest_path(WEST, EAST))
     assert not is_found_within(tx, board, 8 * steps)
-    board.index_profile("distance")
+    board.index_profile("distance", landmarks=8)
     assert is_found_within(tx, board, 2 * steps)
     assert len(board.route(BOARD.center(WEST), BOARD.center(EAST)).cells) == steps
 
@@ -132,7 +132,7 @@ def test_a_search_goes_straight_round_a_wall(board, tx):
 def test_dead_ends_take_no_landmarks(board, tx):
     """Steps lead out of the cells to the south, but none into them."""
     board.create_profile("north", "1", passable="ST_Y(to_cell.center) > -9")
-    board.index_profile("north")
+    board.index_profile("north", landmarks=8)
     steps = len(board.shortest_path(WEST, EAST, profile="north"))
     assert is_found_within(tx, board, steps, profile="north")
 
