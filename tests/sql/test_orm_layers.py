@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session, aliased
 import hexdb
 from hexdb.orm import Cell, Corner, Edge
 
+pytestmark = pytest.mark.tables
+
 GRID = hexdb.Grid(frequency=3)
 A, B, C = GRID.cells()[[5, 20, 40]].tolist()
 
@@ -90,12 +92,15 @@ def test_classes_and_groups(globe, session):
     assert session.scalars(wooded).all() == [B]
 
 
-def test_a_mistake_is_an_error_and_not_a_column_of_nulls(globe, session):
+def test_a_mistake_is_an_error_and_not_a_column_of_nulls(globe, load, session):
+    packed = hexdb.connect(session).map(load(GRID, storage="packed").name)
+    packed.ingest("snow", [A], values=[1])
     globe.ingest("rain", [A], values=[1], time="2024")
     for expression, message in [
         (Cell.layer("peeple"), r"(?s)No map has a layer 'peeple' of cells.*people \(cells\)"),
         (Cell.layer("it's %s \\"), "No map has a layer"),
         (Edge.layer("people"), "of edges"),
+        (Cell.layer("snow"), "on a packed map"),
         (Cell.layer("people", as_text=True), "holds numbers"),
         (Cell.layer("rain", as_of="2001"), "no slice as early"),
     ]:
