@@ -13,9 +13,7 @@ COMMENT ON TYPE hexdb.cost_band IS
 CREATE OR REPLACE FUNCTION hexdb._grid_points(grid hexdb.grid, points geometry[]) RETURNS geometry[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN ARRAY(
-        SELECT ST_Point(_flush(ST_X(point)), _flush(ST_Y(point)), grid.srid)
-        FROM unnest(points) AS given, _in_grid_point(grid, given) AS point);
+    RETURN ARRAY(SELECT _grid_point(grid, given) FROM unnest(points) AS given);
 END $$;
 
 -- False if a place is NULL, and an error if they are too few.

@@ -17,6 +17,17 @@ BEGIN
     );
 END $$;
 
+-- A place in the grid's SRID, with no coordinate so small or so large that its square would fail.
+CREATE OR REPLACE FUNCTION hexdb._grid_point(grid hexdb.grid, geom geometry) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    geom := _in_grid_point(grid, geom);
+    IF greatest(abs(ST_X(geom)), abs(ST_Y(geom))) > 1e100 THEN
+        PERFORM _check_coordinates(grid, ST_X(geom), ST_Y(geom)), _check_geometry(grid, geom);
+    END IF;
+    RETURN ST_Point(_flush(ST_X(geom)), _flush(ST_Y(geom)), grid.srid);
+END $$;
+
 CREATE OR REPLACE FUNCTION hexdb._snap_limit_m(grid hexdb.grid, max_snap_m float8) RETURNS float8
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
@@ -219,7 +230,7 @@ DECLARE
     g CONSTANT _graph := _open_graph(map, profile, scenarios);
     grid CONSTANT grid := grid_of(map);
     limit_m CONSTANT float8 := _snap_limit_m(grid, max_snap_m);
-    place CONSTANT geometry := _in_grid_point(grid, geom);
+    place CONSTANT geometry := _grid_point(grid, geom);
 BEGIN
     IF place IS NULL THEN
         RETURN NULL;

@@ -106,6 +106,16 @@ def test_bad_input_gets_a_remedy(load, tx):
         assert set(stored.cost_surface([(9000, 0), (0, 0)]).source_index) == {2}
 
 
+@pytest.mark.parametrize("search", ["travel", "corridor", "route", "travel_matrix"])
+def test_a_place_too_far_to_measure_is_refused_by_name(load, tx, search):
+    stored = field(load, tx, 14)
+    with pytest.raises(InputError, match=r"coordinate 1e\+300 is no place"):
+        getattr(stored, search)((0, 0), (1e300, 0))
+    with pytest.raises(InputError, match="is no place"):
+        stored.snap((0, -1e200))
+    assert stored.travel((0, 0), (1e99, 0)).status == "off_map"
+
+
 def test_places_on_one_islet_stay_on_it_in_every_search(load, tx):
     stored = field(load, tx, 8)
     land = "ST_X({0}.center) > 150 OR ST_Distance({0}.center, ST_Point(-40, 30)) < 90"
