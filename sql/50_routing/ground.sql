@@ -42,7 +42,7 @@ BEGIN
             HINT = 'Leave out depart_at to read the latest slice, or use travel_matrix to the places.';
     END IF;
     g.wall_cost := 'NaN';
-    g.is_backward := coalesce("reverse", false);
+    g.is_backward := false;
     g.is_walk := false;
     IF 'walk' IN (p.name, p.base) THEN
         expression := coalesce(p.factor_sql, '');
@@ -55,8 +55,8 @@ BEGIN
     END IF;
     g.priced_end := CASE
         WHEN expression ~ '"(step\.bearing|(from|to)_cell\.id)"' THEN NULL
-        WHEN expression !~ '"from_cell\.' THEN CASE WHEN g.is_backward THEN 'from' ELSE 'to' END
-        WHEN expression !~ '"to_cell\.' THEN CASE WHEN g.is_backward THEN 'to' ELSE 'from' END
+        WHEN expression !~ '"from_cell\.' THEN 'to'
+        WHEN expression !~ '"to_cell\.' THEN 'from'
     END;
     g.needs_review := g.is_walk OR g.priced_end IS NULL OR _is_skewed(m.shape);
     g.has_roads := road_rate IS NOT NULL;
@@ -72,6 +72,15 @@ BEGIN
             SELECT ST_Union(_on_map(map, d.geom)) FROM ST_Dump(avoid) d
             WHERE ST_Dimension(d.geom) = 2);
     END IF;
+    RETURN CASE WHEN "reverse" THEN _turned(g) ELSE g END;
+END $$;
+
+-- The same graph, for a search the other way.
+CREATE OR REPLACE FUNCTION hexdb._turned(g hexdb._graph) RETURNS hexdb._graph
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    g.is_backward := NOT g.is_backward;
+    g.priced_end := CASE g.priced_end WHEN 'from' THEN 'to' WHEN 'to' THEN 'from' END;
     RETURN g;
 END $$;
 

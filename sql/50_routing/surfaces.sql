@@ -47,13 +47,12 @@ CREATE OR REPLACE FUNCTION hexdb.corridor(
 ) RETURNS SETOF hexdb.corridor_cell
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
-    onward _graph := _open_ground(map, profile, scenarios, avoid, false);
-    back _graph := _open_ground(map, profile, scenarios, avoid, true);
+    g _graph := _open_ground(map, profile, scenarios, avoid, false);
     grid CONSTANT grid := grid_of(map);
     limit_m CONSTANT float8 := _snap_limit_m(grid, max_snap_m);
     places CONSTANT geometry[] := _grid_points(grid, ARRAY[from_geom, to_geom]);
-    best journey;
     ends record;
+    best record;
     most float8;
 BEGIN
     IF (tolerance BETWEEN 0 AND 1e6) IS NOT TRUE THEN
@@ -66,35 +65,36 @@ BEGIN
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Leave out depart_at to read the latest slice, or use travel for the best way.';
     END IF;
-    best := travel(map, from_geom, to_geom, profile, scenarios, max_snap_m, avoid);
-    IF best.status = 'off_map' THEN
+    IF NOT _make_a_route(places) THEN
+        RETURN;
+    END IF;
+    ends := _join_places(
+        g, grid, places, _anchor_places(_without_walls(g), grid, places, limit_m), 1, limit_m);
+    IF ends.cells[1] IS NULL OR ends.cells[2] IS NULL THEN
         RAISE 'An end of the corridor lies off map %, or where profile % cannot go.',
             quote_literal(map), quote_literal(profile) USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Check their SRID, and that longitude comes first, or raise max_snap_m.';
-    ELSIF best.cost IS NULL THEN
+    END IF;
+    g := ends.g;
+    best := _leg(g, grid, places, ends.cells, ends.snaps_m);
+    IF best.cost IS NULL THEN
         RETURN;
     END IF;
     most := best.cost * (1 + tolerance);
-    ends := _join_places(
-        onward, grid, places, _anchor_places(_without_walls(onward), grid, places, limit_m),
-        1, limit_m);
-    onward := ends.g;
-    back.pieces := onward.pieces;
-    back.piece_blocks := onward.piece_blocks;
 
     RETURN QUERY
     SELECT node.cell, greatest(min(node.cost), best.cost)
     FROM (
         SELECT way.cell, sum(way.cost) AS cost
         FROM (
-            SELECT * FROM _nodes_between(onward, ends.cells, 1, _vector_of(grid, places[2]), most)
+            SELECT * FROM _nodes_between(g, ends.cells, 1, _vector_of(grid, places[2]), most)
             UNION ALL
-            SELECT * FROM _nodes_between(back, ends.cells, 2, _vector_of(grid, places[1]), most)
+            SELECT * FROM _nodes_between(_turned(g), ends.cells, 2, _vector_of(grid, places[1]), most)
         ) way
         GROUP BY way.cell, way.key HAVING count(*) = 2
         UNION ALL
-        SELECT unnest(best.cells), best.cost
+        SELECT unnest(best.passed), best.cost
     ) node
     WHERE node.cost <= most GROUP BY node.cell ORDER BY node.cell;
 END $$;

@@ -10,8 +10,8 @@ COMMENT ON TYPE hexdb.journey IS
 COMMENT ON TYPE hexdb.travel_entry IS
     'A source and a target by their places in the arrays, from 1, and the journey between them.';
 
--- The map's cells along a line through some points, each once for each time that it is entered.
-CREATE OR REPLACE FUNCTION hexdb._cells_passed(map text, grid hexdb.grid, points geometry[])
+-- The map's cells along a line, each once for each time that it is entered.
+CREATE OR REPLACE FUNCTION hexdb._cells_passed(map text, grid hexdb.grid, line geometry)
 RETURNS bigint[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
@@ -22,9 +22,70 @@ BEGIN
         SELECT cell FROM (
             SELECT cell, lag(cell) OVER () AS last
             FROM (SELECT cell_at(map, ST_X(p.geom), ST_Y(p.geom)) AS cell
-                  FROM ST_DumpPoints(ST_Segmentize(_draw(grid, points), stride)) p OFFSET 0) sample
+                  FROM ST_DumpPoints(ST_Segmentize(line, stride)) p OFFSET 0) sample
             WHERE cell IS NOT NULL
         ) passed WHERE cell IS DISTINCT FROM last);
+END $$;
+
+-- The journey between two places that _join_places has put in the graph, with the `cells` and
+-- `snaps_m` that it gave. The lines are those of each snap and of the way between. All is NULL if
+-- there is no way.
+CREATE OR REPLACE FUNCTION hexdb._leg(
+    g hexdb._graph, grid hexdb.grid, places geometry[], cells bigint[], snaps_m float8[],
+    OUT cost float8, OUT length_m float8, OUT roads bigint[], OUT passed bigint[],
+    OUT lines geometry[]
+)
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    way record;
+    points geometry[];
+    first integer;
+    last integer;
+BEGIN
+    SELECT * INTO way FROM _journeys(g, grid, cells, 1, '{2}');
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    cost := way.cost;
+    length_m := way.length_m;
+    roads := ARRAY(SELECT way.roads[i] FROM generate_series(cardinality(way.roads), 1, -1) i);
+    points := places[1] || ARRAY(
+        SELECT _to_geometry(grid, _xyz(way.xyz, i))
+        FROM generate_series(cardinality(way.xyz) / 3 - 1, 2, -1) i) || places[2];
+    IF _is_skewed(grid.shape) THEN
+        points := _with_detours(g, grid, points, ARRAY(
+            SELECT CASE WHEN _distance_m(grid, _part_point(grid, cell), point) < 1e-6 * _spacing_m(grid)
+                        THEN cell END
+            FROM unnest(points) AS given, _vector_of(grid, given) AS point,
+                _part_under(grid, 'cell', point) AS cell));
+        length_m := _length_m(grid, ARRAY(SELECT _vector_of(grid, unnest(points))));
+    END IF;
+
+    first := 1 + (snaps_m[1] > 0)::integer;
+    last := greatest(cardinality(points) - (snaps_m[2] > 0)::integer, first);
+    lines := ARRAY[
+        _draw(grid, points[:first]), _draw(grid, points[first:last]), _draw(grid, points[last:])];
+    passed := _cells_passed(g.map, grid, lines[2]);
+END $$;
+
+-- What _draw would give for the points of some lines that it drew, end to end.
+CREATE OR REPLACE FUNCTION hexdb._end_to_end(lines geometry[]) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    piece geometry;
+    pieces geometry[] := '{}';
+    last integer := 0;
+BEGIN
+    FOR piece IN SELECT d.geom FROM unnest(lines) line, ST_Dump(line) d WHERE ST_Dimension(line) = 1 LOOP
+        IF ST_EndPoint(pieces[last]) = ST_StartPoint(piece) THEN
+            pieces[last] := ST_MakeLine(pieces[last], piece);
+        ELSE
+            last := last + 1;
+            pieces[last] := piece;
+        END IF;
+    END LOOP;
+    RETURN CASE last WHEN 0 THEN lines[1] WHEN 1 THEN pieces[1] ELSE ST_Collect(pieces) END;
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb.travel_via(
@@ -41,10 +102,8 @@ DECLARE
     anchors _anchor[];
     ends record;
     leg record;
-    points geometry[];
-    line geometry[];
+    lines geometry[];
     road_ids bigint[];
-    passed bigint[];
     whole journey := ROW('ok', 0, (_profile(map, profile)).unit, 0, 0, NULL, NULL, '{}', NULL);
 BEGIN
     IF waypoints IS NULL OR NOT _make_a_route(places) THEN
@@ -62,33 +121,17 @@ BEGIN
         END IF;
         whole.snap_m := greatest(whole.snap_m, ends.snaps_m[1], ends.snaps_m[2]);
         CONTINUE WHEN whole.status <> 'ok';
-        SELECT * INTO leg FROM _journeys(ends.g, grid, ends.cells, 1, '{2}');
-        IF NOT FOUND THEN
+        leg := _leg(ends.g, grid, places[n : n + 1], ends.cells, ends.snaps_m);
+        IF leg.cost IS NULL THEN
             whole.status := 'unreachable';
             CONTINUE;
         END IF;
-
-        points := places[n] || ARRAY(
-            SELECT _to_geometry(grid, _xyz(leg.xyz, i))
-            FROM generate_series(cardinality(leg.xyz) / 3 - 1, 2, -1) i) || places[n + 1];
-        IF _is_skewed(grid.shape) THEN
-            points := _with_detours(g, grid, points, ARRAY(
-                SELECT CASE WHEN _distance_m(grid, _part_point(grid, cell), point)
-                    < 1e-6 * _spacing_m(grid)
-                            THEN cell END
-                FROM unnest(points) AS given, _vector_of(grid, given) AS point,
-                    _part_under(grid, 'cell', point) AS cell));
-            leg.length_m := _length_m(grid, ARRAY(SELECT _vector_of(grid, unnest(points))));
-        END IF;
-        passed := _cells_passed(map, grid, trim_array(  -- without the snaps
-            points[1 + (ends.snaps_m[1] > 0)::integer:], (ends.snaps_m[2] > 0)::integer));
-        whole.cells := whole.cells || CASE passed[1]
-            WHEN whole.cells[cardinality(whole.cells)] THEN passed[2:] ELSE passed END;
+        whole.cells := whole.cells || CASE leg.passed[1]
+            WHEN whole.cells[cardinality(whole.cells)] THEN leg.passed[2:] ELSE leg.passed END;
         whole.cost := whole.cost + leg.cost;
         whole.length_m := whole.length_m + leg.length_m;
-        line := line || points;
-        road_ids := road_ids || ARRAY(
-            SELECT leg.roads[i] FROM generate_series(cardinality(leg.roads), 1, -1) i);
+        lines := lines || leg.lines;
+        road_ids := road_ids || leg.roads;
     END LOOP;
 
     IF whole.status <> 'ok' THEN
@@ -96,7 +139,7 @@ BEGIN
             whole.status, NULL, whole.unit, NULL, whole.snap_m, NULL, NULL, NULL, NULL)::journey;
     END IF;
     whole.arrive_at := _arrival(depart_at, whole.cost, whole.unit);
-    whole.geom := _draw(grid, line);
+    whole.geom := _end_to_end(lines);
     whole.roads := ARRAY(
         SELECT label FROM unnest(road_ids) WITH ORDINALITY AS used (id, place),
             LATERAL (SELECT r.label FROM roads r WHERE r.id = used.id OFFSET 0) r
