@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -21,6 +22,23 @@ def test_travel(run, board, tmp_path):
     assert shapely.from_geojson((tmp_path / "trip.geojson").read_text()).length == pytest.approx(18)
     done = run("travel", board.name, "-9,0", "9,0", "--avoid", "0.5,-99:0.5,99", "--json")
     assert (done.exit_code, json.loads(done.stdout)["status"]) == (3, "unreachable")
+
+
+def test_a_departure(run, board):
+    cells = board.cover(shapely.box(-30, -30, 30, 30))
+    for time, speed in ("2030-01-01T00:00", 2), ("2030-01-01T12:00", 1):
+        board.ingest("speed", cells, values=[speed] * len(cells), time=time)
+    cost = "--cost", "edge.distance_m / to_cell.speed"
+    run("profiles", "create", board.name, "ant", *cost, "--unit", "min", "--timed")
+    assert "timed:    2 slices, from 2030-01-01T" in run("profiles", "list", board.name).stdout
+    options = "--profile", "ant", "--depart-at", "2030-01-01T12:56+01:00"
+    done = run("travel", board.name, "-9,0", "9,0", *options)
+    assert "cost     14 min\n" in done.stdout
+    assert "arrives  2030-01-01 12:10:00 UTC\n" in done.stdout
+    arrival = json.loads(run("travel", board.name, "-9,0", "9,0", *options, "--json").stdout)
+    assert datetime.fromisoformat(arrival["arrive_at"]) == datetime(2030, 1, 1, 12, 10, tzinfo=UTC)
+    done = run("isochrones", board.name, "0,0", "--limit", 8, *options, "--json")
+    assert shapely.from_geojson(done.stdout).area == pytest.approx(np.pi * 12**2, rel=0.02)
 
 
 def test_isochrones_and_a_matrix_from_a_file(run, board, tmp_path):
