@@ -9,6 +9,7 @@ import hexdb
 from hexdb import ProfileIndex
 from hexdb.errors import HexdbError, InputError, NotFoundError
 from tests.databases import query
+from tests.fuzzing import rounds
 from tests.sql.searching import MAPS, Session, Tables, hills, open_map
 
 BOARD = MAPS["board"][0]
@@ -97,6 +98,37 @@ def test_costs_stay_right_under_earlier_and_later_marks(load, tx, name, profile)
     assert not check()
     session.rows("DELETE FROM hexdb.marks WHERE kind IN ('wall', 'factor') AND mod(id, 2) = 1")
     check()
+
+
+def test_fuzzed_edits_never_leave_a_wrong_index_in_use(load, tx):
+    rng = np.random.default_rng(101)
+    session = open_map(load, tx, "plane in feet")
+    tables = Tables(session)
+    steps = tables.random_profile(rng, "own")
+    tables.add_random_marks(rng, "own")
+    session.call("index_profile", "own", 2)
+    edits = [
+        "DELETE FROM hexdb.marks WHERE id = %s",
+        "UPDATE hexdb.marks SET scenario = CASE WHEN scenario IS NULL THEN 'war' END WHERE id = %s",
+        "UPDATE hexdb.marks SET value = 1 / value WHERE id = %s",
+        "UPDATE hexdb.marks SET id = -id WHERE id = %s",
+        "INSERT INTO hexdb.marks (map, part, kind, scenario)"
+        " SELECT map, (part & ~7) + 1, 'door', scenario FROM hexdb.marks"
+        " WHERE id = %s AND part & 7 = 0",
+    ]
+    checked = 0
+    for _ in rounds(12):
+        for edit in rng.choice(edits, 2).tolist():
+            session.rows(edit, int(rng.choice(session.rows("SELECT id FROM hexdb.marks"))[0]))
+        (index,) = session.call("_describe_index", "own")
+        for scenarios in [], ["war"]:
+            if not (index.is_stale or {*scenarios} & {*index.stale_scenarios}):
+                costs = tables.with_marks(*steps, tables.marks("own", scenarios))
+                assert_bounds_hold(session, tables, costs, "own")
+                checked += 1
+        if index.is_stale:
+            session.call(rng.choice(["refresh_profile", "index_profile"]), "own")
+    assert checked > 5
 
 
 @pytest.mark.parametrize(
