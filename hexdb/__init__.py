@@ -42,11 +42,13 @@ if TYPE_CHECKING:
     )
     from hexdb.grid import (
         Board,
+        CellShare,
         DiskCell,
         Grid,
         Neighbor,
         PathStep,
         Reached,
+        geodesic,
         hexagon,
         parallelogram,
         rectangle,
@@ -66,7 +68,8 @@ else:
             " TravelEntry Trip"
         ),
         "hexdb.grid": (
-            "Board DiskCell Grid Neighbor PathStep Reached hexagon parallelogram rectangle"
+            "Board CellShare DiskCell Grid Neighbor PathStep Reached geodesic hexagon"
+            " parallelogram rectangle"
         ),
         "hexdb.ingest.options": "LayerOptions",
         "hexdb.ingest.report": "IngestReport",
@@ -91,6 +94,7 @@ __all__ = [
     "Bands",
     "Board",
     "CellCosts",
+    "CellShare",
     "ConflictError",
     "Corridor",
     "CorridorCell",
@@ -129,6 +133,7 @@ __all__ = [
     "Trip",
     "connect",
     "func",
+    "geodesic",
     "hexagon",
     "orm",
     "parallelogram",

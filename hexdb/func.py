@@ -4,7 +4,7 @@
     select(func.cell_at("earth", 8.54, 47.37))
     select(func.route("earth", Point(3.9, 52.05), Point(103.9, 1.2), profile="ship").c.length_m)
 
-Arguments may be columns, numbers, text, lists, NumPy values or Shapely geometry.
+Arguments may be columns, numbers, text, lists, NumPy values, Shapely geometry or a `Grid`.
 """
 
 from typing import Any
@@ -33,6 +33,7 @@ add_marks = Scalar[int]("add_marks", BigInteger)
 add_road = Scalar[int]("add_road", BigInteger)
 add_seaways = Scalar[int]("add_seaways", BigInteger)
 add_wall = Scalar[int]("add_wall", BigInteger)
+area_m2 = Scalar[float]("area_m2", Double)
 axial = Rows("axial", q=Integer, r=Integer)
 block = Scalar[int]("block", BigInteger)
 block_area = Scalar[int]("block_area", BigInteger)
@@ -59,6 +60,9 @@ cells_touching = Rows(
     land_fraction=REAL,
 )
 center = Scalar[WKBElement]("center", _GEOMETRY)
+child_shares = Rows("child_shares", cell=BigInteger, share=Double)
+children = Scalar[int]("children", BigInteger)
+coarser = Scalar[Any]("coarser", NullType)
 components = Rows("components", cell=BigInteger, component=BigInteger)
 corner_at = Scalar[int]("corner_at", BigInteger)
 corner_cells = Scalar[list[int]]("corner_cells", ARRAY(BigInteger))
@@ -83,6 +87,8 @@ edge_cells = Scalar[list[int]]("edge_cells", ARRAY(BigInteger))
 edge_corners = Scalar[list[int]]("edge_corners", ARRAY(BigInteger))
 edge_edges = Scalar[list[int]]("edge_edges", ARRAY(BigInteger))
 edges_of = Scalar[int]("edges_of", BigInteger)
+finer = Scalar[Any]("finer", NullType)
+geodesic = Scalar[WKBElement]("geodesic", _GEOMETRY)
 grid_of = Scalar[Any]("grid_of", NullType)
 index_profile = Scalar[None]("index_profile", NullType)
 is_valid = Scalar[bool]("is_valid", Boolean)
@@ -105,6 +111,8 @@ neighbors = Rows(
     "neighbors", cell=BigInteger, edge=BigInteger, bearing=Double, compass=Text, distance_m=Double
 )
 outline = Scalar[WKBElement]("outline", _GEOMETRY)
+parent = Scalar[int]("parent", BigInteger)
+parent_shares = Rows("parent_shares", cell=BigInteger, share=Double)
 part_at = Scalar[int]("part_at", BigInteger)
 part_from_sixfold = Scalar[int]("part_from_sixfold", BigInteger)
 part_kind = Scalar[str]("part_kind", Text)

@@ -7,9 +7,22 @@ import numpy as np
 import shapely
 from geoalchemy2 import WKBElement, WKTElement
 from geoalchemy2.shape import to_shape
-from sqlalchemy import ClauseElement, Function, TableValuedAlias, Text, column, literal, null
+from sqlalchemy import (
+    ClauseElement,
+    Function,
+    TableValuedAlias,
+    Text,
+    column,
+    literal,
+    literal_column,
+    null,
+)
 from sqlalchemy.dialects.postgresql import ARRAY, array
 from sqlalchemy.types import NullType, TypeEngine
+
+from hexdb.errors import InputError
+from hexdb.grid import Grid
+from hexdb.grid.surfaces import Plane
 
 T = TypeVar("T")
 SqlType = type[TypeEngine[Any]] | TypeEngine[Any]
@@ -53,11 +66,28 @@ def _argument(value: Any) -> Any:
         return null()
     if isinstance(value, np.ndarray | np.generic):
         return _argument(value.tolist())
+    if isinstance(value, Grid):
+        return _grid(value)
     if isinstance(value, AnyGeometry):
         return literal(_as_text(value), NullType())
     if isinstance(value, Iterable) and not isinstance(value, str) and not _is_sql(value):
         return _array([item.item() if isinstance(item, np.generic) else item for item in value])
     return value
+
+
+def _grid(grid: Grid) -> ClauseElement:
+    """As a constant, so that a call can be indexed, and matches an index on `make_grid`."""
+    if grid.crs is not None and not grid.crs.startswith("EPSG:"):
+        raise InputError(
+            "This grid's CRS has no EPSG code, so only a database can tell its SRID.",
+            "Load a map of it, and pass func.grid_of(name).",
+        )
+    srid = grid.crs.removeprefix("EPSG:") if grid.crs else 0
+    unit = grid.surface.meters_per_unit if isinstance(grid.surface, Plane) else None
+    solid = grid.shape, grid.frequency, grid.projection, grid.radius_m
+    fields = *solid, srid, grid.side, *(grid.origin or (None, None)), unit
+    row = ",".join("" if field is None else str(field) for field in fields)
+    return literal_column(f"CAST('({row})' AS hexdb.grid)")
 
 
 def _array(items: list[Any]) -> ClauseElement:

@@ -13,7 +13,7 @@ HEAD = '''\
     select(func.cell_at("earth", 8.54, 47.37))
     select(func.route("earth", Point(3.9, 52.05), Point(103.9, 1.2), profile="ship").c.length_m)
 
-Arguments may be columns, numbers, text, lists, NumPy values or Shapely geometry.
+Arguments may be columns, numbers, text, lists, NumPy values, Shapely geometry or a `Grid`.
 """
 
 from datetime import datetime

@@ -53,6 +53,7 @@ SOLID_TABLES = (
     Table("diamond_count", "How many pairs of faces there are.", lambda s: len(s.diamonds)),
     Table("odd_sides", "How many faces meet at a vertex.", lambda s: s.odd_sides),
     Table("max_stretch", "No projection lengthens a line by more.", lambda s: s.max_stretch),
+    Table("max_kinked_frequency", "Beyond it, cells may fold.", lambda s: s.max_kinked_frequency),
     Table("diamonds", "[diamond][corner]: a vertex.", lambda s: s.diamonds),
     Table("acute", "[diamond]: 1 if it owns its corner (1, 0), not (0, 0).", lambda s: s.acute),
     Table("vertex_ranks", "[vertex]: the diamond in its ID.", lambda s: s.vertex_rank),

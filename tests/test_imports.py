@@ -10,10 +10,11 @@ import hexdb
 
 PACKAGE = Path(hexdb.__file__).parent
 LEVELS = [
-    {"compiled", "errors", "progress", "sql_calls"},
-    {"grid", "func"},
-    {"sources"},
-    {"terrain", "sixfold", "orm"},
+    {"compiled", "errors", "progress"},
+    {"grid"},
+    {"sources", "sql_calls"},
+    {"terrain", "sixfold", "func"},
+    {"orm"},
     {"storage"},
     {"db"},
     {"view", "load"},

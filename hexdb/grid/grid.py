@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from shapely.geometry.base import BaseGeometry
 
 from hexdb.errors import InputError
-from hexdb.grid import cover, picking, polygons, ranges, regions
+from hexdb.grid import cover, nesting, picking, polygons, ranges, regions
 from hexdb.grid.arguments import Batch, choice, id_set, integers, whole_number
 from hexdb.grid.arrays import Geometries, Ints, OneOrMany, distinct, padded
 from hexdb.grid.cover import Mode
@@ -174,6 +174,12 @@ class Grid:
         batch = self._ids(None, ids)
         return batch.give(np.array(SLOT_KINDS)[slot_of(*batch.columns)])
 
+    def is_valid(self, ids: ArrayLike) -> OneOrMany:
+        """Whether each number is the ID of a cell, an edge or a corner."""
+        numbers = integers(ids)
+        batch = Batch([numbers], [np.array(ids is None)])
+        return batch.give(self.lattice.nearest_id(*batch.columns) == batch.columns[0])
+
     def center(self, ids: ArrayLike) -> tuple[OneOrMany, OneOrMany]:
         """Longitudes and latitudes: of a cell's center, a side's middle, or a corner."""
         batch = self._ids(None, ids)
@@ -296,6 +302,44 @@ class Grid:
         row, *columns = ranges.disk(self.lattice, centers, whole_number("radius", k, least=0))
         return batch.give_rows(DiskCell(*(padded(row, values, len(centers)) for values in columns)))
 
+    # Nesting: a cell is always one of this grid, and the answer is in the other
+
+    def coarser(self, factor: int) -> "Grid":
+        """The grid of the parents. On a globe, the factor must divide the frequency."""
+        factor = whole_number("factor", factor)
+        if self.side is not None:
+            return self._with(side=self.side * factor)
+        return self._with(frequency=nesting.coarser_frequency(self._bounded().frequency, factor))
+
+    def finer(self, factor: int) -> "Grid":
+        """The grid of the children."""
+        factor = whole_number("factor", factor)
+        if self.side is not None:
+            return self._with(side=self.side / factor)
+        return self._with(frequency=self._bounded().frequency * factor)
+
+    def parent(self, cell: ArrayLike, factor: int) -> OneOrMany:
+        """The coarse cell that holds a cell. One that lies in several goes to one of them."""
+        batch, coarse = self._ids("cell", cell), self.coarser(factor).lattice
+        return batch.give(nesting.parents(self.lattice, coarse, batch.columns[0], int(factor)))
+
+    def children(self, cell: ArrayLike, factor: int) -> OneOrMany:
+        """The fine cells that have this one as their `parent`: factor² for a hexagon."""
+        batch, fine = self._ids("cell", cell), self.finer(factor).lattice
+        return batch.give_ids(nesting.children(self.lattice, fine, batch.columns[0], int(factor)))
+
+    def parent_shares(self, cell: ArrayLike, factor: int) -> OneOrMany:
+        """`CellShare` rows: the one to three coarse cells that a cell lies in, and its shares."""
+        batch, coarse = self._ids("cell", cell), self.coarser(factor).lattice
+        tables = nesting.parent_shares(self.lattice, coarse, batch.columns[0], int(factor))
+        return batch.give_rows(CellShare(*tables))
+
+    def child_shares(self, cell: ArrayLike, factor: int) -> OneOrMany:
+        """`CellShare` rows: the fine cells that lie in a cell, and how much of each does."""
+        batch, fine = self._ids("cell", cell), self.finer(factor).lattice
+        tables = nesting.child_shares(self.lattice, fine, batch.columns[0], int(factor))
+        return batch.give_rows(CellShare(*tables))
+
     # Sets: collections of IDs in, one sorted array out
 
     def cover(
@@ -389,6 +433,9 @@ class Grid:
         allows = regions.select(self.surface, region).contains if region is not None else _is_id
         search = Search(self.surface, cost, allows, max_cells, is_backward=reverse)
         return search.reach(cells[allows(cells)].tolist(), limit)
+
+    def _with(self, **changes: Any) -> "Grid":
+        return Grid(**self._definition._replace(**changes)._asdict())
 
     def _ids(self, kind: Kind | None, *ids: Any) -> Batch:
         return Batch.of_ids(self.lattice, kind, *ids)

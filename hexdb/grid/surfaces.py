@@ -151,19 +151,7 @@ class Globe(Surface[SolidLattice]):
 
     def check(self, x: Floats, y: Floats) -> None:
         super().check(x, y)
-        if (beyond := np.abs(y) > 90).any():
-            lon, lat = x[beyond][0], y[beyond][0]
-            raise InputError(
-                f"Latitude {lat:.10g} is outside −90 to 90.",
-                f"Longitude comes first: is the pair swapped? Try {lat:.10g}, {lon:.10g}."
-                if abs(lon) <= 90 and abs(lat) <= 360
-                else "Give degrees, longitude first.",
-            )
-        if (beyond := np.abs(x) > MAX_LONGITUDE).any():
-            raise InputError(
-                f"Longitude {x[beyond][0]:.10g} is outside −{MAX_LONGITUDE} to {MAX_LONGITUDE}.",
-                "Give degrees of longitude and latitude (EPSG:4326).",
-            )
+        check_degrees(x, y)
 
     def area_m2(self, cells: Ints) -> Floats:
         if self.is_equal_area:
@@ -215,3 +203,20 @@ class Plane(Surface[PlaneLattice]):
     def boxes(self, centers: Vectors, steps: Floats) -> Floats:
         radius = steps * _ROOT_3 * self.side
         return np.concatenate([centers[:2] - radius, centers[:2] + radius])
+
+
+def check_degrees(x: Floats, y: Floats) -> None:
+    """Refuse what cannot be longitudes and latitudes."""
+    if (beyond := np.abs(y) > 90).any():
+        lon, lat = x[beyond][0], y[beyond][0]
+        raise InputError(
+            f"Latitude {lat:.10g} is outside −90 to 90.",
+            f"Longitude comes first: is the pair swapped? Try {lat:.10g}, {lon:.10g}."
+            if abs(lon) <= 90 and abs(lat) <= 360
+            else "Give degrees, longitude first.",
+        )
+    if (beyond := np.abs(x) > MAX_LONGITUDE).any():
+        raise InputError(
+            f"Longitude {x[beyond][0]:.10g} is outside −{MAX_LONGITUDE} to {MAX_LONGITUDE}.",
+            "Give degrees of longitude and latitude (EPSG:4326).",
+        )

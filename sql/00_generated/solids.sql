@@ -104,6 +104,16 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     END
 $$;
 
+-- Beyond it, cells may fold.
+CREATE OR REPLACE FUNCTION hexdb._max_kinked_frequency(shape text) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE shape
+        WHEN 'icosahedron' THEN 1024::integer
+        WHEN 'octahedron' THEN 512::integer
+        WHEN 'tetrahedron' THEN 64::integer
+    END
+$$;
+
 -- [diamond][corner]: a vertex.
 CREATE OR REPLACE FUNCTION hexdb._diamonds(shape text) RETURNS integer[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$

@@ -45,21 +45,59 @@ BEGIN
     );
 END $$;
 
--- What a transformed ring encloses. One that goes all the way around holds the nearer pole.
+-- How many times a ring without jumps goes round the globe, eastward.
+CREATE OR REPLACE FUNCTION hexdb._laps(line geometry) RETURNS integer
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (ST_X(ST_EndPoint(line)) - ST_X(ST_StartPoint(line))) / 360;
+END $$;
+
+-- The area between such a line and the equator on the unit sphere: positive north of it, going east.
+CREATE OR REPLACE FUNCTION hexdb._area_above_equator(line geometry) RETURNS float8
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (
+        SELECT sum(radians(ST_X(b) - ST_X(a)) * sind((ST_Y(a) + ST_Y(b)) / 2))
+        FROM ST_DumpSegments(line) AS s, ST_StartPoint(s.geom) AS a, ST_EndPoint(s.geom) AS b
+    );
+END $$;
+
+-- A ring that goes round the globe, closed over the pole that leaves the smaller area. It starts
+-- from its point nearest that pole, so that none of it lies in the way there.
+CREATE OR REPLACE FUNCTION hexdb._closed_over_pole(line geometry) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    eastward CONSTANT float8 := 360 * _laps(line);
+    pole CONSTANT float8 := CASE WHEN _area_above_equator(line) * eastward < 0 THEN -90 ELSE 90 END;
+BEGIN
+    -- Rounding lets its ends meet exactly, once they are wrapped onto each other.
+    WITH point AS (
+        SELECT path[1] AS n, geom FROM ST_DumpPoints(ST_SnapToGrid(line, 2 ^ -32))
+    ), top AS (
+        SELECT n, round(ST_X(geom) / 360) AS turns FROM point ORDER BY -pole * ST_Y(geom) LIMIT 1
+    )
+    SELECT ST_MakeLine(
+        ST_Translate(point.geom, lap * eastward - 360 * top.turns, 0) ORDER BY lap, point.n
+    ) INTO line
+    FROM point, top, generate_series(0, 1) AS lap
+    WHERE CASE lap WHEN 0 THEN point.n >= top.n ELSE point.n <= top.n END;
+    RETURN ST_MakeLine(ARRAY[
+        line,
+        ST_Point(ST_X(ST_EndPoint(line)), pole, ST_SRID(line)),
+        ST_Point(ST_X(ST_StartPoint(line)), pole, ST_SRID(line)),
+        ST_StartPoint(line)
+    ]);
+END $$;
+
+-- What a ring of short steps encloses. Its longitudes may run on past 180°.
 CREATE OR REPLACE FUNCTION hexdb._enclosed(ring geometry) RETURNS geometry
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     line geometry := _without_jumps(ring);
-    pole CONSTANT float8 := CASE WHEN ST_Y(ST_Centroid(line)) < 0 THEN -90 ELSE 90 END;
 BEGIN
-    IF NOT ST_IsClosed(line) THEN
-        line := ST_MakeLine(ARRAY[
-            line,
-            ST_Point(ST_X(ST_EndPoint(line)), pole, ST_SRID(line)),
-            ST_Point(ST_X(ST_StartPoint(line)), pole, ST_SRID(line)),
-            ST_StartPoint(line)
-        ]);
-    END IF;
+    line := CASE _laps(line)
+        WHEN 0 THEN ST_SetPoint(line, -1, ST_StartPoint(line)) ELSE _closed_over_pole(line)
+    END;
     RETURN ST_CollectionExtract(_valid(ST_MakePolygon(line)), 3);
 END $$;
 

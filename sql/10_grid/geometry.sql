@@ -58,6 +58,13 @@ END $$;
 COMMENT ON FUNCTION hexdb.sides(hexdb.grid, bigint) IS
     'How many sides a cell has: 6, but for the odd cells at the solid''s vertices.';
 
+CREATE OR REPLACE FUNCTION hexdb.area_m2(grid hexdb.grid, cell bigint) RETURNS float8
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN _area_m2(_check_grid(grid), _check_id(grid, cell, 'cell'));
+END $$;
+COMMENT ON FUNCTION hexdb.area_m2(hexdb.grid, bigint) IS 'The true area of a cell.';
+
 CREATE OR REPLACE FUNCTION hexdb.is_valid(grid hexdb.grid, id bigint) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN

@@ -74,6 +74,10 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
 $$;
 COMMENT ON FUNCTION hexdb.sides(text, bigint) IS 'The same on a map. NULL outside it.';
 
+CREATE OR REPLACE FUNCTION hexdb.area_m2(map text, cell bigint) RETURNS float8
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$ SELECT hexdb.area_m2(hexdb.grid_of(map), cell) $$;
+COMMENT ON FUNCTION hexdb.area_m2(text, bigint) IS 'The same on a map''s whole grid.';
+
 CREATE OR REPLACE FUNCTION hexdb.is_valid(map text, id bigint) RETURNS boolean
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT hexdb.is_valid(hexdb.grid_of(map), id) AND hexdb._is_stored(map, id)

@@ -105,24 +105,36 @@ COMMENT ON TYPE hexdb.axial_coordinates IS 'The place of a cell on a plane.';
 COMMENT ON COLUMN hexdb.axial_coordinates.q IS 'Its column: x = 1.5 * side * q.';
 COMMENT ON COLUMN hexdb.axial_coordinates.r IS 'Its place in it: y = sqrt(3) * side * (r + q / 2).';
 
-CREATE OR REPLACE FUNCTION hexdb.cell_from_axial(map text, q integer, r integer) RETURNS bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+CREATE OR REPLACE FUNCTION hexdb.cell_from_axial(grid hexdb.grid, q integer, r integer)
+RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    PERFORM _check_plane(grid_of(map));
+    PERFORM _check_plane(_check_grid(grid));
     IF greatest(abs(q::bigint + r), abs(r::bigint)) > _plane_reach() THEN
         RETURN NULL;
     END IF;
-    RETURN (_stored(map, ARRAY[_encode_plane(6 * (q + r), 6 * r)]))[1];
+    RETURN _encode_plane(6 * (q + r), 6 * r);
 END $$;
-COMMENT ON FUNCTION hexdb.cell_from_axial IS
-    'The cell of a plane map at axial coordinates. NULL outside the map.';
+COMMENT ON FUNCTION hexdb.cell_from_axial(hexdb.grid, integer, integer) IS
+    'The cell of a plane at axial coordinates. NULL beyond the reach of its IDs.';
 
-CREATE OR REPLACE FUNCTION hexdb.axial(map text, cell bigint) RETURNS hexdb.axial_coordinates
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+CREATE OR REPLACE FUNCTION hexdb.cell_from_axial(map text, q integer, r integer) RETURNS bigint
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT hexdb._if_stored(map, hexdb.cell_from_axial(hexdb.grid_of(map), q, r), 'cell')
+$$;
+COMMENT ON FUNCTION hexdb.cell_from_axial(text, integer, integer) IS
+    'The same on a map. NULL outside it.';
+
+CREATE OR REPLACE FUNCTION hexdb.axial(grid hexdb.grid, cell bigint) RETURNS hexdb.axial_coordinates
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    grid CONSTANT grid := _check_plane(grid_of(map));
-    place CONSTANT _position := _decode(grid, _check_id(grid, cell, 'cell'));
+    place CONSTANT _position :=
+        _decode(_check_plane(_check_grid(grid)), _check_id(grid, cell, 'cell'));
 BEGIN
     RETURN ROW((place.x - place.y) / 6, place.y / 6)::axial_coordinates;
 END $$;
-COMMENT ON FUNCTION hexdb.axial IS 'The axial coordinates of a cell of a plane map.';
+COMMENT ON FUNCTION hexdb.axial(hexdb.grid, bigint) IS 'The axial coordinates of a cell of a plane.';
+
+CREATE OR REPLACE FUNCTION hexdb.axial(map text, cell bigint) RETURNS hexdb.axial_coordinates
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$ SELECT hexdb.axial(hexdb.grid_of(map), cell) $$;
+COMMENT ON FUNCTION hexdb.axial(text, bigint) IS 'The same on a map''s whole grid.';

@@ -66,72 +66,140 @@ BEGIN
     END;
 END $$;
 
-CREATE OR REPLACE FUNCTION hexdb._pick_at(
-    map text, lon float8, lat float8, room float8,
-    OUT edge bigint, OUT corner bigint, OUT part bigint
-) LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+-- The edge, corner or part at a point in a cell. `cell` is NULL outside a map.
+CREATE OR REPLACE FUNCTION hexdb._pick_in(
+    grid hexdb.grid, cell bigint, lon float8, lat float8, room float8, wanted text
+) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    grid CONSTANT grid := grid_of(map);
-    cell CONSTANT bigint := cell_at(map, lon, lat);
+    picked record;
 BEGIN
     IF room NOT BETWEEN 0 AND 1 THEN
         RAISE 'The room for edges and corners must be from 0 to 1, not %.', room USING
             ERRCODE = 'invalid_parameter_value',
             HINT = '0 picks only cells, and the default is 0.5.';
+    ELSIF cell IS NULL OR room IS NULL THEN
+        RETURN NULL;
     END IF;
-    IF cell IS NOT NULL THEN
-        SELECT * INTO edge, corner, part
-        FROM _pick(grid, cell, _locate(grid, _from_coordinates(grid, lon, lat)), room);
-    END IF;
+    picked := _pick(grid, cell, _locate(grid, _from_coordinates(grid, lon, lat)), room);
+    RETURN CASE wanted
+        WHEN 'edge' THEN picked.edge WHEN 'corner' THEN picked.corner ELSE picked.part
+    END;
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._pick_at(
-    map text, geom geometry, room float8, OUT edge bigint, OUT corner bigint, OUT part bigint
-) LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    grid hexdb.grid, lon float8, lat float8, room float8, wanted text
+) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    geom := _in_grid_point(grid_of(map), geom);
-    SELECT * INTO edge, corner, part FROM _pick_at(map, ST_X(geom), ST_Y(geom), room);
+    RETURN _pick_in(grid, cell_at(grid, lon, lat), lon, lat, room, wanted);
 END $$;
 
+CREATE OR REPLACE FUNCTION hexdb._pick_at(grid hexdb.grid, geom geometry, room float8, wanted text)
+RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    geom := _in_grid_point(grid, geom);
+    RETURN _pick_at(grid, ST_X(geom), ST_Y(geom), room, wanted);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._pick_at(
+    map text, lon float8, lat float8, room float8, wanted text
+) RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN _pick_in(grid_of(map), cell_at(map, lon, lat), lon, lat, room, wanted);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._pick_at(map text, geom geometry, room float8, wanted text)
+RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    geom := _in_grid_point(grid_of(map), geom);
+    RETURN _pick_at(map, ST_X(geom), ST_Y(geom), room, wanted);
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb.edge_at(grid hexdb.grid, lon float8, lat float8) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(grid, lon, lat, 0, 'edge') $$;
+COMMENT ON FUNCTION hexdb.edge_at(hexdb.grid, float8, float8) IS
+    'The nearest edge of the cell at a longitude and latitude (on a plane, at x and y).';
+
 CREATE OR REPLACE FUNCTION hexdb.edge_at(map text, lon float8, lat float8) RETURNS bigint
-LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT (hexdb._pick_at(map, lon, lat, 0)).edge $$;
+LANGUAGE sql STABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(map, lon, lat, 0, 'edge') $$;
 COMMENT ON FUNCTION hexdb.edge_at(text, float8, float8) IS
-    'The nearest edge of the cell at a longitude and latitude (on a plane, at x and y). '
-    'NULL outside the map.';
+    'The same on a map. NULL outside it.';
+
+CREATE OR REPLACE FUNCTION hexdb.edge_at(grid hexdb.grid, geom geometry) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(grid, geom, 0, 'edge') $$;
+COMMENT ON FUNCTION hexdb.edge_at(hexdb.grid, geometry) IS
+    'The same at a point in any SRID.';
 
 CREATE OR REPLACE FUNCTION hexdb.edge_at(map text, geom geometry) RETURNS bigint
-LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT (hexdb._pick_at(map, geom, 0)).edge $$;
+LANGUAGE sql STABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(map, geom, 0, 'edge') $$;
 COMMENT ON FUNCTION hexdb.edge_at(text, geometry) IS
-    'The nearest edge of the cell at a point in any SRID. NULL outside the map.';
+    'The same on a map. NULL outside it.';
+
+CREATE OR REPLACE FUNCTION hexdb.corner_at(grid hexdb.grid, lon float8, lat float8) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(grid, lon, lat, 0, 'corner') $$;
+COMMENT ON FUNCTION hexdb.corner_at(hexdb.grid, float8, float8) IS
+    'The nearest corner of the cell at a longitude and latitude (on a plane, at x and y).';
 
 CREATE OR REPLACE FUNCTION hexdb.corner_at(map text, lon float8, lat float8) RETURNS bigint
-LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT (hexdb._pick_at(map, lon, lat, 0)).corner $$;
+LANGUAGE sql STABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(map, lon, lat, 0, 'corner') $$;
 COMMENT ON FUNCTION hexdb.corner_at(text, float8, float8) IS
-    'The nearest corner of the cell at a longitude and latitude (on a plane, at x and y). '
-    'NULL outside the map.';
+    'The same on a map. NULL outside it.';
+
+CREATE OR REPLACE FUNCTION hexdb.corner_at(grid hexdb.grid, geom geometry) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(grid, geom, 0, 'corner') $$;
+COMMENT ON FUNCTION hexdb.corner_at(hexdb.grid, geometry) IS
+    'The same at a point in any SRID.';
 
 CREATE OR REPLACE FUNCTION hexdb.corner_at(map text, geom geometry) RETURNS bigint
-LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT (hexdb._pick_at(map, geom, 0)).corner $$;
+LANGUAGE sql STABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(map, geom, 0, 'corner') $$;
 COMMENT ON FUNCTION hexdb.corner_at(text, geometry) IS
-    'The nearest corner of the cell at a point in any SRID. NULL outside the map.';
+    'The same on a map. NULL outside it.';
+
+CREATE OR REPLACE FUNCTION hexdb.part_at(
+    grid hexdb.grid, lon float8, lat float8, room float8 DEFAULT 0.5
+) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(grid, lon, lat, room, 'part') $$;
+COMMENT ON FUNCTION hexdb.part_at(hexdb.grid, float8, float8, float8) IS
+    'The cell, edge or corner at a longitude and latitude (on a plane, at x and y). Edges and '
+    'corners get the outer room, from 0 to 1, of the way from a cell''s center to its boundary.';
 
 CREATE OR REPLACE FUNCTION hexdb.part_at(map text, lon float8, lat float8, room float8 DEFAULT 0.5)
-RETURNS bigint
-LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT (hexdb._pick_at(map, lon, lat, room)).part $$;
+RETURNS bigint LANGUAGE sql STABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(map, lon, lat, room, 'part') $$;
 COMMENT ON FUNCTION hexdb.part_at(text, float8, float8, float8) IS
-    'The cell, edge or corner at a longitude and latitude (on a plane, at x and y). Edges and '
-    'corners get the outer room, from 0 to 1, of the way from a cell''s center to its boundary. '
-    'NULL outside the map.';
+    'The same on a map. NULL outside it.';
+
+CREATE OR REPLACE FUNCTION hexdb.part_at(grid hexdb.grid, geom geometry, room float8 DEFAULT 0.5)
+RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(grid, geom, room, 'part') $$;
+COMMENT ON FUNCTION hexdb.part_at(hexdb.grid, geometry, float8) IS
+    'The same at a point in any SRID.';
 
 CREATE OR REPLACE FUNCTION hexdb.part_at(map text, geom geometry, room float8 DEFAULT 0.5)
-RETURNS bigint
-LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT (hexdb._pick_at(map, geom, room)).part $$;
+RETURNS bigint LANGUAGE sql STABLE PARALLEL SAFE
+AS $$ SELECT hexdb._pick_at(map, geom, room, 'part') $$;
 COMMENT ON FUNCTION hexdb.part_at(text, geometry, float8) IS
-    'The cell, edge or corner at a point in any SRID. Edges and corners get the outer room, from '
-    '0 to 1, of the way from a cell''s center to its boundary. NULL outside the map.';
+    'The same on a map. NULL outside it.';
 
 -- Given three parameters with no type, PostgreSQL cannot choose between the two forms above.
+CREATE OR REPLACE FUNCTION hexdb.part_at(grid hexdb.grid, lon text, lat text) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT hexdb.part_at(grid, lon::float8, lat::float8) $$;
+COMMENT ON FUNCTION hexdb.part_at(hexdb.grid, text, text) IS
+    'The same at a longitude and latitude, for drivers that send parameters with no type.';
+
 CREATE OR REPLACE FUNCTION hexdb.part_at(map text, lon text, lat text) RETURNS bigint
 LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT hexdb.part_at(map, lon::float8, lat::float8) $$;
-COMMENT ON FUNCTION hexdb.part_at(text, text, text) IS
-    'The same at a longitude and latitude, for drivers that send parameters with no type.';
+COMMENT ON FUNCTION hexdb.part_at(text, text, text) IS 'The same on a map. NULL outside it.';

@@ -29,56 +29,80 @@ COMMENT ON FUNCTION hexdb.cover IS
     'points and lines), or that lie wholly in it (within). Lines are straight in the geometry''s '
     'own SRID, and longitudes may run past 180. An invalid polygon is repaired, with a warning.';
 
+CREATE OR REPLACE FUNCTION hexdb._as_outline(grid hexdb.grid, area geometry) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN coalesce(
+        ST_ForcePolygonCCW(ST_Multi(area)), ST_GeomFromText('MULTIPOLYGON EMPTY', grid.srid)
+    );
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb.outline(grid hexdb.grid, cells bigint[]) RETURNS geometry
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    ids CONSTANT bigint[] := _check_ids(_check_grid(grid), cells, 'cell');
+BEGIN
+    RETURN _as_outline(grid, (SELECT ST_Union(boundary(grid, id)) FROM unnest(ids) AS id));
+END $$;
+COMMENT ON FUNCTION hexdb.outline(hexdb.grid, bigint[]) IS
+    'The area of cells as one multipolygon, cut at 180 degrees and closed over the poles.';
+
+-- From the stored polygons, so that it matches them to the last bit.
 CREATE OR REPLACE FUNCTION hexdb.outline(map text, cells bigint[]) RETURNS geometry
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
     ids CONSTANT bigint[] := _check_ids(grid, cells, 'cell');
-    area CONSTANT geometry := (SELECT ST_Union(c.geom) FROM _cells_by_id(map, ids) c);
 BEGIN
-    RETURN coalesce(
-        ST_ForcePolygonCCW(ST_Multi(area)), ST_GeomFromText('MULTIPOLYGON EMPTY', grid.srid)
-    );
+    RETURN _as_outline(grid, (SELECT ST_Union(c.geom) FROM _cells_by_id(map, ids) c));
 END $$;
-COMMENT ON FUNCTION hexdb.outline IS
-    'The area of cells as one multipolygon, cut at 180 degrees and closed over the poles.';
+COMMENT ON FUNCTION hexdb.outline(text, bigint[]) IS 'The same, of those that are in a map.';
 
-CREATE OR REPLACE FUNCTION hexdb.edges_of(map text, cells bigint[], rule text DEFAULT 'either')
-RETURNS SETOF bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-    ids CONSTANT bigint[] := _stored(map, _check_ids(grid, cells, 'cell'));
+CREATE OR REPLACE FUNCTION hexdb.edges_of(
+    grid hexdb.grid, cells bigint[], rule text DEFAULT 'either'
+) RETURNS SETOF bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM _check_choice('rule', rule, 'either', 'both', 'one');
     RETURN QUERY
     SELECT edge
-    FROM (SELECT DISTINCT unnest(ids)) AS given (cell),
-        unnest(_cell_edges(grid, given.cell)) AS edge
+    FROM (SELECT DISTINCT unnest(cells)) AS given (cell),
+        unnest(cell_edges(grid, given.cell)) AS edge
     GROUP BY edge
     HAVING CASE rule WHEN 'both' THEN count(*) = 2 WHEN 'one' THEN count(*) = 1 ELSE true END
     ORDER BY edge;
 END $$;
-COMMENT ON FUNCTION hexdb.edges_of IS
+COMMENT ON FUNCTION hexdb.edges_of(hexdb.grid, bigint[], text) IS
     'The edges with either of their cells in a set, with both (its inside), or with exactly one '
     '(its rim).';
 
-CREATE OR REPLACE FUNCTION hexdb.cells_of(map text, edges bigint[], rule text DEFAULT 'any')
+CREATE OR REPLACE FUNCTION hexdb.edges_of(map text, cells bigint[], rule text DEFAULT 'either')
+RETURNS SETOF bigint LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT hexdb.edges_of(grid, hexdb._stored(map, hexdb._check_ids(grid, cells, 'cell')), rule)
+    FROM hexdb.grid_of(map) AS grid
+$$;
+COMMENT ON FUNCTION hexdb.edges_of(text, bigint[], text) IS
+    'The same, for those of the cells that are in a map.';
+
+CREATE OR REPLACE FUNCTION hexdb.cells_of(grid hexdb.grid, edges bigint[], rule text DEFAULT 'any')
 RETURNS SETOF bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-    ids CONSTANT bigint[] := _check_ids(grid, edges, 'edge');
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     PERFORM _check_choice('rule', rule, 'any', 'all');
-    RETURN QUERY SELECT unnest(_stored(map, ARRAY(
-        SELECT cell
-        FROM (SELECT DISTINCT unnest(ids)) AS given (edge),
-            unnest(_edge_cells(grid, given.edge)) AS cell
-        GROUP BY cell
-        HAVING rule = 'any' OR count(*) = _sides(grid, cell)
-        ORDER BY cell
-    )));
+    RETURN QUERY
+    SELECT cell
+    FROM (SELECT DISTINCT unnest(edges)) AS given (edge),
+        unnest(edge_cells(grid, given.edge)) AS cell
+    GROUP BY cell
+    HAVING rule = 'any' OR count(*) = _sides(grid, cell)
+    ORDER BY cell;
 END $$;
-COMMENT ON FUNCTION hexdb.cells_of IS 'The cells with any of their edges in a set, or with all.';
+COMMENT ON FUNCTION hexdb.cells_of(hexdb.grid, bigint[], text) IS
+    'The cells with any of their edges in a set, or with all.';
+
+CREATE OR REPLACE FUNCTION hexdb.cells_of(map text, edges bigint[], rule text DEFAULT 'any')
+RETURNS SETOF bigint LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT unnest(hexdb._stored(map, ARRAY(SELECT hexdb.cells_of(hexdb.grid_of(map), edges, rule))))
+$$;
+COMMENT ON FUNCTION hexdb.cells_of(text, bigint[], text) IS 'Those of them that are in a map.';

@@ -126,41 +126,61 @@ COMMENT ON FUNCTION hexdb.sixfold_hexant IS
     'Which sixth of the plane around a cell holds sixfold coordinates, from 0 to 5. Each holds its '
     'first axis: (1, 0) is in 0 and (1, 1) in 1. NULL at the cell itself.';
 
-CREATE OR REPLACE FUNCTION hexdb.sixfold(map text, id bigint) RETURNS hexdb.sixfold_coordinates
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+CREATE OR REPLACE FUNCTION hexdb.sixfold(grid hexdb.grid, id bigint)
+RETURNS hexdb.sixfold_coordinates
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    grid CONSTANT grid := _check_plane(grid_of(map));
-    place CONSTANT _position := _decode(grid, _check_id(grid, id));
+    place CONSTANT _position := _decode(_check_plane(_check_grid(grid)), _check_id(grid, id));
 BEGIN
     RETURN ROW(place.x, place.y)::sixfold_coordinates;
 END $$;
-COMMENT ON FUNCTION hexdb.sixfold IS
-    'The sixfold coordinates of a cell, an edge or a corner of a map on the plane.';
+COMMENT ON FUNCTION hexdb.sixfold(hexdb.grid, bigint) IS
+    'The sixfold coordinates of a cell, an edge or a corner of a plane.';
 
-CREATE OR REPLACE FUNCTION hexdb.part_from_sixfold(map text, x integer, y integer) RETURNS bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+CREATE OR REPLACE FUNCTION hexdb.sixfold(map text, id bigint) RETURNS hexdb.sixfold_coordinates
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$ SELECT hexdb.sixfold(hexdb.grid_of(map), id) $$;
+COMMENT ON FUNCTION hexdb.sixfold(text, bigint) IS 'The same on a map''s whole grid.';
+
+CREATE OR REPLACE FUNCTION hexdb.part_from_sixfold(grid hexdb.grid, x integer, y integer)
+RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    grid CONSTANT grid := _check_plane(grid_of(map));
+    plane CONSTANT grid := _check_plane(_check_grid(grid));
     place CONSTANT sixfold_coordinates := sixfold_anchor(x, y);
 BEGIN
     IF greatest(abs(place.x::bigint), abs(place.y::bigint)) > 6 * _plane_reach() THEN
         RETURN NULL;
     END IF;
-    RETURN (_stored(map, ARRAY[_encode(grid, 0, place.x, place.y)]))[1];
+    RETURN _encode(plane, 0, place.x, place.y);
 END $$;
-COMMENT ON FUNCTION hexdb.part_from_sixfold IS
-    'The part that sixfold coordinates name, with an orientation or without. NULL outside the map.';
+COMMENT ON FUNCTION hexdb.part_from_sixfold(hexdb.grid, integer, integer) IS
+    'The part of a plane that sixfold coordinates name, with an orientation or without.';
 
-CREATE OR REPLACE FUNCTION hexdb.rotate_part(map text, id bigint, turns integer, about bigint)
-RETURNS bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+CREATE OR REPLACE FUNCTION hexdb.part_from_sixfold(map text, x integer, y integer) RETURNS bigint
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT hexdb._if_stored(map, hexdb.part_from_sixfold(hexdb.grid_of(map), x, y), NULL)
+$$;
+COMMENT ON FUNCTION hexdb.part_from_sixfold(text, integer, integer) IS
+    'The same on a map. NULL outside it.';
+
+CREATE OR REPLACE FUNCTION hexdb.rotate_part(
+    grid hexdb.grid, id bigint, turns integer, about bigint
+) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    place sixfold_coordinates := sixfold(map, id);
-    pivot CONSTANT sixfold_coordinates := sixfold(map, _check_id(grid_of(map), about, 'cell'));
+    place sixfold_coordinates := sixfold(grid, id);
+    pivot CONSTANT sixfold_coordinates := sixfold(grid, _check_id(grid, about, 'cell'));
 BEGIN
     place := sixfold_rotate(place.x, place.y, turns, pivot.x, pivot.y);
-    RETURN part_from_sixfold(map, place.x, place.y);
+    RETURN part_from_sixfold(grid, place.x, place.y);
 END $$;
-COMMENT ON FUNCTION hexdb.rotate_part IS
-    'The part of a map on the plane that another lands on after so many 60-degree turns '
-    'counterclockwise about a cell. NULL outside the map.';
+COMMENT ON FUNCTION hexdb.rotate_part(hexdb.grid, bigint, integer, bigint) IS
+    'The part of a plane that another lands on after so many 60-degree turns counterclockwise '
+    'about a cell.';
+
+CREATE OR REPLACE FUNCTION hexdb.rotate_part(map text, id bigint, turns integer, about bigint)
+RETURNS bigint LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT hexdb._if_stored(map, hexdb.rotate_part(hexdb.grid_of(map), id, turns, about), NULL)
+$$;
+COMMENT ON FUNCTION hexdb.rotate_part(text, bigint, integer, bigint) IS
+    'The same on a map. NULL outside it.';

@@ -28,8 +28,7 @@ grid_on_solid(Grid *grid, const char *shape, int frequency, const char *projecti
     };
     if (grid->solid == NULL || frequency < 1 || frequency > MAX_FREQUENCY || !is_size(radius_m))
         return false;
-    while (1 << grid->bits < frequency)
-        grid->bits++;
+    grid->bits = bits_for(frequency);
     if (grid->is_recursive)
         return frequency == 1 << grid->bits;
     return grid->is_equal_area || strcmp(projection, "gnomonic") == 0;
@@ -73,4 +72,11 @@ point_of_part(const Grid *grid, int64_t part)
     Position at = decode_part(grid, part);
 
     return point_at(grid, (Spot){at.diamond, at.x, at.y});
+}
+
+int
+cells_at_part(const Grid *grid, int64_t part, int64_t cells[MAX_SIDES])
+{
+    cells[0] = part;
+    return kind_of(part) == KIND_CELL ? 1 : related_parts(grid, part, KIND_CELL, cells);
 }

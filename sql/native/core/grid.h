@@ -70,6 +70,9 @@ extern int64_t grid_cell_at(const Grid *grid, double x, double y);
 /* Where a part of the grid lies. */
 extern Vector point_of_part(const Grid *grid, int64_t part);
 
+/* The cells that meet at a part, in no order: for a cell, itself. Returns how many there are. */
+extern int cells_at_part(const Grid *grid, int64_t part, int64_t cells[MAX_SIDES]);
+
 /* In projection.c */
 
 extern const struct Solid *solid_named(const char *shape);

@@ -67,6 +67,13 @@ squeeze(int64_t bits)
     return (int) (bits | bits >> 16);
 }
 
+/* How many bits hold a rhombus's i or j. */
+static inline int
+bits_for(int frequency)
+{
+    return frequency > 1 ? 32 - __builtin_clz(frequency - 1) : 0;
+}
+
 /* The cell that owns a solid's rhombus, where so many bits hold its i or j. */
 static inline int64_t
 rhombus_cell(int bits, int diamond, int i, int j)

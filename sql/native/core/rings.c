@@ -10,6 +10,12 @@ compare_ids(const void *a, const void *b)
            - (*(const int64_t *) a < *(const int64_t *) b);
 }
 
+void
+sort_ids(int64_t *ids, int count)
+{
+    qsort(ids, count, sizeof(*ids), compare_ids);
+}
+
 static bool
 holds(CellRing ring, int64_t cell)
 {
@@ -47,7 +53,7 @@ plain_ring(const Grid *grid, int64_t center, int radius, CellRing *ring)
             at.x += 6 * SHORTEST_STEPS[(2 * side + 2) % 12][0];
             at.y += 6 * SHORTEST_STEPS[(2 * side + 2) % 12][1];
         }
-    qsort(ring->cells, ring->count, sizeof(int64_t), compare_ids);
+    sort_ids(ring->cells, ring->count);
 }
 
 void
@@ -64,7 +70,7 @@ next_ring(const Grid *grid, CellRing before_last, CellRing last, CellRing *ring)
             if (!holds(last, around[side]) && !holds(before_last, around[side]))
                 ring->cells[found++] = around[side];
     }
-    qsort(ring->cells, found, sizeof(int64_t), compare_ids);
+    sort_ids(ring->cells, found);
     ring->count = 0;
     for (int k = 0; k < found; k++)
         if (k == 0 || ring->cells[k] != ring->cells[ring->count - 1])

@@ -11,6 +11,8 @@ typedef struct CellRing
     int count;
 } CellRing;
 
+extern void sort_ids(int64_t *ids, int count);
+
 /* The largest radius at which a ring is still a plain hexagon: it meets no vertex of the solid. */
 extern int last_plain_radius(const Grid *grid, int64_t center);
 

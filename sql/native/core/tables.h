@@ -24,6 +24,7 @@ typedef struct Solid
     int diamond_count; /* How many pairs of faces there are. */
     int odd_sides; /* How many faces meet at a vertex. */
     double max_stretch; /* No projection lengthens a line by more. */
+    int max_kinked_frequency; /* Beyond it, cells may fold. */
     int diamonds[10][4]; /* [diamond][corner]: a vertex. */
     int acute[10]; /* [diamond]: 1 if it owns its corner (1, 0), not (0, 0). */
     int vertex_ranks[12]; /* [vertex]: the diamond in its ID. */
@@ -50,6 +51,7 @@ static const Solid SOLIDS[SOLID_COUNT] = {
         .diamond_count = 10,
         .odd_sides = 5,
         .max_stretch = 1.4,
+        .max_kinked_frequency = 1024,
         .diamonds = {{1, 6, 2, 0}, {6, 11, 7, 2}, {2, 7, 3, 0}, {7, 11, 8, 3}, {3, 8, 4, 0}, {8,
             11, 9, 4}, {4, 9, 5, 0}, {9, 11, 10, 5}, {5, 10, 1, 0}, {10, 11, 6, 1}},
         .acute = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
@@ -184,6 +186,7 @@ static const Solid SOLIDS[SOLID_COUNT] = {
         .diamond_count = 4,
         .odd_sides = 4,
         .max_stretch = 2.5,
+        .max_kinked_frequency = 512,
         .diamonds = {{1, 5, 2, 0}, {2, 5, 3, 0}, {3, 5, 4, 0}, {4, 5, 1, 0}},
         .acute = {0, 0, 0, 0},
         .vertex_ranks = {4, 0, 1, 2, 3, 5},
@@ -225,6 +228,7 @@ static const Solid SOLIDS[SOLID_COUNT] = {
         .diamond_count = 2,
         .odd_sides = 3,
         .max_stretch = 5.0,
+        .max_kinked_frequency = 64,
         .diamonds = {{1, 3, 2, 0}, {0, 2, 3, 1}},
         .acute = {0, 1},
         .vertex_ranks = {2, 0, 1, 3},

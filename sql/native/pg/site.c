@@ -172,8 +172,8 @@ stored_in_patch(Site *site, int64 number)
 bool
 region_stores(Site *site, int64 part)
 {
-    int64_t cells[MAX_SIDES] = {part};
-    int count = kind_of(part) == KIND_CELL ? 1 : related_parts(&site->grid, part, KIND_CELL, cells);
+    int64_t cells[MAX_SIDES];
+    int count = cells_at_part(&site->grid, part, cells);
 
     for (int k = 0; k < count; k++)
         if (stored_in_patch(site, cells[k] >> PATCH_SHIFT) >> (cells[k] >> SLOT_BITS & 63) & 1)
@@ -210,6 +210,7 @@ forget(Site *site)
     site->patches = NULL;
     site->has_lattice = site->has_points = false;
     site->is_whole = true;
+    site->nesting.factor = 0;
     MemoryContextReset(site->context);
 }
 

@@ -10,7 +10,7 @@
 #include "fmgr.h"
 #include "utils/hsearch.h"
 
-#include "../core/grid.h"
+#include "../core/nesting.h"
 
 /*
  * All that decides which rows a query sees. PL/pgSQL keeps a call site for a whole transaction,
@@ -33,6 +33,7 @@ typedef struct Site
     bool has_points;
     Grid grid;
     int32 srid;
+    Nesting nesting; /* by the latest factor; that is 0 if there was none */
 
     /* Of a map. A grid counts as a whole one. */
     bool is_map;
