@@ -19,6 +19,40 @@ CREATE TABLE cells (
     PRIMARY KEY (map, id)
 ) PARTITION BY LIST (map);
 
+CREATE TABLE coast_blocks (
+    build bigint NOT NULL,
+    medium text NOT NULL,
+    block bigint NOT NULL,
+    shores integer[] NOT NULL,
+    narrows smallint[] NOT NULL,
+    narrow_edges bigint[] NOT NULL,
+    narrow_costs double precision[] NOT NULL,
+    keys bigint[] NOT NULL,
+    cells bigint[] NOT NULL,
+    xyz double precision[] NOT NULL,
+    exits integer[] NOT NULL,
+    tails integer[] NOT NULL,
+    heads bigint[] NOT NULL,
+    head_cells bigint[] NOT NULL,
+    PRIMARY KEY (build, medium, block)
+);
+
+CREATE TABLE coast_cells (
+    build bigint NOT NULL,
+    cell bigint NOT NULL,
+    frame double precision[] NOT NULL,
+    center_run smallint NOT NULL,
+    rows smallint[] NOT NULL,
+    starts smallint[] NOT NULL,
+    ends smallint[] NOT NULL,
+    patches smallint[] NOT NULL,
+    parents smallint[] NOT NULL,
+    near_patches smallint[] NOT NULL,
+    far_cells bigint[] NOT NULL,
+    far_patches smallint[] NOT NULL,
+    PRIMARY KEY (build, cell)
+);
+
 CREATE TABLE corners (
     map text NOT NULL,
     id bigint NOT NULL,
@@ -235,6 +269,7 @@ CREATE TABLE profiles (
     factor_sql text,
     own_passable_sql text,
     timed boolean NOT NULL DEFAULT false,
+    medium text,
     PRIMARY KEY (map, name),
     FOREIGN KEY (map) REFERENCES maps(name) ON DELETE CASCADE,
     FOREIGN KEY (map, base) REFERENCES profiles(map, name)
@@ -317,7 +352,8 @@ CREATE TYPE _block AS (
     neighbors smallint[],
     edges smallint[],
     xyz double precision[],
-    costs double precision[]
+    costs double precision[],
+    shores integer[]
 );
 
 CREATE DOMAIN _coordinate AS double precision;
@@ -357,7 +393,8 @@ CREATE TYPE _graph AS (
     met_costs double precision[],
     guide _guide,
     last_mark bigint,
-    quantum double precision
+    quantum double precision,
+    coast text
 );
 
 CREATE TYPE _ground_block AS (
@@ -375,7 +412,8 @@ CREATE TYPE _ground_block AS (
     nexts integer[],
     base_lengths double precision[],
     triangle_rates double precision[],
-    corner_rates double precision[]
+    corner_rates double precision[],
+    shores integer[]
 );
 
 CREATE TYPE _guide AS (

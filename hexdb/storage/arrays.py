@@ -1,5 +1,6 @@
 """PostgreSQL's flat arrays of numbers, in their binary form."""
 
+import math
 import struct
 from collections.abc import Iterable
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from hexdb.grid.packed import Packed, pack
+from hexdb.grid.arrays import Ints
+from hexdb.grid.packed import Packed, join_rows, pack
 
-_TYPE_OIDS = {"int16": 21, "int64": 20, "float32": 700, "float64": 701}
+_TYPE_OIDS = {"int16": 21, "int32": 23, "int64": 20, "float32": 700, "float64": 701}
 _HEADER = struct.Struct(">5i")
 
 
@@ -26,6 +28,20 @@ def array_column(tables: Iterable[NDArray[Any] | None]) -> Packed:
         arrays.append(None if table is None else _header(type_oid, table.size) + body[:size])
         body = body[size:]
     return pack(arrays)
+
+
+def ragged_column(values: NDArray[Any], counts: Ints) -> Packed:
+    """A column of many small arrays, which take so many of the rows of `values` each."""
+    lengths = counts * math.prod(values.shape[1:])
+    header = np.frombuffer(_header(_TYPE_OIDS[values.dtype.name], 0), ">i4")
+    headers, items = np.tile(header, (len(counts), 1)), _as_items(values.ravel())
+    headers[:, 3] = lengths
+    return join_rows(
+        [
+            Packed(headers.view(np.uint8).ravel(), np.full(len(counts), header.nbytes)),
+            Packed(items.view(np.uint8), lengths * items.itemsize),
+        ]
+    )
 
 
 def decode(data: bytes, dtype: DTypeLike) -> NDArray[Any]:

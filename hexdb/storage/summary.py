@@ -22,7 +22,8 @@ MAX_CELLS = 200_000_000
 DISK_BYTES = """
 (SELECT coalesce(sum(pg_total_relation_size(hexdb._partition(parts, partition))), 0)
  FROM unnest('{cells, edges, corners}'::text[]) parts)::bigint
-+ (pg_total_relation_size('hexdb.graph_blocks') * (cell_count / sum(cell_count) OVER ()))::bigint
++ ((pg_total_relation_size('hexdb.graph_blocks') + pg_total_relation_size('hexdb.coast_blocks')
+    + pg_total_relation_size('hexdb.coast_cells')) * (cell_count / sum(cell_count) OVER ()))::bigint
 + CASE storage WHEN 'packed' THEN 0 ELSE pg_total_relation_size('hexdb.cost_blocks')
     * (cell_count / sum(cell_count) OVER (PARTITION BY storage)) END::bigint
 """

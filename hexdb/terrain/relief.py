@@ -3,6 +3,7 @@
 import numpy as np
 
 from hexdb.grid.arrays import Bools, Floats, Ints
+from hexdb.terrain.coasts.runs import CoastScan
 from hexdb.terrain.rasters.fields import Formula, Mosaic
 from hexdb.terrain.rasters.statistics import Summary, interpolate, summarize
 from hexdb.terrain.scanning.blocks import Block
@@ -29,7 +30,7 @@ class Relief:
         if self._is_scanned.any():
             self._scan(self._is_scanned)
 
-    def surface(self, ends: Ints) -> Surface:
+    def surface(self, ends: Ints, coast: CoastScan) -> Surface:
         block, sea_level, is_fine = self._block, self._sea_level, ~self._is_scanned
         if is_fine.any():
             fine = block.take(is_fine)
@@ -44,7 +45,7 @@ class Relief:
             areas=self._areas,
             is_settled=self._is_settled,
             plan=self._plan,
-            runs=lambda chunk: self._runs(chunk, self._field.values(chunk)),
+            runs=coast.watching(lambda chunk: self._runs(chunk, self._field.values(chunk))),
             assumed=below(self.heights[0], sea_level),
         )
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,8 @@ from hexdb.sources.files import Rasters, is_cube
 from hexdb.sources.rasters.heights import in_meters
 from hexdb.sources.rasters.opening import open_tiles
 from hexdb.sources.tables.reading import is_vector
+from hexdb.terrain.coasts.links import Coast, trace_coast
+from hexdb.terrain.coasts.runs import CoastScan
 from hexdb.terrain.rasters.fields import Formula, Function, Mosaic
 from hexdb.terrain.relief import Relief
 from hexdb.terrain.scanning.blocks import Block
@@ -141,6 +144,12 @@ class Terrain:
 
         A part gets the same values whichever patch it is asked with.
         """
+        return self.survey(grid, cells, edges, corners)[0]
+
+    def survey(
+        self, grid: Grid, cells: ArrayLike, edges: ArrayLike, corners: ArrayLike
+    ) -> tuple[Sampled, Iterator[Coast]]:
+        """As `sample`, with the coasts by each source of water, which are traced if asked for."""
         cells, edges, corners = (np.asarray(ids, dtype=np.int64) for ids in (cells, edges, corners))
         edge_cells = grid.lattice.edge_cells(edges)
         block = Block(grid, distinct(np.append(cells, edge_cells)))
@@ -153,9 +162,9 @@ class Terrain:
             relief = Relief(self._elevation, self._sea_level, block)
             heights = relief.heights
             corner_heights = relief.at_corners[positions(block.corners[0], corners)]
-        surface = self._surface(block, ends, relief)
+        surface, scans = self._surface(block, ends, relief)
 
-        return Sampled(
+        sampled = Sampled(
             elevation_m=heights[0, own],
             elevation_min_m=heights[1, own],
             elevation_max_m=heights[2, own],
@@ -168,17 +177,25 @@ class Terrain:
             by_water=surface.is_open[:, WATER],
             corner_elevation_m=corner_heights,
         )
+        runs = (scan.finish(block.cells[is_its_own]) for scan, is_its_own in scans)
+        return sampled, map(trace_coast, filter(None, runs))
 
-    def _surface(self, block: Block, ends: Ints, relief: Relief | None) -> Surface:
-        """Land and water by the water source; by the heights where that knows too little."""
+    def _surface(
+        self, block: Block, ends: Ints, relief: Relief | None
+    ) -> tuple[Surface, list[tuple[CoastScan, Bools]]]:
+        """Land and water by the water source; by the heights where that knows too little.
+
+        Each scan comes with the cells that it alone decides.
+        """
+        of_heights, of_water = CoastScan(), CoastScan()
 
         def by_heights() -> Surface:
             if relief is None:
                 return Surface.of_whole_cells(block, block.areas[:, None] * [1, 0], ends)
-            return relief.surface(ends)
+            return relief.surface(ends, of_heights)
 
         if (water := self._water) is None:
-            return by_heights()
+            return by_heights(), [(of_heights, np.ones(len(block), bool))]
         kinds = water.uniform(block)
         surface = trace(
             block,
@@ -186,9 +203,11 @@ class Terrain:
             areas=block.areas[:, None] * (kinds[:, None] == [LAND, WATER]),
             is_settled=kinds != UNKNOWN,
             plan=water.plan(block),
-            runs=lambda chunk: chunk.runs(water.kinds(chunk)),
+            runs=of_water.watching(lambda chunk: chunk.runs(water.kinds(chunk))),
         )
-        return surface if surface.fills(block).all() else surface.over(by_heights(), block, ends)
+        fills = surface.fills(block)
+        scans = [(of_water, fills), (of_heights, surface.known == 0)]
+        return surface if fills.all() else surface.over(by_heights(), block, ends), scans
 
 
 def is_same_terrain(stored: Any, described: Any) -> bool:

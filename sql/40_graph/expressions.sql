@@ -224,6 +224,10 @@ DECLARE
     edges CONSTANT bigint[] := ARRAY(
         SELECT DISTINCT s.edge
         FROM unnest(blocks) chosen, hexdb._block_steps(g, hexdb._read_block(g, chosen)) s);
+    narrows CONSTANT bigint[] := hexdb._narrow_edges(p, g.build, blocks);
+    by_medium CONSTANT text := format('"edge.by_%s"', p.medium);
+    passable_sql CONSTANT text := CASE narrows WHEN '{}' THEN p.passable_sql ELSE replace(
+        p.passable_sql, by_medium, format('(%s OR edge IN (SELECT unnest($4)))', by_medium)) END;
     b hexdb._block;
     cells bigint[];
     neighbors bigint[];
@@ -243,8 +247,8 @@ BEGIN
               OFFSET 0) step
         WHERE cost <> 'Infinity'
         GROUP BY 1 ORDER BY 1
-    $query$, p.passable_sql, p.cost_sql, hexdb._steps_sql(p, layer_times, '$2'))
-    USING p.name, blocks, edges
+    $query$, passable_sql, p.cost_sql, hexdb._steps_sql(p, layer_times, '$2'))
+    USING p.name, blocks, edges, narrows
     LOOP
         b := hexdb._read_block(g, block);
         costs := b.costs;
@@ -264,6 +268,9 @@ BEGIN
                                   b.xyz[3 * row_no - 2], b.xyz[3 * row_no - 1], b.xyz[3 * row_no]);
             min_rate := least(min_rate, prices[n] / hexdb._arc_m(g.is_plane, g.scale_m, chord));
         END LOOP;
+        IF narrows <> '{}' THEN
+            costs := hexdb._narrows_last(p, g.build, block, costs);
+        END IF;
         IF min_rate IS NOT NULL THEN
             RETURN NEXT;
         END IF;

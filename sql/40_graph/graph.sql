@@ -134,6 +134,7 @@ DECLARE
     b hexdb._block;
     flags smallint[];
     heights float8[];
+    narrow_costs float8[];
 BEGIN
     -- Slicing unpacks each array once. Left alone, it would be unpacked at every subscript.
     SELECT s.size, s.ids[:], l.neighbors[:], l.edges[:], s.xyz[:],
@@ -152,6 +153,13 @@ BEGIN
     IF flags IS NOT NULL AND g.profile IS NOT NULL AND g.network IS NULL THEN
         b.costs := hexdb._built_in_costs(g, b, flags, heights);
     END IF;
+    IF cardinality(b.costs) > cardinality(b.edges) THEN
+        narrow_costs := b.costs[cardinality(b.edges) + 1:];
+        b.costs := b.costs[:cardinality(b.edges)];
+    END IF;
+    IF g.coast IS NOT NULL THEN
+        b := hexdb._with_coast(g, block, b, narrow_costs);
+    END IF;
     IF NOT hexdb._is_sound(b) THEN
         PERFORM hexdb._refuse_block(g.map, block);
     END IF;
@@ -161,6 +169,9 @@ BEGIN
         b.costs := hexdb._met_costs(g, block, b.size);
     ELSIF g.has_marks THEN
         b.costs := hexdb._marked_costs(g, b);
+    END IF;
+    IF g.has_marks AND b.shores IS NOT NULL THEN
+        b.shores := hexdb._opened_shores(g, b);
     END IF;
     RETURN b;
 END $$;

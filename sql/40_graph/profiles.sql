@@ -21,6 +21,8 @@ COMMENT ON COLUMN hexdb.profiles.factor_sql IS 'Internal: cost alone, if there i
 COMMENT ON COLUMN hexdb.profiles.own_passable_sql IS 'Internal: passable alone, if there is a base.';
 COMMENT ON COLUMN hexdb.profiles.timed IS
 'Whether it keeps costs for every slice of the layers that it reads, for searches with depart_at.';
+COMMENT ON COLUMN hexdb.profiles.medium IS
+'water or land, if only steps by that are passable. Over the ground it then keeps to the coast.';
 COMMENT ON TABLE hexdb.stale_profiles IS
 'Internal: a profile with a row here refuses searches until it is refreshed.';
 COMMENT ON TABLE hexdb.graph_blocks IS 'Internal: cells and their links, packed for searches.';
@@ -140,12 +142,13 @@ CREATE OR REPLACE FUNCTION hexdb._store_profile(p hexdb.profiles) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     p.inputs := hexdb._inputs(p.map, p.cost_sql || ' ' || p.passable_sql);
+    p.medium := hexdb._kept_medium(p);
     INSERT INTO hexdb.profiles SELECT p.*
     ON CONFLICT ON CONSTRAINT profiles_pkey DO UPDATE
     SET (cost, passable, inputs, cost_sql, passable_sql, unit, base, factor_sql, own_passable_sql,
-         timed)
+         timed, medium)
       = (p.cost, p.passable, p.inputs, p.cost_sql, p.passable_sql, p.unit, p.base, p.factor_sql,
-         p.own_passable_sql, p.timed);
+         p.own_passable_sql, p.timed, p.medium);
     PERFORM hexdb._recompute(p.map, p.name);
 END $$;
 

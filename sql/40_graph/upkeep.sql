@@ -19,6 +19,7 @@ BEGIN
            hexdb._flatten_names(b.cost), hexdb._flatten_names(b.passable)
     FROM jsonb_populate_recordset(NULL::hexdb.profiles, built_in) b
     ON CONFLICT DO NOTHING;
+    UPDATE hexdb.profiles p SET medium = hexdb._kept_medium(p) WHERE p.map = map AND p.medium IS NULL;
     INSERT INTO hexdb.profile_slices
     SELECT map, p.name, '-infinity', '{}' FROM hexdb.profiles p WHERE p.map = map AND p.is_built_in
     ON CONFLICT DO NOTHING;
@@ -46,6 +47,8 @@ CREATE OR REPLACE FUNCTION hexdb._drop_graph(build bigint) RETURNS void
 LANGUAGE sql AS $$
     DELETE FROM hexdb.graph_blocks s WHERE s.build = _drop_graph.build;
     DELETE FROM hexdb.cost_blocks c WHERE c.build = _drop_graph.build;
+    DELETE FROM hexdb.coast_blocks c WHERE c.build = _drop_graph.build;
+    DELETE FROM hexdb.coast_cells c WHERE c.build = _drop_graph.build;
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._drop_old_graph() RETURNS trigger
@@ -75,7 +78,7 @@ BEGIN
     LEFT JOIN LATERAL hexdb._links(s.build, coalesce(s.links_of, s.block)) l ON true
     WHERE s.build = g.build AND NOT (
         hexdb._is_sound(ROW(s.size, s.ids, l.neighbors, l.edges, s.xyz,
-                            array_fill(0::float8, ARRAY[coalesce(cardinality(l.edges), 0)])))
+                            array_fill(0::float8, ARRAY[coalesce(cardinality(l.edges), 0)]), NULL))
         AND cardinality(s.patches) = 4 * s.size::bigint)
     HAVING count(*) > 0;
     IF FOUND THEN

@@ -6,7 +6,8 @@
 --
 -- Over the ground a wall may stand anywhere in the triangles beside the steps that it closes. So a
 -- `strict` line counts every step round each triangle that it enters. Where one is closed by a wall
--- alone, it is tested against the wall's own line.
+-- alone, it is tested against the wall's own line. In a coastal cell the mask says where the shore
+-- is, and the sides that it seals do not count.
 
 -- How far a true side may lie from that between the estimated corners, over the length of the step
 -- across it. It is greatest beside the odd cells, and where `kinked` is close to folding.
@@ -158,6 +159,13 @@ BEGIN
         END IF;
         sides := cardinality(ring) / 3;
         center := _xyz(block.xyz, row_no);
+        IF _is_coastal(block.shores[row_no]) THEN
+            IF NOT _is_in_sight(g, _mask(g, cell), origin, ROW(b.x, b.y, b.z)) THEN
+                RETURN NULL;
+            ELSIF g.has_marks THEN
+                walled := walled || cell;
+            END IF;
+        END IF;
 
         -- Corner k follows side k. Corners are kept as offsets from a.
         FOR side IN 1 .. sides LOOP
@@ -186,6 +194,8 @@ BEGIN
                     > _dot(arriving, span) + room);
 
             step := 6 * row_no - 6 + side;
+            CONTINUE WHEN block.costs[step] = 'Infinity' AND block.neighbors[step] <> 0
+                AND _is_sealed(block.shores, step);
             IF block.costs[step] = 'NaN' THEN
                 walled := walled || cell;
             ELSIF block.neighbors[step] = 0 OR block.costs[step] = 'Infinity' OR block.costs[step]

@@ -229,6 +229,7 @@ BEGIN
                 FOR side IN 1 .. CASE WHEN here.waypoint IS NULL THEN 6 ELSE 0 END LOOP
                     CONTINUE WHEN ring[side] IS NULL OR best[ring[side]] <= best[node];
                     step := 6 * here.row_no - 6 + side;
+                    CONTINUE WHEN _is_hidden((blocks[here.slot]).shores, step);
                     offers := offers || ARRAY[ring[side], (blocks[here.slot]).outs[step],
                                               (blocks[here.slot]).lengths[step], NULL];
                 END LOOP;

@@ -13,6 +13,7 @@
 --   is_walk         whether efforts come from the heights
 --   priced_end      'from' or 'to': whose rate a step has. NULL if that depends on its direction.
 --   needs_review    whether a way may come from a neighbor that is settled later: see front.sql
+--   coast           'water' or 'land', if the profile keeps to that and the map has coasts
 --   avoided_…       what this query may not touch, as walls that overrule everything
 --   slices          those that it travels through, if it has a departure: see clock.sql
 --   pieces          what joins this query's places to the rest: see places.sql
@@ -59,6 +60,7 @@ BEGIN
         WHEN expression !~ '"to_cell\.' THEN 'from'
     END;
     g.needs_review := g.is_walk OR g.priced_end IS NULL OR _is_skewed(m.shape);
+    g.coast := _coast_of(p, g.build);
     g.has_roads := road_rate IS NOT NULL;
     g.rate := least(g.rate, road_rate);
     g.piece_blocks := '{}';
@@ -121,7 +123,8 @@ END $$;
 
 -- A block priced for the ground. For each step it has its length and rise; the rates and costs out
 -- and back in; the next step counterclockwise; and the triangle between the two: the length of its
--- third side, and its rate, which is infinite unless all three sides are open both ways.
+-- third side, and its rate, which is infinite unless all three sides are open both
+-- ways, and clear of the shore.
 --
 -- That rate is what a way saves by cutting across. It is never much above that of the cheapest
 -- side, so that a toll is paid in full at any angle, nor above those of the ways in, which stay
@@ -148,7 +151,7 @@ BEGIN
         SELECT * FROM unnest(b.ids, heights) AS h (id, m)
     ), stored AS MATERIALIZED (
         SELECT CASE WHEN is_own THEN s.step END AS step, s.cell, s.neighbor, s.distance_m,
-               (data).costs[s.step] AS cost
+               (data).costs[s.step] AS cost, _is_hidden((data).shores, s.step) AS is_hidden
         FROM near, _block_steps(g, data, CASE WHEN NOT is_own
             THEN ARRAY(SELECT _row_in(data, id) FROM unnest(rows) id) END) s
     ), rated AS MATERIALIZED (
@@ -157,7 +160,8 @@ BEGIN
         FROM stored s JOIN height tail ON tail.id = s.cell JOIN height head ON head.id = s.neighbor,
         LATERAL (SELECT coalesce(nullif(head.m - tail.m, 'NaN'), 0) AS rise_m) r
     ), paired AS MATERIALIZED (
-        SELECT s.step, s.cell, s.neighbor, s.distance_m, s.rise_m, (s.rate + back.rate) / 2 AS mean,
+        SELECT s.step, s.cell, s.neighbor, s.distance_m, s.rise_m, s.is_hidden,
+               (s.rate + back.rate) / 2 AS mean,
                CASE WHEN is_backward THEN back.rate ELSE s.rate END AS out_rate,
                CASE WHEN is_backward THEN s.rate ELSE back.rate END AS in_rate
         FROM rated s JOIN rated back ON (back.cell, back.neighbor) = (s.neighbor, s.cell)
@@ -171,7 +175,8 @@ BEGIN
            array_agg(coalesce(out_rate, closed)), array_agg(coalesce(in_rate, closed)),
            array_agg(coalesce(out_cost, closed)), array_agg(coalesce(in_cost, closed)),
            array_agg(coalesce(next, 0)), array_agg(coalesce(base_length, 0)),
-           array_agg(coalesce(triangle_rate, closed)), array_agg(coalesce(corner_rate, closed))
+           array_agg(coalesce(triangle_rate, closed)), array_agg(coalesce(corner_rate, closed)),
+           b.shores
     INTO priced
     FROM (
         SELECT s.distance_m AS length, s.rise, s.out_rate, s.in_rate, s.next,
@@ -182,7 +187,8 @@ BEGIN
                CASE WHEN is_shared AND s.mean < closed THEN s.mean ELSE s.in_rate END
                    * CASE WHEN is_walk THEN _effort(true, s.distance_m, -s.rise)
                           ELSE s.distance_m END AS in_cost,
-               CASE WHEN s.mean + t.mean + base.mean < closed THEN least(
+               CASE WHEN s.mean + t.mean + base.mean < closed
+                   AND NOT (s.is_hidden OR t.is_hidden OR base.is_hidden) THEN least(
                    (s.mean + t.mean) / 2, 1.2 * least(s.mean, t.mean, base.mean),
                    1.3 * least(s.in_rate, t.in_rate)) END AS triangle_rate,
                CASE WHEN s.out_rate + t.out_rate > base.out_rate

@@ -1,7 +1,7 @@
 -- The line of a journey over the ground. sql/native/core/journey.c is the twin.
 --
 -- It is traced back from node to node, and passes each center a little to one side, so that it
--- keeps the direction in which the front came. Beside anything closed it goes through the center
+-- keeps the direction in which the front came. Beside the shore or anything closed it goes through the center
 -- itself. Where the ground is even it is then pulled tight, as a smooth route is. If all of it is
 -- so, the cost is that of the line. If not, it is the front's, which agrees best with cost
 -- surfaces, but is held within 2% of the line's.
@@ -37,7 +37,8 @@ BEGIN
         area := _cross_product(stride, base);
         room := least(room, 0.7 * sqrt(_dot(area, area) / _dot(base, base)));
     END LOOP;
-    room := CASE WHEN sides < 3 THEN 0 WHEN even_rate > 1.3 * lowest THEN room / 2 ELSE room END;
+    room := CASE WHEN sides < 3 OR _coastal_bits((blocks[slot]).shores[row_no]) <> 0 THEN 0
+                 WHEN even_rate > 1.3 * lowest THEN room / 2 ELSE room END;
     even_rate := CASE WHEN even_rate <= lowest * (1 + 1e-6) THEN even_rate ELSE -1 END;
 END $$;
 

@@ -49,7 +49,8 @@ BEGIN
         IF n = 1 THEN
             pond := choice.pond;
         END IF;
-        share_a_pond := share_a_pond AND (choice.nearby).cell = ANY (pond);
+        share_a_pond := share_a_pond AND CASE WHEN g.coast IS NULL
+            THEN (choice.nearby).cell = ANY (pond) ELSE choice.pond && pond END;
     END LOOP;
     RETURN CASE WHEN share_a_pond THEN nearbys ELSE mains END;
 END $$;

@@ -80,6 +80,35 @@ BEGIN
     END IF;
 END $$;
 
+-- Stations in order after one, with more between them in coastal cells, where a cape may stand anywhere.
+CREATE OR REPLACE FUNCTION hexdb._with_shore_stations(
+    g hexdb._graph, last hexdb._station, stations hexdb._station[]
+) RETURNS hexdb._station[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    next _station;
+    a _vector;
+    b _vector;
+    count integer;
+    more _station[] := '{}';
+BEGIN
+    IF g.coast IS NULL THEN
+        RETURN stations;
+    END IF;
+    FOREACH next IN ARRAY stations LOOP
+        a := ROW(last.x, last.y, last.z);
+        b := ROW(next.x, next.y, next.z);
+        count := least(floor(8 * sqrt(_dot(_plus(b, a, -1), _plus(b, a, -1)))
+                             / coalesce((_mask(g, next.cell)).frame[13], 'Infinity')), 16);
+        FOR n IN 1 .. count - 1 LOOP
+            more := more || _station_between(g.is_plane, a, b, n::float8 / count, next.cell, next.ceiling);
+        END LOOP;
+        more := more || next;
+        last := next;
+    END LOOP;
+    RETURN more;
+END $$;
+
 -- Where a string of stations bends once it is pulled tight, with both its ends.
 CREATE OR REPLACE FUNCTION hexdb._pulled(
     g hexdb._graph, stations hexdb._station[], per_step boolean, is_strict boolean,
@@ -127,7 +156,9 @@ BEGIN
                 END IF;
                 probe := (clear + hidden) / 2;
             END LOOP;
-            pulled := pulled || crossings || bend;
+            pulled := pulled || CASE
+                WHEN clear > here + 1 OR bend.ceiling <> -1 AND bend.cell = (stations[here]).cell
+                THEN _with_shore_stations(g, stations[here], crossings || bend) ELSE ARRAY[bend] END;
             bends := bends || bend;
             here := clear;
         END LOOP;

@@ -39,12 +39,15 @@ BEGIN
     RETURN coalesce(max_snap_m, 3 * _spacing_m(grid));
 END $$;
 
--- The cells that can be reached from one, or that reach it, if they are fewer than nine. Else NULL.
+CREATE OR REPLACE FUNCTION hexdb._pond_cells() RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 9 $$;
+
+-- The cells that can be reached from one, or that reach it, if they are fewer than that. Else NULL.
 CREATE OR REPLACE FUNCTION hexdb._pond(g hexdb._graph, cell bigint, inward boolean) RETURNS bigint[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    enough CONSTANT integer := 9;
+    enough CONSTANT integer := _pond_cells();
 BEGIN
     RETURN (
         SELECT array_agg(s.cell) FROM _search(g, ARRAY[_pond.cell], NULL, NULL, enough, inward) s
@@ -117,6 +120,24 @@ END $$;
 --   main    the nearest cell that is on no pond; failing that, the place's own if it is of any use
 --   nearby  a cell on a pond, if that is nearer still, with `pond`, the cells joined to it
 CREATE OR REPLACE FUNCTION hexdb._anchors(
+    g hexdb._graph, grid hexdb.grid, place geometry, limit_m float8,
+    outward boolean, inward boolean,
+    OUT main hexdb._anchor, OUT nearby hexdb._anchor, OUT pond bigint[]
+) LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    found_row record;
+BEGIN
+    IF g.coast IS NULL THEN
+        found_row := _cell_anchors(g, grid, place, limit_m, outward, inward);
+    ELSE
+        found_row := _shore_anchors(g, grid, place, limit_m, outward, inward);
+    END IF;
+    main := found_row.main;
+    nearby := found_row.nearby;
+    pond := found_row.pond;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._cell_anchors(
     g hexdb._graph, grid hexdb.grid, place geometry, limit_m float8,
     outward boolean, inward boolean,
     OUT main hexdb._anchor, OUT nearby hexdb._anchor, OUT pond bigint[]

@@ -1,22 +1,27 @@
--- The nodes of a search over the ground that are no centers: those of roads, the places asked
--- about, and points just outside the ends and corners of walls.
+-- The nodes of a search over the ground that are no centers: those of roads and coasts, the places
+-- asked about, and points just outside the ends and corners of walls.
 --
 -- A waypoint has a negative key, and lies in a cell. It is linked to the centers of that cell and
--- its neighbors, unless a wall stands between, and by pieces to other waypoints. A block's
--- waypoints are a hexdb._waypoints:
+-- its neighbors, unless a wall or the shore stands between, and by pieces to other waypoints. A
+-- block's waypoints are a hexdb._waypoints:
 --
 --   keys, cells, xyz   for each, in the order of the keys
 --   exits, entries     a bit for each center that it leads to, and is reached from: those across
 --                      its cell's six sides, then its own
---   tails              for each piece, in their order, the subscript of the waypoint that it leaves
+--   tails              for each piece, the subscript of the waypoint that it leaves
 --   heads, head_cells  the waypoint that it leads to, which another block may hold, or none
 --   roads, rates       its road (0 for a snap, -1 for terrain) and its rate (NaN for the terrain's)
 
 CREATE OR REPLACE FUNCTION hexdb._is_place(key bigint) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT key < 0 AND key > -(1::bigint << 32) $$;
 
+CREATE OR REPLACE FUNCTION hexdb._is_on_coast(key bigint) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT key < -(3::bigint << 61) $$;
+
 CREATE OR REPLACE FUNCTION hexdb._is_on_road(key bigint) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT key < -(1::bigint << 40) $$;
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT key < -(1::bigint << 40) AND NOT hexdb._is_on_coast(key)
+$$;
 
 -- Where a way round the walls in some cells would turn: a few points a cell, the sharpest first.
 -- One counts only where the lattice leads round too. So it shortens ways, but opens none, as it
@@ -62,7 +67,7 @@ BEGIN
 END $$;
 
 -- For those of a block's waypoints that have any, the centers that a wall or a block hides.
-CREATE OR REPLACE FUNCTION hexdb._hidden_centers(
+CREATE OR REPLACE FUNCTION hexdb._walled_centers(
     g hexdb._graph, block bigint, waypoints hexdb._waypoint[]
 ) RETURNS TABLE (key bigint, bits integer)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
@@ -96,7 +101,12 @@ DECLARE
     pieces _piece[] := '{}';
     turns _waypoint[] := '{}';
     own bigint[];
+    coast _waypoints;
+    data _block;
 BEGIN
+    IF g.coast IS NOT NULL THEN
+        coast := _coast_waypoints(g, block);
+    END IF;
     IF g.has_roads THEN
         pieces := ARRAY(SELECT p FROM _roads_in(g, block) p);
     END IF;
@@ -113,15 +123,25 @@ BEGIN
     END IF;
     IF g.has_marks THEN
         turns := ARRAY(SELECT _turning_points(g, own));
+        IF coast.keys IS NOT NULL THEN
+            coast := _cut_coast(g, block, coast);
+        END IF;
     END IF;
     IF pieces = '{}' AND turns = '{}' THEN
-        RETURN NULL;
+        RETURN coast;
+    ELSIF g.coast IS NOT NULL THEN
+        data := _shore_block(g, block);
     END IF;
-    RETURN _packed_waypoints(g, block, _uncut(g, pieces), turns);
+    IF data.shores IS NOT NULL THEN
+        pieces := _with_shore_links(g, coast, data, pieces, turns);
+    END IF;
+    RETURN _packed_waypoints(g, block, _uncut(g, pieces), turns, coast, data);
 END $$;
 
+-- They follow those of the coast, if there is one, and `data` is then the block.
 CREATE OR REPLACE FUNCTION hexdb._packed_waypoints(
-    g hexdb._graph, block bigint, pieces hexdb._piece[], turns hexdb._waypoint[]
+    g hexdb._graph, block bigint, pieces hexdb._piece[], turns hexdb._waypoint[],
+    coast hexdb._waypoints, data hexdb._block
 ) RETURNS hexdb._waypoints
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off
 SET plan_cache_mode = force_generic_plan SET enable_nestloop = off AS $$
@@ -133,19 +153,23 @@ DECLARE
                    bool_or(CASE WHEN is_backward THEN may_enter ELSE may_leave END),
                    bool_or(CASE WHEN is_backward THEN may_leave ELSE may_enter END))::_waypoint
         FROM unnest(ARRAY(SELECT unnest(ARRAY[p.a, p.b]) FROM unnest(pieces) p) || turns)
-        WHERE _block_of(cell) = block GROUP BY key ORDER BY key);
+        WHERE _block_of(cell) = block AND NOT _is_on_coast(key) GROUP BY key ORDER BY key);
     packed _waypoints;
 BEGIN
-    SELECT array_agg(key), array_agg(cell),
-           array_agg(CASE WHEN may_leave THEN seen ELSE 0 END),
-           array_agg(CASE WHEN may_enter THEN seen ELSE 0 END)
+    SELECT coast.keys || array_agg(key), coast.cells || array_agg(cell),
+           coast.exits || array_agg(CASE WHEN may_leave THEN seen ELSE 0 END),
+           coast.entries || array_agg(CASE WHEN may_enter THEN seen ELSE 0 END)
     INTO packed.keys, packed.cells, packed.exits, packed.entries
-    FROM (SELECT *, all_centers & ~coalesce(bits, 0) AS seen
-          FROM unnest(own) LEFT JOIN _hidden_centers(g, block, own) USING (key) ORDER BY key) w;
-    packed.xyz := ARRAY(SELECT unnest(ARRAY[(point).x, (point).y, (point).z]) FROM unnest(own));
+    FROM (
+        SELECT *, all_centers & ~coalesce(walled.bits, 0) & ~coalesce(hidden.bits, 0) AS seen
+        FROM unnest(own) LEFT JOIN _walled_centers(g, block, own) walled USING (key)
+        LEFT JOIN _hidden_centers(g, data, own) hidden USING (key) ORDER BY key) w;
+    packed.xyz := coast.xyz
+        || ARRAY(SELECT unnest(ARRAY[(point).x, (point).y, (point).z]) FROM unnest(own));
 
-    SELECT array_agg(tail), array_agg((head).key), array_agg((head).cell), array_agg(road),
-           array_agg(coalesce(cost_per_m, 'NaN'))
+    SELECT coast.tails || array_agg(tail), coast.heads || array_agg((head).key),
+           coast.head_cells || array_agg((head).cell), coast.roads || array_agg(road),
+           coast.rates || array_agg(coalesce(cost_per_m, 'NaN'))
     INTO packed.tails, packed.heads, packed.head_cells, packed.roads, packed.rates
     FROM (
         SELECT width_bucket((way.tail).key, packed.keys) AS tail, way.head, p.road, p.cost_per_m

@@ -1,9 +1,11 @@
 #include "clearance.h"
+#include "mask.h"
 
 /* A line, and unit vectors: to its left, and along it at either end. */
 typedef struct Ray
 {
     Vector origin;
+    Vector end;
     Vector span;
     Vector across;
     Vector leaving;
@@ -164,6 +166,12 @@ check_cell(Survey *survey, const Ray *ray, int64_t cell, Stations *crossings)
         host_fail(graph->host, DAMAGED_BLOCK, block->id);
     if ((sides = read_ring(survey, block, row, ring)) == 0)
         return false;
+    if (is_coastal(block, row))
+    {
+        if (!is_in_sight(graph, graph_mask(graph, cell), ray->origin, ray->end))
+            return false;
+        is_walled = block->has_marks;
+    }
     center = block->points[row];
     for (int side = 0; side < sides; side++)
     {
@@ -188,6 +196,8 @@ check_cell(Survey *survey, const Ray *ray, int64_t cell, Stations *crossings)
 
         if (!is_entered[before] && !is_entered[side] && !is_near(ray, from, corners[side], room))
             continue;
+        if (far != NO_ROW && block->costs[step] == INFINITY && is_sealed(block, row, side))
+            continue;
         if (far == NO_ROW || block->costs[step] == INFINITY)
             return false;
         is_walled |= isnan(block->costs[step]);
@@ -211,7 +221,8 @@ line_is_clear(Survey *survey, const Station *a, const Station *b, double ceiling
               Stations *crossings)
 {
     bool is_plane = survey->graph->is_plane;
-    Ray ray = {.origin = a->point, .span = minus(b->point, a->point), .ceiling = ceiling};
+    Ray ray = {
+        .origin = a->point, .end = b->point, .span = minus(b->point, a->point), .ceiling = ceiling};
     Vector across = is_plane ? (Vector){-ray.span.y, ray.span.x, 0} : cross(a->point, ray.span);
 
     crossings->count = 0;

@@ -333,9 +333,10 @@ leave_center(Front *front, NodeId node, const Location *at, const Ring *ring,
     for (int i = 0; i < ring->count; i++)
     {
         const Side *side = &ring->sides[i];
-        double cost = is_timed(front) ? clock_step(&front->clock, ring, side,
-                                                   front->search.visits[neighbors[i]].cost)
-                                      : side->out;
+        double cost = side_is_hidden(side) ? INFINITY
+                      : is_timed(front)    ? clock_step(&front->clock, ring, side,
+                                                        front->search.visits[neighbors[i]].cost)
+                                           : side->out;
 
         if (would_gain(front, node, neighbors[i], cost))
             arrive(front, node, neighbors[i], side_center(side), side->row, cost,
@@ -357,8 +358,8 @@ leave_waypoint(Front *front, NodeId node, const Location *at, const Ring *ring,
     for (int i = 0; i < ring->count; i++)
         if (exits >> ring->sides[i].number & 1)
             follow_link(front, node, at, ring, neighbors[i], NO_LINK);
-    for (int link = waypoints->first_links[at->waypoint];
-         link < waypoints->first_links[at->waypoint + 1]; link++)
+    for (int link = waypoints->first_links[at->waypoint]; link != NO_LINK;
+         link = waypoints->next_links[link])
         follow_link(front, node, at, ring,
                     front_node(front, waypoints->head_cells[link], waypoints->heads[link]), link);
 }

@@ -6,8 +6,6 @@
 #include "search.h"
 #include "waypoints.h"
 
-#define NO_LINK (-1)
-
 /* A node where the front begins: a place, or a node near a line or in a polygon. */
 typedef struct Seed
 {

@@ -26,11 +26,15 @@ typedef struct GraphBlock
     int waiting;       /* how many of its nodes a search has reached but not settled */
     bool is_read;
     bool was_read;
+    bool has_marks;   /* whether one may touch its steps */
     void *host_state; /* the host's own; NULL at first */
 
-    /* Over the ground only, and kept when the block is released. Either may be NULL. */
+    /* Over the ground only, and kept when the block is released. Any may be NULL. */
     double *heights; /* by row; NaN where unknown */
     struct Waypoints *waypoints;
+    struct Coast *coast;
+    int32_t *shores;     /* by row: see is_coastal() and the like */
+    struct Mask **masks; /* see graph_mask() */
 
     /* Valid while is_read. A block that the map lacks has no rows. */
     int size;      /* its own cells, which come first */
@@ -51,6 +55,7 @@ typedef struct Graph
     bool is_plane;
     double scale_m;
     double rate;    /* no way costs less a meter */
+    int medium;     /* the sign of the patches that a way keeps to; 0 if coasts do not count */
     bool is_ground; /* whether blocks come with their heights and waypoints */
     void (*after_read)(void *context, GraphBlock *block); /* may be NULL */
     void *context;
@@ -155,6 +160,33 @@ static inline int64_t
 block_edge(const GraphBlock *block, int step)
 {
     return block->ids[(block->edges[step] >> SLOT_BITS) - 1] | (block->edges[step] & SLOT_MASK);
+}
+
+/* sql/40_graph/coasts.sql explains these. */
+
+static inline bool
+is_coastal(const GraphBlock *block, int row)
+{
+    return block->shores && block->shores[row] & 1 << CELL_SIDES;
+}
+
+/* Whether a cell or a neighbor is coastal. */
+static inline bool
+is_by_coast(const GraphBlock *block, int row)
+{
+    return block->shores && block->shores[row] & ((2 << CELL_SIDES) - 1);
+}
+
+static inline bool
+is_sealed(const GraphBlock *block, int row, int side)
+{
+    return is_coastal(block, row) && !(block->shores[row] >> (8 + side) & 1);
+}
+
+static inline bool
+is_hidden(const GraphBlock *block, int row, int side)
+{
+    return block->shores && block->shores[row] >> (16 + side) & 1;
 }
 
 static inline double

@@ -150,7 +150,8 @@ triangle_rate(const Ground *ground, const Side *a, const Side *b, double *base_m
     double rate;
     Side base;
 
-    if (!measure_base(ground, a, b, &base))
+    if (!measure_base(ground, a, b, &base) || side_is_hidden(a) || side_is_hidden(b)
+        || side_is_hidden(&base))
         return INFINITY;
     *base_m = base.length_m;
     sums[0] = a->out_rate + a->in_rate;

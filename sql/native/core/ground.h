@@ -95,6 +95,13 @@ shortest_step(const Ring *ring)
     return shortest;
 }
 
+/* Whether the shore stands between the two centers. */
+static inline bool
+side_is_hidden(const Side *side)
+{
+    return is_hidden(side->block, side->row, side->back_number);
+}
+
 static inline Vector
 ring_center(const Ring *ring)
 {

@@ -15,6 +15,7 @@
 
 typedef struct Host Host;
 struct GraphBlock;
+struct Mask;
 
 typedef enum Failure
 {
@@ -36,6 +37,9 @@ extern void host_read_slice(Host *host, struct GraphBlock *block, int slice);
 
 /* A block's distances, BLOCK_CELLS for each of the landmarks that guide this search. */
 extern void host_read_distances(Host *host, struct GraphBlock *block, int count, int32_t *to);
+
+/* Fill in a cell's mask, or leave it empty if the cell is not coastal. */
+extern void host_read_mask(Host *host, int64_t cell, struct Mask *mask);
 
 /* Whether the short way between two points crosses a wall that stands near one of some cells. */
 extern bool host_crosses_wall(Host *host, const int64_t *cells, int count, Vector from, Vector to);

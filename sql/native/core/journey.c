@@ -12,7 +12,7 @@ typedef struct Footing
     Location at;
     Ring ring;
     double even_rate; /* that of all the open steps out of its cell, or FIXED if they differ */
-    double room;      /* how far from a center the line may pass; 0 beside anything closed */
+    double room;      /* how far from a center the line may pass; 0 by a coast or anything closed */
 } Footing;
 
 static Footing
@@ -46,7 +46,7 @@ footing_of(Front *front, NodeId node)
     footing.even_rate = lowest < INFINITY && highest <= lowest * ROUNDING ? highest : FIXED;
     if (highest > CONTRAST * lowest)
         footing.room /= 2;
-    if (ring->count < 3)
+    if (ring->count < 3 || is_by_coast(ring->block, ring->row))
         footing.room = 0;
     return footing;
 }

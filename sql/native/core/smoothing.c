@@ -1,9 +1,11 @@
 /* Any-angle lines: the twin of hexdb._smooth_kernel in smoothing.sql, which explains them. */
 #include "smoothing.h"
+#include "mask.h"
 
 #define LEEWAY 1.05
 #define ROUNDING (1 + 1e-6)
 #define PASSES 3
+#define STATIONS_A_RADIUS 8
 
 /* Fill in a path's centers and its steps' ceilings, and choose how dearness is judged. */
 static void
@@ -75,6 +77,28 @@ path_stations(Survey *survey, const int64_t *cells, int count, const Vector *end
     return stations;
 }
 
+/* Add a station, and in a coastal cell more on the way to it, since a cape may stand anywhere. */
+static void
+add_by_shore(Graph *graph, Stations *stations, Station next)
+{
+    GraphBlock *block = graph_block(graph, block_of(next.cell));
+    int row = block_row(block, next.cell);
+
+    if (row != NO_ROW && is_coastal(block, row))
+    {
+        Vector last = stations->items[stations->count - 1].point;
+        Vector way = minus(next.point, last);
+        double radii = sqrt(dot(way, way)) / graph_mask(graph, next.cell)->frame.radius;
+        int count = STATIONS_A_RADIUS * LEAST(radii, 2);
+
+        for (int n = 1; n < count; n++)
+            stations_add(graph->host, stations,
+                         station_between(graph, last, next.point, (double) n / count, next.cell,
+                                         next.ceiling));
+    }
+    stations_add(graph->host, stations, next);
+}
+
 /* One pull. Gives the tightened line's stations, and among them its bends. */
 static void
 pull(Survey *survey, const Stations *stations, Stations *pulled, Stations *bends)
@@ -115,8 +139,11 @@ pull(Survey *survey, const Stations *stations, Stations *pulled, Stations *bends
                 hidden = probe;
         }
         for (int i = 0; i < crossings.count; i++)
-            stations_add(host, pulled, crossings.items[i]);
-        stations_add(host, pulled, bend);
+            add_by_shore(survey->graph, pulled, crossings.items[i]);
+        if (clear > here + 1 || (bend.ceiling != FIXED && bend.cell == items[here].cell))
+            add_by_shore(survey->graph, pulled, bend);
+        else
+            stations_add(host, pulled, bend);
         stations_add(host, bends, bend);
     }
     host_free(host, sighted.items);

@@ -4,10 +4,10 @@ void
 waypoints_index(Graph *graph, GraphBlock *block)
 {
     Waypoints *waypoints = block->waypoints;
-    int link = 0;
 
     waypoints->first_node = graph_add_nodes(graph, block, waypoints->count);
-    waypoints->first_links = ALLOCATE(graph->host, int32_t, waypoints->count + 1);
+    waypoints->first_links = ALLOCATE(graph->host, int32_t, waypoints->count);
+    waypoints->next_links = ALLOCATE(graph->host, int32_t, waypoints->link_count);
     waypoints->next_in_cell = ALLOCATE(graph->host, int32_t, waypoints->count);
     for (int i = 0; i < BLOCK_CELLS; i++)
         waypoints->first_in_cell[i] = NO_WAYPOINT;
@@ -19,11 +19,17 @@ waypoints_index(Graph *graph, GraphBlock *block)
             host_fail(graph->host, DAMAGED_BLOCK, block->id);
         waypoints->next_in_cell[i] = *first;
         *first = i;
-        waypoints->first_links[i] = link;
-        while (link < waypoints->link_count && waypoints->tails[link] == i + 1)
-            link++;
+        waypoints->first_links[i] = NO_LINK;
     }
-    waypoints->first_links[waypoints->count] = link;
+    for (int link = waypoints->link_count - 1; link >= 0; link--)
+    {
+        uint32_t tail = (uint32_t) waypoints->tails[link] - 1;
+
+        if (tail >= (uint32_t) waypoints->count)
+            host_fail(graph->host, DAMAGED_BLOCK, block->id);
+        waypoints->next_links[link] = waypoints->first_links[tail];
+        waypoints->first_links[tail] = link;
+    }
 }
 
 int

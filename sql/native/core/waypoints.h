@@ -5,6 +5,7 @@
 #include "graph.h"
 
 #define NO_WAYPOINT (-1)
+#define NO_LINK (-1)
 #define OWN_CENTER CELL_SIDES /* its bit, after those of the sides */
 
 /* What a link follows, if it is no road. */
@@ -22,14 +23,15 @@ typedef struct Waypoints
     int32_t *entries;
 
     int link_count;
-    int32_t *tails; /* rising, and from 1 */
+    int32_t *tails; /* from 1 */
     int64_t *heads;
     int64_t *head_cells;
     int64_t *roads;
     double *rates; /* NaN for that of the terrain */
 
     /* waypoints_index fills these in. */
-    int32_t *first_links; /* and one more, for the end */
+    int32_t *first_links; /* of each waypoint, or NO_LINK */
+    int32_t *next_links;  /* that leave the same one */
     int32_t first_in_cell[BLOCK_CELLS];
     int32_t *next_in_cell;
     NodeId first_node;
@@ -49,7 +51,7 @@ is_place(int64_t key)
 static inline bool
 is_on_road(int64_t key)
 {
-    return key < -(INT64_C(1) << 40);
+    return key < -(INT64_C(1) << 40) && key >= -(INT64_C(3) << 61); /* below are those of coasts */
 }
 
 #endif

@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "../core/mask.h"
 #include "../core/waypoints.h"
 #include "host.h"
 
@@ -25,6 +26,15 @@ typedef struct Statement
     Oid record_type; /* it changes if hexdb is dropped and installed again */
 } Statement;
 
+/* What is kept of a block's row in coast_blocks, beyond its shores and waypoints. */
+typedef struct Coast
+{
+    int size;
+    int narrow_count;
+    int16 *narrows;
+    double *built_in_costs;
+} Coast;
+
 static Statement select_block = {
     "SELECT b.size, b.ids, links.neighbors, links.edges, b.xyz, b.flags, b.elevation_m,"
     " (SELECT costs FROM hexdb.cost_blocks"
@@ -33,7 +43,12 @@ static Statement select_block = {
     " LEFT JOIN LATERAL hexdb._links($4, coalesce(b.links_of, $2)) links ON true"
     " WHERE b.build = $4 AND b.block = $2"};
 static Statement select_marks = {"SELECT hexdb._marked_parts($1, $6) AS parts"};
-static Statement select_marked_costs = {"SELECT (hexdb._read_block($1, $2)).costs"};
+static Statement select_marked_costs = {"SELECT costs, shores FROM hexdb._read_block($1, $2)"};
+static Statement select_coast = {
+    "SELECT *, exits AS entries, array_fill(-1::bigint, ARRAY[cardinality(tails)]) AS roads,"
+    " array_fill('NaN'::float8, ARRAY[cardinality(tails)]) AS rates"
+    " FROM hexdb.coast_blocks WHERE build = $4 AND medium = ($1).coast AND block = $2"};
+static Statement select_mask = {"SELECT * FROM hexdb.coast_cells WHERE build = $4 AND cell = $2"};
 static Statement select_slice = {
     "SELECT (SELECT costs FROM hexdb.cost_blocks"
     " WHERE build = $4 AND profile = $5 AND slice = $8 AND block = $2)"};
@@ -110,6 +125,7 @@ host_begin(FunctionCallInfo fcinfo)
         AllocSetContextCreate(CurrentMemoryContext, "hexdb kernel", ALLOCSET_DEFAULT_SIZES);
     Host *host = MemoryContextAllocZero(memory, sizeof(Host));
     Row *record = &host->record;
+    Datum coast;
 
     host->memory = memory;
     host->outer = MemoryContextSwitchTo(memory);
@@ -128,6 +144,8 @@ host_begin(FunctionCallInfo fcinfo)
         .scale_m = DatumGetFloat8(row_value(record, "scale_m", FLOAT8OID)),
         .rate = DatumGetFloat8(row_value(record, "rate", FLOAT8OID)),
     };
+    if ((coast = row_field(record, "coast", TEXTOID, 0)))
+        host->graph.medium = strcmp(TextDatumGetCString(coast), "water") ? -1 : 1;
     return host;
 }
 
@@ -271,15 +289,39 @@ host_read_distances(Host *host, GraphBlock *block, int count, int32_t *to)
 }
 
 static void
+open_narrows(Host *host, GraphBlock *block, const double *costs)
+{
+    for (int n = 0; n < block->coast->narrow_count; n++)
+    {
+        uint32 step = block->coast->narrows[n] - 1;
+
+        if (step >= (uint32) (CELL_SIDES * block->size))
+            host_fail(host, DAMAGED_BLOCK, block->id);
+        block->costs[step] = costs[n];
+    }
+}
+
+/* Those of the narrows may follow those of the steps. */
+static void
 copy_costs(Host *host, GraphBlock *block)
 {
     Row row = row_from_spi();
+    Datum list = row_field(&row, "costs", FLOAT8ARRAYOID, 0);
+    int steps = CELL_SIDES * block->size;
+    int count;
+    const double *costs = list_items(list, FLOAT8OID, &count);
 
-    if (row_field(&row, "costs", FLOAT8ARRAYOID, 0))
-        copy_list(host, block, block->costs, "costs", FLOAT8OID, CELL_SIDES * block->size);
-    else
-        for (int step = 0; step < CELL_SIDES * block->size; step++)
+    if (!list)
+    {
+        for (int step = 0; step < steps; step++)
             block->costs[step] = INFINITY;
+        return;
+    }
+    if (count < steps)
+        host_fail(host, DAMAGED_BLOCK, block->id);
+    memcpy(block->costs, costs, steps * sizeof(double));
+    if (block->coast && count == steps + block->coast->narrow_count)
+        open_narrows(host, block, costs + steps);
 }
 
 /* A packed map's block comes with its terrain. */
@@ -416,11 +458,43 @@ copy_waypoints(Host *host, GraphBlock *block)
 }
 
 static void
-read_ground(Host *host, GraphBlock *block, bool has_marks)
+copy_coast(Host *host, GraphBlock *block)
+{
+    Coast *coast = block->coast = ALLOCATE(host, Coast, 1);
+
+    coast->size = length_of_list("shores", INT4OID);
+    coast->narrow_count = length_of_list("narrows", INT2OID);
+    coast->narrows = kept_list(host, block, "narrows", INT2OID, coast->narrow_count);
+    coast->built_in_costs = kept_list(host, block, "narrow_costs", FLOAT8OID, coast->narrow_count);
+    block->shores = kept_list(host, block, "shores", INT4OID, coast->size);
+    if (host->graph.is_ground)
+        copy_waypoints(host, block);
+}
+
+void
+host_read_mask(Host *host, int64_t cell, Mask *mask)
+{
+    GraphBlock *block = graph_find(&host->graph, block_of(cell));
+
+    SPI_connect();
+    if (run(host, &select_mask, cell))
+    {
+        copy_list(host, block, &mask->frame, "frame", FLOAT8OID, sizeof(Frame) / sizeof(double));
+        mask->count = length_of_list("rows", INT2OID);
+        mask->rows = kept_list(host, block, "rows", INT2OID, mask->count);
+        mask->starts = kept_list(host, block, "starts", INT2OID, mask->count);
+        mask->ends = kept_list(host, block, "ends", INT2OID, mask->count);
+        mask->patches = kept_list(host, block, "patches", INT2OID, mask->count);
+    }
+    SPI_finish();
+}
+
+static void
+read_ground(Host *host, GraphBlock *block)
 {
     if (host->needs_heights && !block->heights && run(host, &select_heights, block->id))
         block->heights = kept_list(host, block, "heights", FLOAT8OID, block->size);
-    if ((has_marks || host->has_roads
+    if ((block->has_marks || host->has_roads
          || find_sorted(host->piece_blocks, host->piece_block_count, block->id) >= 0)
         && run(host, &select_waypoints, block->id))
         copy_waypoints(host, block);
@@ -430,16 +504,24 @@ void
 host_read_block(Host *host, GraphBlock *block)
 {
     SPI_connect();
+    if (host->graph.medium && !block->was_read && run(host, &select_coast, block->id))
+        copy_coast(host, block);
     if (run(host, &select_block, block->id))
     {
-        bool has_marks;
-
         copy_block(host, block);
-        has_marks = host->has_marks && is_marked(host, block);
-        if (has_marks && run(host, &select_marked_costs, block->id))
+        if (block->coast && block->coast->size != block->size)
+            host_fail(host, DAMAGED_BLOCK, block->id);
+        if (block->coast && host->built_in != NOT_BUILT_IN)
+            open_narrows(host, block, block->coast->built_in_costs);
+        block->has_marks = host->has_marks && is_marked(host, block);
+        if (block->has_marks && run(host, &select_marked_costs, block->id))
+        {
             copy_costs(host, block);
+            if (block->coast)
+                copy_list(host, block, block->shores, "shores", INT4OID, block->size);
+        }
         if (host->graph.is_ground && !block->was_read)
-            read_ground(host, block, has_marks);
+            read_ground(host, block);
     }
     SPI_finish();
 }
@@ -448,12 +530,10 @@ void
 host_read_slice(Host *host, GraphBlock *block, int slice)
 {
     Datum own = host->slice;
-    bool has_marks;
 
     SPI_connect();
-    has_marks = host->has_marks && is_marked(host, block);
     host->slice = Int64GetDatum(host->slices[slice]);
-    run(host, has_marks ? &select_marked_slice : &select_slice, block->id);
+    run(host, block->has_marks ? &select_marked_slice : &select_slice, block->id);
     host->slice = own;
     copy_costs(host, block);
     SPI_finish();

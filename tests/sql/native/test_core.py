@@ -16,7 +16,7 @@ def test_it_is_plain_c_that_asks_only_what_its_host_promises(tmp_path):
     subprocess.run(["cc", *flags, *core.glob("*.c"), "-o", linked], check=True)
     needed = set(subprocess.check_output(["nm", "-uj", linked], text=True).split())
     standard = {"asin", "cos", "exp", "floor", "memcpy", "memset", "sin", "sqrt", "strcmp"}
-    standard |= {"atan", "bsearch", "copysign", "qsort"}
+    standard |= {"atan", "atan2", "bsearch", "copysign", "qsort", "remainder", "tan"}
     promised = (core / "host.h").read_text()
     assert {name for name in needed - standard if f"{name}(" not in promised} <= {
         "_GLOBAL_OFFSET_TABLE_"

@@ -1,0 +1,258 @@
+"""The straight links by which a search passes through coastal cells, never far from its medium.
+
+Two patches that touch are joined at one portal, unless the step between their cells' centers joins
+them already. Each portal has a way to its patch's hub, and links to the portals that it sees.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hexdb.grid.arrays import Bools, Floats, Ints
+from hexdb.grid.ids import GRAPH_BLOCK_SHIFT, SLOT_BITS
+from hexdb.terrain.coasts.masks import Masks
+from hexdb.terrain.coasts.runs import CoastRuns
+from hexdb.terrain.groups import best, changes, largest, ranges, totals
+from hexdb.terrain.scanning.patches import LAND, UNKNOWN, WATER
+
+Table = NDArray[np.void]
+
+_TOLERANCE = 0.5  # the samples by which a link may cut a corner
+_LOWEST_KEY = 1 - (1 << 63)
+
+
+@dataclass(frozen=True)
+class Coast:
+    """Tables of records, each with the ID of its `cell`."""
+
+    cells: Table
+    """frame, center_run"""
+    runs: Table
+    """row, start, end, parent, patch"""
+    contacts: Table
+    """kind, patch, far_cell, far_patch, is_clear"""
+    links: Table
+    """kind, key, point, far_cell, far_key. Each leaves a waypoint; a center's key is its cell."""
+
+
+def trace_coast(runs: CoastRuns) -> Coast:
+    masks = Masks(runs)
+    run, other = _portals(masks)
+    is_clear = _is_step_clear(masks, run, other)
+    is_clear = is_clear & np.roll(is_clear, len(run) // 2)
+    links = _links(masks, run[~is_clear], other[~is_clear])
+
+    # Runs are numbered from 1 in their cell, and a patch by its root: negative for land.
+    number = np.arange(len(masks.cell)) - masks.first_run[masks.cell] + 1
+    is_kept = masks.is_coastal[masks.cell]
+    patch = number[masks.root[masks.patch]] * np.array([-1, 1, 0])[masks.kind] * is_kept
+    number, ids = np.append(number, 0), masks.ids[masks.cell]
+    return Coast(
+        cells=_table(
+            cell=masks.ids, frame=masks.frames.rows(), center_run=number[masks.center_run]
+        )[masks.is_coastal],
+        runs=_table(
+            cell=ids,
+            row=masks.row,
+            start=masks.start,
+            end=masks.end,
+            parent=number[masks.parent.clip(-1)],
+            patch=patch,
+        )[is_kept],
+        contacts=_table(
+            cell=ids[run],
+            kind=masks.kind[run],
+            patch=patch[run],
+            far_cell=ids[other],
+            far_patch=patch[other],
+            is_clear=is_clear,
+        ),
+        links=links,
+    )
+
+
+def _table(**columns: NDArray[Any]) -> Table:
+    types = [(name, column.dtype, column.shape[1:]) for name, column in columns.items()]
+    table = np.empty(len(next(iter(columns.values()))), types)
+    for name, column in columns.items():
+        table[name] = column
+    return table
+
+
+def _portals(masks: Masks) -> Ints:
+    """For each two patches that touch, the runs in the middle of their contact, both ways round."""
+    pairs = masks.contacts[:, masks.is_coastal[masks.cell[masks.contacts]].any(axis=0)]
+    run, other = pairs = np.where(masks.patch[pairs[0]] < masks.patch[pairs[1]], pairs, pairs[::-1])
+    both = masks.patch[run] * len(masks.root) + masks.patch[other]
+    distinct, group = np.unique(both, return_inverse=True)
+    x, weight = masks.meeting(run, other)
+    count, aspect = len(distinct), masks.frames.aspect[masks.cell[run]]
+    offsets = (
+        along - (totals(group, weight * along, count) / totals(group, weight, count))[group]
+        for along in (x * aspect, masks.row[run])
+    )
+    chosen = pairs[:, best(group, -np.hypot(*offsets).round(3), count)]
+    return np.hstack([chosen, chosen[::-1]])
+
+
+def _is_step_clear(masks: Masks, run: Ints, other: Ints) -> Bools:
+    """Whether the line between two patches' centers keeps to the first of them, in its cell."""
+    frames, cell, far_cell = masks.frames, masks.cell[run], masks.cell[other]
+    is_clear = masks.is_central[masks.patch[run]] & masks.is_central[masks.patch[other]]
+    is_clear &= cell != far_cell
+    doubtful = np.flatnonzero(is_clear & masks.is_coastal[cell])
+    start = frames.center[:, cell[doubtful]]
+    way = frames.center[:, far_cell[doubtful]] - start
+    line, shares = _pieces(np.linalg.norm(way, axis=0) / frames.stride[cell[doubtful]])
+    line_cell = cell[doubtful[line]]
+    ends = np.array(
+        [frames.to_samples(line_cell, start[:, line] + t * way[:, line]) for t in shares]
+    )
+    is_seen = masks.sees(line_cell, masks.kind[run[doubtful[line]]], *ends)
+    is_clear[doubtful[line[~is_seen]]] = False
+    return is_clear
+
+
+def _pieces(strides: Floats) -> tuple[Ints, Floats]:
+    """Lines cut into pieces of at most a stride: the line of each, and its ends as shares."""
+    counts = np.ceil(strides).clip(1).astype(np.int64)
+    line, piece = ranges(np.zeros_like(counts), counts)
+    return line, np.array([piece, piece + 1]) / counts[line]
+
+
+def _links(masks: Masks, run: Ints, other: Ints) -> Table:
+    is_own = masks.is_coastal[masks.cell[run]]
+    run, other = run[is_own], other[is_own]
+    portal, far_portal = (
+        np.array([masks.meeting(a, b)[0], masks.row[a] + 0.5])
+        for a, b in ((run, other), (other, run))
+    )
+    patch, far_patch = masks.patch[run], masks.patch[other]
+    is_whole = ~masks.is_coastal[masks.cell[other]]
+    far_portal[:, is_whole] = _hubs(masks, far_patch[is_whole])
+    crossings = _link_table(masks, patch, portal, far_patch, far_portal)
+
+    ways = np.hstack([_ways_to_hubs(masks, run, portal), _shortcuts(masks, patch, portal)])
+    patch, start, finish = ways[0].astype(np.int64), ways[1:3], ways[3:5]
+    cell = masks.cell[masks.root[patch]]
+    length = np.hypot(*(finish - start) * [masks.frames.aspect[cell], np.ones(len(cell))])
+    line, shares = _pieces(length * (masks.frames.height / masks.frames.stride)[cell])
+    start, finish = (start[:, line] * (1 - t) + finish[:, line] * t for t in shares)
+    inner = [
+        _link_table(masks, patch[line], a, patch[line], b)
+        for a, b in ((start, finish), (finish, start))
+    ]
+    links = np.concatenate([crossings, *inner, _links_ashore(masks)])
+    is_loop = (links["key"] == links["far_key"]) & (links["cell"] == links["far_cell"])
+    links = links[(links["key"] < 0) & ~is_loop]
+    order = ("far_key", "far_cell", "key", "cell")
+    links = links[np.lexsort([links[name] for name in order])]
+    return links[changes(np.array([links[name] for name in order])).any(axis=0)]
+
+
+def _hubs(masks: Masks, patch: Ints) -> Floats:
+    return np.array([masks.hub_x[patch], masks.hub_y[patch]])
+
+
+def _link_table(masks: Masks, patch: Ints, at: Floats, far_patch: Ints, far_at: Floats) -> Table:
+    root, far_root = masks.root[patch], masks.root[far_patch]
+    return _table(
+        cell=masks.ids[masks.cell[root]],
+        kind=masks.kind[root],
+        key=_keys(masks, patch, at),
+        point=masks.frames.to_points(masks.cell[root], *at).T,
+        far_cell=masks.ids[masks.cell[far_root]],
+        far_key=_keys(masks, far_patch, far_at),
+    )
+
+
+def _keys(masks: Masks, patch: Ints, at: Floats) -> Ints:
+    """Made from a point's cell and place alone, so that any block can name it."""
+    cell = masks.ids[masks.cell[masks.root[patch]]]
+    x, y = np.rint(8 * at).astype(np.int64) + (1 << 19)
+    in_block = cell % (1 << GRAPH_BLOCK_SHIFT) >> SLOT_BITS
+    is_center = masks.is_central[patch] & (at == _hubs(masks, patch)).all(axis=0)
+    return np.where(is_center, cell, _LOWEST_KEY + (in_block << 40 | y << 20 | x))
+
+
+def _links_ashore(masks: Masks) -> Table:
+    """A center that lies in the other medium takes its cost from its cell's largest patch."""
+    cell, kind = masks.cell[masks.root], masks.kind[masks.root]
+    patch = largest(3 * cell + kind, masks.area, 3 * len(masks.ids)).reshape(-1, 3)
+    center_kind = np.append(masks.kind, UNKNOWN)[masks.center_run]
+    patch = patch[:, :UNKNOWN][masks.is_coastal[:, None] & (center_kind[:, None] != [LAND, WATER])]
+    links = _link_table(masks, patch, _hubs(masks, patch), patch, _hubs(masks, patch))
+    links["far_key"] = links["cell"]
+    return links
+
+
+def _shortcuts(masks: Masks, patch: Ints, portal: Floats) -> Floats:
+    """The straight ways between portals of one patch, as rows of the patch and both ends."""
+    order = np.argsort(patch, kind="stable")
+    a, b = ranges(np.arange(len(patch)) + 1, np.searchsorted(patch[order], patch[order], "right"))
+    a, b = order[a], order[b]
+    root = masks.root[patch[a]]
+    is_seen = masks.sees(masks.cell[root], masks.kind[root], portal[:, a], portal[:, b])
+    return np.vstack([patch[a], portal[:, a], portal[:, b]])[:, is_seen]
+
+
+def _ways_to_hubs(masks: Masks, run: Ints, start: Floats) -> Floats:
+    """The straight pieces from points to their hubs, in the form of `_shortcuts`.
+
+    A way passes a gate from each run to its parent. While a piece is hidden, it is bent at the end
+    of the gate that it misses most.
+    """
+    patch = masks.patch[run]
+    finish = _hubs(masks, patch)
+    first = last = np.zeros(len(run), dtype=np.int64)
+    pieces, gates = [], None
+    while len(run):
+        is_done = masks.sees(masks.cell[run], masks.kind[run], start, finish)
+        hidden = np.flatnonzero(~is_done)
+        if gates is None:
+            gates, counts = _gates(masks, run[hidden])
+            last = last.copy()
+            last[hidden] = np.cumsum(counts)
+            first[hidden] = last[hidden] - counts
+        owner, gate = ranges(first[hidden], last[hidden])
+        (x, y), (run_x, run_y) = start[:, hidden], (finish - start)[:, hidden]
+        length = np.hypot(run_x, run_y).clip(1e-9)
+        aside = (run_x / length)[owner] * (gates[2, gate] - y[owner]) - (run_y / length)[owner] * (
+            gates[:2, gate] - x[owner]
+        )
+        miss = np.maximum(-aside[0], aside[1])
+        worst = best(owner, miss, len(hidden))
+        is_bent = np.append(miss, 0)[worst] > _TOLERANCE
+        is_done[hidden[~is_bent]] = True
+        pieces.append(np.vstack([masks.patch[run], start, finish])[:, is_done])
+
+        bent, worst = hidden[is_bent], worst[is_bent]
+        gate, is_right = gate[worst], aside[1, worst] == miss[worst]
+        bend = np.array([gates[is_right.astype(int), gate], gates[2, gate]])
+        run = np.tile(run[bent], 2)
+        start, finish = np.hstack([start[:, bent], bend]), np.hstack([bend, finish[:, bent]])
+        first, last = np.append(first[bent], gate + 1), np.append(gate, last[bent])
+    return np.hstack([np.empty((5, 0)), *pieces])
+
+
+def _gates(masks: Masks, run: Ints) -> tuple[Floats, Ints]:
+    """The gates from runs to their roots, as rows of left x, right x and y; and how many for each.
+
+    A gate lies along the middle of the run entered, between the samples that touch the one left.
+    """
+    count = len(run)
+    way, ways, runs = np.arange(count), [], []
+    while (goes_on := masks.parent[run] >= 0).any():
+        way, run = way[goes_on], run[goes_on]
+        ways.append(way)
+        runs.append(run)
+        run = masks.parent[run].astype(np.int64)
+    way, child = (np.concatenate([np.empty(0, np.int64), *steps]) for steps in (ways, runs))
+    child = child[np.argsort(way, kind="stable")]
+    parent = masks.parent[child]
+    low, high = masks.overlap(child, parent)
+    ends = np.clip([low + 0.5, high - 0.5], masks.start[parent] + 0.5, masks.end[parent] - 0.5)
+    ends = np.where(masks.row[parent] > masks.row[child], ends, ends[::-1])
+    return np.vstack([ends, masks.row[parent] + 0.5]), np.bincount(way, minlength=count)
