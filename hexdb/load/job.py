@@ -20,8 +20,9 @@ from hexdb.load.srids import find_srid
 from hexdb.load.workers import Workers
 from hexdb.progress import Progress, counting, reporting
 from hexdb.sources.open_files import closing_files
-from hexdb.storage import cleanup, locks, publish, staging
+from hexdb.storage import cleanup, growth, locks, publish, staging
 from hexdb.storage.maps import Storage
+from hexdb.storage.parts import StoredParts
 from hexdb.storage.session import Session
 from hexdb.storage.staging import Build, Method
 from hexdb.storage.summary import MAX_CELLS, has_heights
@@ -30,7 +31,9 @@ from hexdb.terrain.sampling import Terrain, is_same_terrain
 PATIENCE_S = 120.0
 """How long a finished load waits for a lock before it gives up."""
 
-Action = Literal["created", "unchanged", "updated", "replaced"]
+Action = Literal["created", "unchanged", "updated", "grown", "replaced"]
+
+_KEEPING: dict[Action, Method] = {"updated": "update", "grown": "grow"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,8 @@ class LoadReport:
 
     name: str
     action: Action
-    """`updated` is new terrain on the same parts; `replaced` is another grid or region."""
+    """`updated` is new terrain on the same parts, and `grown` a larger region that keeps what
+    depends on the map. `replaced` is another grid or region."""
     cells: int
     parts_changed: int | None
     """For `updated`: the cells, edges and corners whose terrain differs."""
@@ -84,13 +88,16 @@ def load_map(
         layout = plan.layout() | {"srid": find_srid(session, plan.grid.crs)}
         record = {"name": name} | layout | plan.details()
         stored = _stored(session, name)
-        action = _choose_action(session, stored, record, layout, replace=replace)
+        action = _choose_action(session, stored, plan, record, layout, replace=replace)
         changed = None
+        border = StoredParts(session, name).border if action == "grown" else None
         if action != "unchanged":
             writers = writers.fitted(session, is_small=plan.is_small)
             with reporting(progress) as tell:
                 changed = _store(link, session, plan, record, stored, action, writers, tell)
         cells = _stored(session, name).cell_count
+        for sentence in [] if border is None else growth.loose_ends(session, name, border):
+            warnings.warn(sentence, HexdbWarning, 3)
     seconds = round(time.monotonic() - started, 3)
     return LoadReport(name, action, cells, changed, plan.grid.spacing_m, seconds)
 
@@ -102,6 +109,7 @@ def _stored(session: Session, name: str) -> Any:
 def _choose_action(
     session: Session,
     stored: Any,
+    plan: Plan,
     record: publish.Record,
     layout: publish.Record,
     *,
@@ -115,24 +123,35 @@ def _choose_action(
             f"Copy it, with hexdb copy {stored.name} NAME --storage {record['storage']}"
             " (Database.copy in Python), or drop it first.",
         )
-    same_layout = all(getattr(stored, column) == wanted for column, wanted in layout.items())
+    differing = {column for column, wanted in layout.items() if getattr(stored, column) != wanted}
     if replace:
-        if same_layout and stored.terrain["elevation"] and not record["terrain"]["elevation"]:
+        if differing and not _grows(session, stored, plan, differing):
+            return "replaced"
+        if stored.terrain["elevation"] and not record["terrain"]["elevation"]:
             raise InputError(
                 f"With no elevation given, '{stored.name}' would lose its terrain and turn flat.",
                 "Give --elevation (elevation= in Python). For a flat map, drop this one first.",
             )
-        if same_layout:
-            return "updated"
-        publish.refuse_if_in_use(session, stored.name)
-        return "replaced"
-    if same_layout and is_same_terrain(stored.terrain, record["terrain"]):
+        return "grown" if differing else "updated"
+    if not differing and is_same_terrain(stored.terrain, record["terrain"]):
         return "unchanged"
-    difference = "other terrain" if same_layout else "another grid or region"
+    difference = "another grid or region" if differing else "other terrain"
     raise ConflictError(
         f"The map '{stored.name}' exists, with {difference}.",
         "Add --replace (replace=True in Python), or choose another name.",
     )
+
+
+def _grows(session: Session, stored: Any, plan: Plan, differing: set[str]) -> bool:
+    """Whether there is work of users to keep. If it cannot be kept, the load is refused."""
+    if not (dependents := publish.dependents(session, stored.name)):
+        return False
+    if differing != {"region"}:
+        raise publish.in_use(stored.name, dependents)
+    if lost := growth.cell_left_out(session, stored, plan.selection):
+        place = "{:.7g}, {:.7g}".format(*plan.grid.center(lost))
+        raise publish.in_use(stored.name, dependents, f"cells outside that region, as at {place}")
+    return True
 
 
 def _store(
@@ -149,7 +168,7 @@ def _store(
     partition = (
         stored.partition if stored else None if is_packed else _spare_partition(session, name)
     )
-    method: Method = "update" if action == "updated" else "refill" if partition else "attach"
+    method: Method = _KEEPING.get(action, "refill" if partition else "attach")
 
     with staging.building(session, name, record["srid"], method, is_packed=is_packed) as build:
         earlier = locks.snapshots(session)

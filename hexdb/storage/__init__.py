@@ -7,6 +7,7 @@ columns, copy, arrays              the parts' columns, binary COPY, and binary a
 staging, blocks, publish           a load's tables, their rows, and the transaction that shows them
 graph, built_in_profiles           the graph's blocks, and the costs that a load writes
 packed_tile, packed_parts          writing and reading the terrain of a packed map
+growth                             what a larger region keeps, and what it leaves to the user
 cleanup                            removing what dropped maps and killed loads leave
 layers, layer_values, layer_blocks a layer's catalog, and its values as rows or as arrays
 parts, reading, scan               which parts a map has; their values, by ID or all in order

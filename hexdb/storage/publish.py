@@ -49,14 +49,17 @@ GROUP BY target
 """
 
 
-def refuse_if_in_use(session: Session, name: str) -> None:
-    """Under another grid the same IDs mean other places, and another region lacks some."""
-    if dependents := column(session, "SELECT hexdb._dependents(%s)", name):
-        raise ConflictError(
-            f"The map '{name}' has another grid or region, and these depend on it: "
-            f"{', '.join(dependents)}.",
-            "Give the same grid and region, or load under another name, or drop those first.",
-        )
+def dependents(session: Session, name: str) -> list[str]:
+    return column(session, "SELECT hexdb._dependents(%s)", name)
+
+
+def in_use(name: str, dependents: list[str], has: str = "another grid or region") -> ConflictError:
+    """Under another grid the same IDs mean other places, and a smaller region lacks some."""
+    return ConflictError(
+        f"The map '{name}' has {has}, and these depend on it: {', '.join(dependents)}.",
+        "Give the same grid and a region that holds all of the old one, or load under another "
+        "name, or drop those first.",
+    )
 
 
 def new_partitions(session: Session, name: str, patience_s: float) -> int:
@@ -71,20 +74,20 @@ def publish(session: Session, build: Build, record: Record, partition: int) -> i
     """For new terrain on stored parts, return how many of them it changed. Call it in turn."""
     former = session.execute("SELECT * FROM hexdb.maps WHERE name = %s", (build.name,)).fetchone()
     changed = None
-    if build.method == "update":
+    if build.method in ("update", "grow"):
         if not former:
             raise ConflictError(
                 f"The map '{build.name}' was deleted during the load.", "Load it again."
             )
-        if build.is_packed:
-            changed = count_changes(StoredParts(session, build.name), build.number)
-        else:
+        if not build.is_packed:
             changed = _update(session, build, partition)
+        elif build.method == "update":
+            changed = count_changes(StoredParts(session, build.name), build.number)
     elif build.method == "refill":
         if not build.is_packed:
             _hold(session, partition)
-        if former:
-            refuse_if_in_use(session, build.name)
+        if former and (found := dependents(session, build.name)):
+            raise in_use(build.name, found)
         session.execute("SELECT hexdb._delete_parts(%s)", (partition,))
     elif not build.is_packed:
         _attach(session, build)
@@ -92,6 +95,8 @@ def publish(session: Session, build: Build, record: Record, partition: int) -> i
     _write_record(session, record | {"partition": partition, "build": build.number})
     if not build.is_packed:
         _complete(session, build, partition)
+    if build.method == "grow":
+        session.execute("SELECT hexdb._cut_roads_again(%s)", (build.name,))
     built_in = Jsonb(
         [
             profile._asdict() | {"min_rate": rate}
@@ -102,7 +107,7 @@ def publish(session: Session, build: Build, record: Record, partition: int) -> i
     discard(session, build.number)
     # Last, since readers wait from here on.
     _create_views(session, build.name, anew=former is not None and former.srid != build.srid)
-    return changed
+    return changed if build.method == "update" else None
 
 
 def tidy(session: Session, reused_partition: int | None) -> None:
@@ -138,6 +143,8 @@ def _update(session: Session, build: Build, partition: int) -> int:
     changed = 0
     for kind in COLUMNS:
         parts, columns = f"{kind}s", [column.name for column in terrain_columns(kind)]
+        if (kind, build.method) == ("cell", "grow"):
+            columns.append("is_border")
         old, new = (", ".join(f"{row}.{name}" for name in columns) for row in ("stored", "staged"))
         session.execute(f"ANALYZE {build.table(parts)} (id)")
         changed += session.execute(
@@ -159,7 +166,7 @@ def _hold(session: Session, partition: int) -> None:
 
 def _complete(session: Session, build: Build, partition: int) -> None:
     """Give the partitions the rows and the indexes that they still lack."""
-    if build.method == "refill":
+    if build.method in ("grow", "refill"):
         _fill(session, build, partition)
     for statement in column(
         session, "SELECT hexdb._missing_indexes(%s, %s)", partition, build.srid
@@ -170,9 +177,12 @@ def _complete(session: Session, build: Build, partition: int) -> None:
 def _fill(session: Session, build: Build, partition: int) -> None:
     for parts in PARTS:
         columns = value(session, _PLAIN_COLUMNS, build.table(parts))
+        table = f"hexdb.{parts}_{partition}"
+        # The order keeps a block's rows together, as BRIN needs them.
+        is_new = f"NOT EXISTS (SELECT FROM {table} s WHERE (s.map, s.id) = (staged.map, staged.id))"
         session.execute(
-            f"INSERT INTO hexdb.{parts}_{partition} ({columns})"
-            f" SELECT {columns} FROM {build.table(parts)}"
+            f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {build.table(parts)} staged"
+            + (f" WHERE {is_new} ORDER BY staged.ctid" if build.method == "grow" else "")
         )
 
 

@@ -15,10 +15,10 @@ from hexdb.storage.columns import COLUMNS, terrain_columns
 from hexdb.storage.locks import try_lock
 from hexdb.storage.session import PARTS, Session, column, configure, log, value
 
-Method = Literal["attach", "update", "refill"]
+Method = Literal["attach", "update", "grow", "refill"]
 """How a build becomes the map: its tables are attached as new partitions, or its terrain updates
-the stored rows, or its rows take the place of those in the stored partitions. A packed
-map has no partitions: the three are then a new map, new terrain, and another grid or region."""
+the stored rows, or it also adds the rows of a larger region, or its rows take the place of those
+in the stored partitions. A packed map has no partitions: only what is kept then differs."""
 
 _PUBLICATIONS = """
 SELECT pubname, pubviaroot FROM pg_publication JOIN pg_publication_tables USING (pubname)
@@ -93,7 +93,7 @@ def _create_tables(session: Session, build: Build) -> None:
             # The check spares ATTACH a scan. A valid name is safe as a literal.
             one_map = f"CONSTRAINT one_map CHECK (map = '{build.name}')"
             session.execute(f"CREATE TABLE {table} ({like}, {one_map}) {options}")
-        elif build.method == "refill":
+        elif build.method != "update":
             session.execute(f"CREATE UNLOGGED TABLE {table} ({like}) {options}")
         else:
             terrain = ", ".join(column.name for column in terrain_columns(kind))

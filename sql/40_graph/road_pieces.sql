@@ -80,43 +80,52 @@ BEGIN
     FROM located n WHERE n.cell IS NOT NULL;
 END $$;
 
-CREATE OR REPLACE FUNCTION hexdb._cut_roads() RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT
+CREATE OR REPLACE FUNCTION hexdb._add_pieces(map text, ids bigint[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-    batch record;
+    -- Vertices join if they agree to a millimeter, or closer on a very fine grid.
+    scale CONSTANT float8 := (
+        SELECT coalesce(m.radius_m, m.meters_per_unit) / least(1e-3, m.spacing_m / 1e4)
+        FROM maps m WHERE m.name = $1);
 BEGIN
-    FOR batch IN
-        -- Vertices join if they agree to a millimeter, or closer on a very fine grid.
-        SELECT m.name, r.ids,
-               coalesce(m.radius_m, m.meters_per_unit) / least(1e-3, m.spacing_m / 1e4) AS scale
-        FROM (SELECT map, array_agg(id) AS ids FROM new_rows GROUP BY map, id / 1000) r
-        JOIN maps m ON m.name = r.map
-    LOOP
-        INSERT INTO road_pieces
-        WITH node AS (
-            SELECT n.road, n.number, n.cell, n.point, n.is_end,
-                   CASE WHEN n.is_vertex THEN _vertex_key(n.cell, n.point, batch.scale)
-                        ELSE _node_key(int8send(n.road) || int8send(n.number)) END AS key
-            FROM _road_nodes(batch.name, batch.ids) n
-        ), piece AS (
-            SELECT road, number, lead(number) OVER w AS b_number,
-                   key AS a_key, cell AS a_cell, point AS a, is_end AS a_is_end,
-                   lead(key) OVER w AS b_key, lead(cell) OVER w AS b_cell, lead(point) OVER w AS b,
-                   lead(is_end) OVER w AS b_is_end
-            FROM node WINDOW w AS (PARTITION BY road ORDER BY number)
-        )
-        SELECT road, number, block, r.cost_per_m,
-               a_key, a_cell, (a).x, (a).y, (a).z, b_key, b_cell, (b).x, (b).y, (b).z,
-               a_is_end OR r.access = 'anywhere', b_is_end OR r.access = 'anywhere',
-               r.one_way, r.map, r.profile, r.scenario
-        FROM piece JOIN roads r ON r.id = road AND r.id = ANY (batch.ids),
-        LATERAL (VALUES (_block_of(a_cell)), (nullif(_block_of(b_cell), _block_of(a_cell))))
-            blocks (block)
-        WHERE b_number = number + 1 AND a_key <> b_key AND block IS NOT NULL
-        ORDER BY block;
-    END LOOP;
+    INSERT INTO road_pieces
+    WITH node AS (
+        SELECT n.road, n.number, n.cell, n.point, n.is_end,
+               CASE WHEN n.is_vertex THEN _vertex_key(n.cell, n.point, scale)
+                    ELSE _node_key(int8send(n.road) || int8send(n.number)) END AS key
+        FROM _road_nodes($1, ids) n
+    ), piece AS (
+        SELECT road, number, lead(number) OVER w AS b_number,
+               key AS a_key, cell AS a_cell, point AS a, is_end AS a_is_end,
+               lead(key) OVER w AS b_key, lead(cell) OVER w AS b_cell, lead(point) OVER w AS b,
+               lead(is_end) OVER w AS b_is_end
+        FROM node WINDOW w AS (PARTITION BY road ORDER BY number)
+    )
+    SELECT road, number, block, r.cost_per_m,
+           a_key, a_cell, (a).x, (a).y, (a).z, b_key, b_cell, (b).x, (b).y, (b).z,
+           a_is_end OR r.access = 'anywhere', b_is_end OR r.access = 'anywhere',
+           r.one_way, r.map, r.profile, r.scenario
+    FROM piece JOIN roads r ON r.id = road AND r.id = ANY (ids),
+    LATERAL (VALUES (_block_of(a_cell)), (nullif(_block_of(b_cell), _block_of(a_cell))))
+        blocks (block)
+    WHERE b_number = number + 1 AND a_key <> b_key AND block IS NOT NULL
+    ORDER BY block;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._cut_roads() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET jit = off AS $$
+BEGIN
+    PERFORM _add_pieces(map, array_agg(id)) FROM new_rows GROUP BY map, id / 1000;
     RETURN NULL;
+END $$;
+
+-- Once a map has grown: a road keeps its whole line, but has pieces only where there were cells.
+CREATE OR REPLACE FUNCTION hexdb._cut_roads_again(map text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off AS $$
+BEGIN
+    DELETE FROM road_pieces p WHERE p.map = $1;
+    PERFORM _add_pieces($1, array_agg(r.id)) FROM roads r WHERE r.map = $1 GROUP BY r.id / 1000;
 END $$;
 
 -- A foreign key would do this too, but would check every piece as it is written.
