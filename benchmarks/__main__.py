@@ -1,6 +1,7 @@
 """`make bench`: hexdb beside its peers, on one server and one data set. Prints Markdown.
 
 `python -m benchmarks ports FILE` compares voyages with published distances, which you supply.
+`python -m benchmarks planet FREQUENCY...` loads the globe packed, and crosses it.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from benchmarks import (
     loading,
     lookup,
     marks,
+    planet,
     ports,
     refresh,
     roads,
@@ -33,11 +35,12 @@ TOPICS = {
     "streaming": streaming,
     "refresh": refresh,
 }
+COMMANDS = {"planet": planet, "ports": ports}
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["ports"]:
-        ports.main(sys.argv[2:])
+    if len(sys.argv) > 1 and sys.argv[1] in COMMANDS:
+        COMMANDS[sys.argv[1]].main(sys.argv[2:])
         return
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"any of: {', '.join(TOPICS)}")

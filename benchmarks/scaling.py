@@ -1,6 +1,7 @@
 """How a load's time and memory grow: python -m benchmarks.scaling [globe] [region] [pixels]
 
-Each load is a `hexdb load` of its own under a memory cap. It needs about 10 GB of free disk.
+Each load is a `hexdb load` of its own under a memory cap. It needs about 10 GB of free disk, and
+the server on this machine.
 """
 
 import json
@@ -9,9 +10,8 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ import rasterio
 from rasterio.windows import Window
 
 from benchmarks.harness import Bench, header, row
+from benchmarks.usage import family, watching
 
 WORKERS = 2
 MEMORY_CAP = 1_500_000_000
@@ -37,6 +38,10 @@ class Cost(NamedTuple):
     memory: int
     """The peak of the resident memory of all the loader's processes together."""
     disk_bytes: int
+    log_bytes: int
+    server_seconds: float
+    server_memory: int
+    """Beside its shared buffers."""
 
 
 def globe(folder: Path) -> Loads:
@@ -73,24 +78,23 @@ def write_relief(path: Path, side: int, degrees: float) -> Path:
 
 def measure(bench: Bench, options: list[object]) -> Cost:
     command = [sys.executable, "-m", "hexdb", "load", "scaling", "--json", "--workers", WORKERS]
+    server = psutil.Process(bench.connection.info.backend_pid).parent()
+    [(log_start,)] = bench.sql("SELECT pg_current_wal_insert_lsn()")
     loader = psutil.Popen(
         [str(word) for word in (*command, *options)],
         env=psutil.Process().environ() | {"HEXDB_URL": bench.url},
         stdout=subprocess.PIPE,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP)),
     )
-    memory, cpu_seconds = 0, {}
-    while loader.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            family = [loader, *loader.children(recursive=True)]
-            memory = max(memory, sum(process.memory_info().rss for process in family))
-            cpu_seconds |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
-        time.sleep(0.2)
+    with watching(partial(family, loader)) as use, watching(partial(family, server)) as served:
+        loader.wait()
     if loader.returncode:
         sys.exit("The load failed.")
     report = json.load(loader.stdout)
     disk_bytes = bench.db.map("scaling").info()["disk_bytes"]
-    return Cost(report["cells"], report["seconds"], sum(cpu_seconds.values()), memory, disk_bytes)
+    [(log_bytes,)] = bench.sql("SELECT (pg_current_wal_insert_lsn() - %s)::bigint", log_start)
+    loaded = report["cells"], report["seconds"], use.cpu_seconds, use.resident, disk_bytes
+    return Cost(*loaded, log_bytes, served.cpu_seconds, served.private)
 
 
 def compare(name: str) -> bool:

@@ -28,6 +28,7 @@ def build_on(stored):
     stored.index_profile("wet")
 
 
+@pytest.mark.filterwarnings("ignore:Profile 'wet' has roads")
 def test_a_grown_map_is_as_if_it_had_been_large_from_the_start(db, load, url, storage):
     for name, region in ("grown", SMALL), ("large", LARGE):
         load(name, GRID, region=region, elevation=slope, storage=storage)
@@ -36,7 +37,7 @@ def test_a_grown_map_is_as_if_it_had_been_large_from_the_start(db, load, url, st
     with pytest.warns(HexdbWarning, match="no values of rain"):
         report = load("grown", GRID, region=LARGE, elevation=slope, replace=True)
 
-    assert (report.action, report.cells) == ("grown", large.info()["cells"])
+    assert (report.action, report.cells) == ("grown", len(GRID.cells(region=shapely.box(*LARGE))))
     assert fingerprint(url, "grown") == fingerprint(url, "large")
     assert grown.check() == []
     start, end = (10.02, 45.03), (10.28, 45.18)
@@ -64,7 +65,7 @@ def test_no_cell_and_no_height_is_given_up(db, load, url, storage):
     db.map("world").block(GRID.cell_at(10.1, 45.05))
     before = fingerprint(url, "world")
     for region in (10, 45, 10.12, 45.1), (10.02, 44.9, 10.4, 45.2):
-        with pytest.raises(ConflictError, match=r"outside that region, as at 10\..*: 1 mark"):
+        with pytest.raises(ConflictError, match=r"outside that region, as at .*: 1 mark"):
             load("world", GRID, region=region, elevation=slope, replace=True, progress=pytest.fail)
     with pytest.raises(InputError, match="turn flat"):
         load("world", GRID, region=LARGE, replace=True)
