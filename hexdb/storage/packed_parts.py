@@ -52,7 +52,7 @@ def packed_columns(parts: StoredParts, kind: Kind, names: Sequence[str], ids: In
 
 
 def _cell_terrain(parts: StoredParts, names: Sequence[str], cells: Ints) -> Arrays:
-    columns = dict(zip(names, _fetch(parts, "cells", names, cells), strict=True))
+    columns = dict(zip(names, _fetch(parts, "cell_rows", names, cells), strict=True))
     return {
         name: values == 1 if name == "is_border" else values.astype(np.float32)
         for name, values in columns.items()
@@ -63,13 +63,13 @@ def _edge_terrain(parts: StoredParts, names: Sequence[str], edges: Ints) -> Arra
     ends = parts.cells_at("edge", edges)
     cells = np.where(parts.cells.contains(ends[:, 0]), ends[:, 0], ends[:, 1])
     side = (parts.lattice.cell_edges(cells) == edges[:, None]).argmax(axis=1)
-    flags = _fetch(parts, "cells", ["flags"], cells)[0].astype(np.int64)
+    flags = _fetch(parts, "cell_rows", ["flags"], cells)[0].astype(np.int64)
     return {name: flags >> FLAG_BITS[name] + side & 1 == 1 for name in names}
 
 
 def _corner_terrain(parts: StoredParts, names: Sequence[str], corners: Ints) -> Arrays:
     owners = corners - slot_of(corners)
-    first, second = _fetch(parts, "cells", ["corner_4_m", "corner_5_m"], owners)
+    first, second = _fetch(parts, "cell_rows", ["corner_4_m", "corner_5_m"], owners)
     heights = np.where(slot_of(corners) == SLOTS["corner"].start, first, second)
     on_rim = ~parts.cells.contains(owners)
     heights[on_rim] = _fetch(parts, "corners", names, corners[on_rim])[0]
@@ -77,7 +77,7 @@ def _corner_terrain(parts: StoredParts, names: Sequence[str], corners: Ints) -> 
 
 
 def _fetch(parts: StoredParts, function: str, names: Sequence[str], ids: Ints) -> Floats:
-    """A row for each of some columns of `_packed_cells` or `_packed_corners`."""
+    """A row for each of some columns of `_packed_cell_rows` or `_packed_corners`."""
     asked = distinct(ids)
     fields = " || ".join(map(as_bytes_sql, names))
     query = f"SELECT string_agg({fields}, '') FROM hexdb._packed_{function}(%s, %s::bigint[])"

@@ -17,15 +17,18 @@ from hexdb.storage.session import Session
 _BLOCK_CELLS = 1 << BLOCK_SHIFT - SLOT_BITS
 _TO_BLOCK = BLOCK_SHIFT - GRAPH_BLOCK_SHIFT
 _GRAPH_BLOCK_CELLS = _BLOCK_CELLS >> _TO_BLOCK
+_SCATTERED_BLOCKS = 100
+"""A few cells in each of so many are a sample of the map. Only their own rows are read for it."""
 
 # Of each block asked about: the graph's blocks that are full, and the cells of the others.
+# A block is 2 ^ shift of the graph's.
 _CELLS = f"""
 SELECT string_agg(int8send(s.block), '') FILTER (WHERE size = {_GRAPH_BLOCK_CELLS}) AS blocks,
     string_agg((SELECT string_agg(int8send(id), '') FROM unnest(ids[:size]) id), '')
         FILTER (WHERE size < {_GRAPH_BLOCK_CELLS}) AS cells
-FROM unnest(%s::bigint[]) asked, LATERAL (
+FROM unnest(%(blocks)s::bigint[]) asked, LATERAL (
     SELECT * FROM hexdb.graph_blocks
-    WHERE build = %s AND block >= asked << {_TO_BLOCK} AND block < asked + 1 << {_TO_BLOCK}
+    WHERE build = %(build)s AND block >= asked << %(shift)s AND block < asked + 1 << %(shift)s
     OFFSET 0) s
 """
 
@@ -68,14 +71,21 @@ class StoredCells(Selection):
             return super().contains(cells)
         blocks, block = np.unique(cells >> BLOCK_SHIFT, return_inverse=True)
         if unread := [each for each in blocks.tolist() if each not in self._bitmaps]:
+            graph_blocks = distinct(cells >> GRAPH_BLOCK_SHIFT)
+            if len(unread) >= _SCATTERED_BLOCKS and len(graph_blocks) < 8 * len(unread):
+                full, others = self._fetch(graph_blocks, 0)
+                return np.isin(cells >> GRAPH_BLOCK_SHIFT, full) | np.isin(cells, others)
             self._read(np.array(unread))
         bitmaps = np.array([self._bitmaps[each] for each in blocks.tolist()])
         bit = (cells >> SLOT_BITS) % _BLOCK_CELLS
         return (bitmaps[block.reshape(cells.shape), bit >> 3] >> (bit & 7) & 1).astype(bool)
 
+    def _fetch(self, blocks: Ints, shift: int) -> list[Ints]:
+        asked = {"blocks": as_literal(blocks), "shift": shift, "build": self._record.build}
+        return list(map(_as_ids, self._execute(_CELLS, asked).fetchone()))
+
     def _read(self, blocks: Ints) -> None:
-        found = self._execute(_CELLS, (as_literal(blocks), self._record.build)).fetchone()
-        full, cells = map(_as_ids, found)
+        full, cells = self._fetch(blocks, _TO_BLOCK)
         bits = np.zeros((len(blocks), _BLOCK_CELLS), bool)
         quarters = bits.reshape(len(blocks), -1, _GRAPH_BLOCK_CELLS)
         quarters[blocks.searchsorted(full >> _TO_BLOCK), full % (1 << _TO_BLOCK)] = True

@@ -32,6 +32,39 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT flags >> (side + 5) & 1 = 1 $$
 CREATE OR REPLACE FUNCTION hexdb._is_border(flags smallint) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT flags >> 12 = 1 $$;
 
+CREATE OR REPLACE FUNCTION hexdb._packed_cell_rows(map text, ids bigint[])
+RETURNS TABLE (
+    id bigint, is_border boolean, elevation_m real, elevation_min_m real, elevation_max_m real,
+    land_fraction real, flags smallint, corner_4_m real, corner_5_m real
+) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN r.row_no > 0 THEN r.cell END,
+           hexdb._is_border(b.flags[r.row_no]), nullif(b.mean[r.row_no], 'NaN'),
+           nullif(b.low[r.row_no], 'NaN'), nullif(b.high[r.row_no], 'NaN'),
+           nullif(b.land[r.row_no], 'NaN'), b.flags[r.row_no],
+           nullif(b.corners[2 * r.row_no - 1], 'NaN'), nullif(b.corners[2 * r.row_no], 'NaN')
+    FROM (SELECT hexdb._block_of(a.cell) AS block, pg_catalog.array_agg(a.cell) AS cells,
+                 pg_catalog.array_agg(a.place) AS places
+          FROM pg_catalog.unnest($2) WITH ORDINALITY a (cell, place) GROUP BY 1) asked
+    -- Slicing unpacks each array once. Left alone, it would be unpacked at every subscript.
+    LEFT JOIN LATERAL (
+        SELECT s.size, CASE WHEN s.size < hexdb._block_cells() THEN s.ids[:s.size] END AS ids,
+               s.flags[:], s.elevation_m[:] AS mean,
+               s.elevation_min_m[:] AS low, s.elevation_max_m[:] AS high,
+               s.land_fraction[:] AS land, s.corner_elevation_m[:] AS corners
+        FROM hexdb.graph_blocks s
+        WHERE s.build = (SELECT m.build FROM hexdb.maps m WHERE m.name = $1)
+          AND s.block = asked.block
+        OFFSET 0) b ON true,
+    LATERAL (
+        SELECT a.*, CASE WHEN b.size = hexdb._block_cells() AND a.cell & 7 = 0
+            THEN hexdb._index_in_block(a.cell) + 1
+            ELSE pg_catalog.array_position(b.ids, a.cell) END AS row_no
+        FROM ROWS FROM (pg_catalog.unnest(asked.cells), pg_catalog.unnest(asked.places))
+            a (cell, place) OFFSET 0) r
+    ORDER BY r.place
+$$;
+
+-- The same with a cached plan. That one is inlined, and so unpacks only the columns that are read.
 CREATE OR REPLACE FUNCTION hexdb._packed_cells(map text, ids bigint[])
 RETURNS TABLE (
     id bigint, is_border boolean, elevation_m real, elevation_min_m real, elevation_max_m real,
@@ -39,26 +72,7 @@ RETURNS TABLE (
 ) LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 256
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
-    RETURN QUERY
-    SELECT b.ids[r.row_no], _is_border(b.flags[r.row_no]), nullif(b.mean[r.row_no], 'NaN'),
-           nullif(b.low[r.row_no], 'NaN'), nullif(b.high[r.row_no], 'NaN'),
-           nullif(b.land[r.row_no], 'NaN'), b.flags[r.row_no],
-           nullif(b.corners[2 * r.row_no - 1], 'NaN'), nullif(b.corners[2 * r.row_no], 'NaN')
-    FROM (SELECT _block_of(a.cell) AS block, array_agg(a.cell) AS cells, array_agg(a.place) AS places
-          FROM unnest($2) WITH ORDINALITY a (cell, place) GROUP BY 1) asked
-    -- Slicing unpacks each array once. Left alone, it would be unpacked at every subscript.
-    LEFT JOIN LATERAL (
-        SELECT s.size, s.ids[:s.size], s.flags[:], s.elevation_m[:] AS mean,
-               s.elevation_min_m[:] AS low, s.elevation_max_m[:] AS high,
-               s.land_fraction[:] AS land, s.corner_elevation_m[:] AS corners
-        FROM graph_blocks s
-        WHERE s.build = (SELECT m.build FROM maps m WHERE m.name = map) AND s.block = asked.block
-        OFFSET 0) b ON true,
-    LATERAL (
-        SELECT a.place, CASE WHEN b.size = _block_cells() AND a.cell & 7 = 0
-            THEN _index_in_block(a.cell) + 1 ELSE array_position(b.ids, a.cell) END AS row_no
-        FROM unnest(asked.cells, asked.places) a (cell, place) OFFSET 0) r
-    ORDER BY r.place;
+    RETURN QUERY SELECT * FROM _packed_cell_rows(map, ids);
 END $$;
 
 -- Either of an edge's cells tells what may cross it.

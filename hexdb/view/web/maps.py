@@ -73,7 +73,7 @@ class OpenMap(LayerQueries, MarkQueries, ProfileQueries, RoadQueries):
         return self.query(statement.replace("%", "%%"))
 
     def holds(self, cells: Ints) -> Bools:
-        return values.read(self, "cell", ["area_m2"], cells)[0]
+        return values.read(self, "cell", [], cells)[0]
 
     def sample(self, *columns: str) -> list[Any]:
         """Rows from cells all over the map, the same each time, without reading them all."""

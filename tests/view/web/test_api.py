@@ -270,7 +270,7 @@ def test_tiles_and_parts_carry_the_costs_of_a_reach(get, board, sql):
         ("earth/reach?start=0,0&max_cost=-1", 400, "max_cost"),
         ("earth/reach?start=10,22&profile=ship", 400, "No cell that ship can use"),
         ("earth/isochrones?start=10,22&profile=ship", 400, "No cell that ship can use"),
-        ("earth/isochrones?start=0,0&max_cost=0", 400, "max_cost"),
+        ("earth/isochrones?start=0,0&max_cost=0", 400, "Give a larger one"),
         ("earth/travel?start=0,0&end=1,1&profile=steps", 400, "lattice"),
         ("earth/travel?start=0,0&end=1,1&scenario=", 400, "at least 1 character"),
         ("earth/tiles/0/6/0/0?time=noon", 400, "time"),
@@ -316,3 +316,19 @@ def test_the_manual_names_every_endpoint(reader, pytestconfig):
     assert [
         path for path in paths if f"{path.removeprefix('/api/maps/{name}')}`" not in manual
     ] == []
+
+
+def test_a_packed_region_gives_the_tiles_of_one_in_tables(get, load, monkeypatch):
+    region, grid = shapely.box(5, 44, 11, 48), hexdb.Grid(512)
+    tables, packed = (
+        load(grid, region=region, elevation="etopo5", storage=storage).name
+        for storage in ("tables", "packed")
+    )
+    assert get(packed)["area"] == get(tables)["area"]
+    diamond = int(grid.lattice.decode(np.array([grid.cell_at(8, 46)])).diamond[0])
+    expected = get(f"{tables}/tiles/{diamond}/9/0/0")
+    assert 10 < array(expected, "stored").sum() < 30
+    monkeypatch.setattr("hexdb.storage.parts._SCATTERED_BLOCKS", 1)
+    assert get(f"{packed}/tiles/{diamond}/9/0/0") == expected
+    values = get(f"{tables}/part", at="8,46")["values"]
+    assert get(f"{packed}/part", at="8,46")["values"] == pytest.approx(values)
