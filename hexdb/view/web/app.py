@@ -148,7 +148,7 @@ def create_app(link: Link, *, edit: bool = False, timeout_s: float = 30) -> Fast
         name: str,
         start: Coordinates,
         scope: Traveler,
-        max_cost: Annotated[Amount, Field(gt=0)] | None = None,
+        max_cost: Amount | None = None,
         depart_at: Time | None = None,
     ) -> Json:
         """The ground that is reached from a place, in five equal bands of cost."""

@@ -88,6 +88,8 @@ def reach(search: Search, reaches: Reaches, start: Place, max_cost: float | None
 
 def isochrones(search: Search, start: Place, max_cost: float | None) -> dict[str, Any]:
     stored = search.stored
+    if max_cost == 0:
+        raise InputError("A limit of 0 takes in no ground.", "Give a larger one, or none.")
     if (snap_m := search.snap_m(start)) is None:
         raise InputError(*search.stranded(start, "the start"))
     if max_cost is None:

@@ -60,7 +60,7 @@ def loaded_board(db, sql):
     """Cells are √3 apart, in columns. `cell_id`, `edge_id` and `corner_id` hold their parts' IDs.
 
     `cover` has two classes, and `basin` 61 long codes. `pressure` is 1013.1, .2 and .4 at three
-    times, and `empty` has no values.
+    times, and `empty` has no values. The profile `drift` takes 100, 200 and 400 s a meter then.
     """
     board = db.load("web_board", hexdb.Grid(shape="plane", side=1), region=hexdb.hexagon(4))
     for kind in "corner", "edge", "cell":
@@ -72,6 +72,8 @@ def loaded_board(db, sql):
     for hour, value in enumerate([1013.1, 1013.2, 1013.4]):
         board.ingest("pressure", ids, values=[value] * 61, time=f"2025-03-01T0{hour}:00")
     board.create_layer("empty")
+    drift = "edge.distance_m * 1000 * (to_cell.pressure - 1013)"
+    board.create_profile("drift", drift, unit="s", timed=True)
     yield board
     db.drop("web_board")
 

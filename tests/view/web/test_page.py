@@ -302,6 +302,16 @@ def test_an_old_bookmark_gives_its_old_answer(user, board):
     assert user.text("#headline") == "9 m"
 
 
+def test_a_timed_profile_departs_at_its_first_slice_or_when_told(user, board):
+    user.open(board, **ACROSS)
+    assert not user.page.is_visible("#departure")
+    user.page.select_option("#profile", "drift")
+    assert user.text("#headline") == "15 min"
+    user.page.fill("#departure", "2025-03-01T01:10")
+    assert user.text("#headline") == "30 min"
+    assert "arrives\n2025-03-01 01:40 UTC" in user.text("#details")
+
+
 def test_a_route_that_fails_marks_its_end(user, board):
     user.open(board, search="ground", start="0,0", end="14,0", span_m=40)
     assert user.text("#details").split("\n\n") == [

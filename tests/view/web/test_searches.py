@@ -56,6 +56,16 @@ def test_a_journey_is_straight_and_follows_roads_and_scenarios(get, board, sql):
     assert "roads" in warning
 
 
+def test_a_departure_travels_through_the_slices(get, board, sql):
+    assert len(get("web_board")["timed_profiles"]["drift"]) == 3
+    asked = {"start": "-3,0", "profile": "drift", "depart_at": "2025-03-01T00:55"}
+    journey = get("web_board/travel", end="3,0", **asked)
+    assert journey["cost"] == sql(journey["sql"])[0].cost == pytest.approx(300 + 600, rel=0.02)
+    assert journey["arrive_at"].startswith(("2025-03-01T01:09:", "2025-03-01T01:10:"))
+    reach = get("web_board/isochrones", max_cost=400, **asked)
+    assert reach["cell_count"] == sum(row.cell_count for row in sql(reach["sql"])) > 10
+
+
 @pytest.mark.parametrize("search", SEARCHES)
 @pytest.mark.parametrize(
     ("start", "end", "status", "blamed", "words"),

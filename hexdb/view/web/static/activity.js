@@ -21,6 +21,11 @@ export async function attempt(job, { topic = job, retry } = {}) {
   document.body.ariaBusy = String(pending > 0);
 }
 
+/** End the job that calls this, as one that has neither failed nor succeeded. */
+export function abandon() {
+  throw new DOMException("The job was abandoned.", "AbortError");
+}
+
 /**
  * Make a job run one at a time, until `signal` ends it. Calls that come meanwhile become one more
  * run, so the database never works through a backlog.

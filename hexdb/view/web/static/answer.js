@@ -7,13 +7,13 @@ import * as words from "./words.js";
 
 const FAILURES = { unreachable: "No way", off_map: "Off the map" };
 
-export function showRoute(route, unit, depart_at) {
-  const { status, failure, cost, length_m, snap_m, roads, arrive_at } = route;
+export function showRoute(route) {
+  const { status, failure, cost, length_m, unit, snap_m, roads, depart_at, arrive_at } = route;
   if (failure) {
     return show(route, FAILURES[status], element("p", "", failure.message), note(failure.hint));
   }
   // On the lattice, smoothing shortens the line, but the cost stays that of its cells.
-  const isLength = !("roads" in route) && unit === "m";
+  const isLength = route.isOnLattice && unit === "m";
   const headline = isLength ? words.length(length_m) : words.cost(cost, unit);
   const inFull = `${words.number(cost)} ${unit ?? ""}`.trim();
   const rows = [
@@ -28,8 +28,8 @@ export function showRoute(route, unit, depart_at) {
   show(route, headline, facts(rows));
 }
 
-export function showReach(reach, depart_at) {
-  const { cell_count, max_cost, snap_m, unit, bands } = reach;
+export function showReach(reach) {
+  const { cell_count, max_cost, snap_m, unit, bands, depart_at } = reach;
   const key = REACH_COLORS.map((color, band) => {
     return [color, `≤ ${words.limit((max_cost * (band + 1)) / REACH_COLORS.length, unit)}`];
   });

@@ -1,5 +1,6 @@
 // Calls to the server. docs/web.md describes what it answers.
 
+import { abandon } from "./activity.js";
 import { endOutage, problem } from "./alerts.js";
 import { byId } from "./elements.js";
 
@@ -24,7 +25,7 @@ export class MapApi {
     } catch (error) {
       if (error.code !== "reach_gone") throw error;
       this.onLostReach(parameters.reach);
-      throw new DOMException(error.message, "AbortError");
+      abandon();
     }
   }
 

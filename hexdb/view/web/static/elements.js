@@ -40,3 +40,11 @@ export function offer(select, options, chosen) {
 export function reveal(id, isShown) {
   byId(id).closest("label, fieldset").hidden = !isShown;
 }
+
+/** The handler for a button that hides itself, and so must hand the keyboard's focus on. */
+export function thenToMap(handler) {
+  return () => {
+    handler();
+    byId("overlay").focus();
+  };
+}

@@ -1,6 +1,7 @@
 // The card that tells of a part. It follows the pointer, until the Look tool pins it to a place.
 
-import { byId, facts, note } from "./elements.js";
+import { abandon } from "./activity.js";
+import { byId, facts, note, thenToMap } from "./elements.js";
 import { isWithin } from "./map/pen.js";
 import * as words from "./words.js";
 
@@ -18,10 +19,7 @@ export class Inspector {
     Object.assign(this, { api, map, view, stage, camera: stage.camera });
     this.refresh = view.follow(["at", "span_m", "time", "editCount"], () => this.#fetch());
     view.watch(["tool"], () => this.cancel());
-    byId("unpin").onclick = () => {
-      this.cancel();
-      byId("overlay").focus();
-    };
+    byId("unpin").onclick = thenToMap(() => this.cancel());
   }
 
   hover(pixel) {
@@ -58,7 +56,8 @@ export class Inspector {
     const { reach } = stage.style;
     let part = null;
     try {
-      if (at) part = await this.api.get("/part", { at, kind, time: view.time, reach: reach?.key });
+      if (!at) abandon(); // moving off the map mends no error
+      part = await this.api.get("/part", { at, kind, time: view.time, reach: reach?.key });
     } finally {
       byId("inspector").hidden = !part;
       stage.show({ part });

@@ -1,7 +1,7 @@
 // The Route and Reach tools: their places and options, and asking for the answer.
 
 import { hideAnswer, showReach, showRoute } from "./answer.js";
-import { byId, reveal } from "./elements.js";
+import { byId, reveal, thenToMap } from "./elements.js";
 import * as words from "./words.js";
 
 const PLACES = ["mode", "start", "end"];
@@ -22,13 +22,12 @@ export class Search {
       this.#reachKey = null;
       ask();
     };
-    byId("clear").onclick = () => this.cancel();
+    byId("clear").onclick = thenToMap(() => this.cancel());
   }
 
   get prompt() {
     const { mode, start, end } = this.view;
-    if (mode === "reach")
-      return start ? "Drag A, or pick another place." : "Pick a place to set out from.";
+    if (mode === "reach") return start ? "Drag A, or pick another place." : "Pick where to start.";
     if (!start) return "Pick where the route starts.";
     return end ? "Drag A or B, or pick a new start." : "Now pick where it ends.";
   }
@@ -100,45 +99,40 @@ export class Search {
   }
 
   async #answer() {
-    const { mode, start, end, unit } = this.view;
-    const depart_at = this.#takesDeparture ? this.view.depart_at : null;
+    const { view } = this;
+    const { mode, start, end, profile, scenario, smooth, max_cost, isOnLattice, unit } = view;
+    const depart_at = this.#takesDeparture ? view.depart_at : null;
+    const ask = async (path, options) => {
+      const parameters = { start, profile, scenario, depart_at, ...options };
+      return { ...(await this.api.get(path, parameters)), unit, depart_at, isOnLattice };
+    };
     let route = null;
     let reach = null;
     byId("result").ariaBusy = "true";
     try {
-      if (start && mode === "reach") reach = await this.#reach(depart_at);
-      else if (start && end) route = await this.#route(depart_at);
+      if (start && mode === "reach") {
+        reach = await ask(isOnLattice ? "/reach" : "/isochrones", { max_cost });
+      } else if (start && end) {
+        route = await (isOnLattice ? ask("/route", { end, smooth }) : ask("/travel", { end }));
+      }
     } finally {
       // After an error too, so that an old answer never passes for the new one.
-      if (!this.view.signal.aborted)
-        this.#show(route, reach && { ...reach, unit }, unit, depart_at);
+      if (!view.signal.aborted) this.#show(route, reach);
     }
   }
 
-  #route(depart_at) {
-    const { start, end, profile, scenario, smooth, isOnLattice } = this.view;
-    const asked = { start, end, profile, scenario };
-    return isOnLattice
-      ? this.api.get("/route", { ...asked, smooth })
-      : this.api.get("/travel", { ...asked, depart_at });
-  }
-
-  #reach(depart_at) {
-    const { start, profile, scenario, max_cost, isOnLattice } = this.view;
-    const asked = { start, profile, scenario, max_cost, depart_at };
-    return this.api.get(isOnLattice ? "/reach" : "/isochrones", asked);
-  }
-
-  #show(route, reach, unit, depart_at) {
+  #show(route, reach) {
     const { stage } = this;
     byId("result").ariaBusy = "false";
-    if (route) showRoute(route, unit, depart_at);
-    else if (reach) showReach(reach, depart_at);
+    if (route) showRoute(route);
+    else if (reach) showReach(reach);
     else hideAnswer();
-    const blamed = route?.failure?.ends.map((name) => this.view[name]) ?? [];
+
     // The lattice's cells are colored in their tiles, and isochrones are drawn over them.
-    stage.show({ route: route?.lines, isochrones: reach?.bands && reach, blamed });
-    this.#reachKey = reach?.key;
-    if (reach?.key || stage.style.reach) stage.recolor({ reach: reach?.key && reach });
+    const [cells, isochrones] = reach?.isOnLattice ? [reach, null] : [null, reach];
+    const blamed = route?.failure?.ends.map((name) => this.view[name]) ?? [];
+    stage.show({ route: route?.lines, isochrones, blamed });
+    if (cells || stage.style.reach) stage.recolor({ reach: cells });
+    this.#reachKey = cells?.key;
   }
 }

@@ -48,7 +48,7 @@ export class Viewer {
 
   #offerTools() {
     const { view } = this;
-    const modes = { route: { mode: null }, reach: { mode: "reach" } }; // other tools keep the answer
+    const modes = { route: { mode: null }, reach: { mode: "reach" } }; // the rest keep the answer
     for (const button of byId("tools").children) {
       const tool = button.value;
       button.onclick = () => view.set({ tool, ...modes[tool] });
@@ -77,8 +77,10 @@ export class Viewer {
     const gestures = new Gestures(canvas, camera, view.signal, {
       moved,
       hover: (pixel) => [this.inspector, this.editor].forEach((part) => part.hover(pixel)),
-      click: (pixel) =>
-        camera.unproject(...pixel) && this.#tool.click(camera.placeAt(...pixel), pixel),
+      click: (pixel) => {
+        const place = camera.placeAt(...pixel);
+        if (place) this.#tool.click(place, pixel);
+      },
       grab: (pixel) => this.search.grab(pixel),
     });
     byId("zoom-in").onclick = () => gestures.zoom(2);
@@ -96,10 +98,10 @@ export class Viewer {
   }
 
   #key(event) {
-    const isTyping = event.target.matches("input:not([type=checkbox], [type=range])");
+    if (event.target.matches("input:not([type=checkbox], [type=range])")) return; // it is typing
     if (event.key === "Escape") {
       [this.editor, this.inspector, this.search].some((part) => part.cancel());
-    } else if (event.key === "z" && (event.ctrlKey || event.metaKey) && !isTyping) {
+    } else if (event.key === "z" && (event.ctrlKey || event.metaKey)) {
       this.editor.undo();
     }
   }
