@@ -3,7 +3,7 @@
 -- A path starts as a string of stations: its centers, and the points halfway between. The string
 -- is pulled tight from one end, each stretch replaced by a straight line if that is clear; the
 -- new line's stations are where it crosses sides. Pulling again from the other end, and once more
--- from the first, draws the bends in to the capes that cause them.
+-- from the first, draws the bends in to the capes that cause them. A true coast takes more pulls.
 --
 -- A stretch whose ceiling is -1 is left as it is.
 
@@ -116,6 +116,7 @@ CREATE OR REPLACE FUNCTION hexdb._pulled(
 ) RETURNS hexdb._station[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
+    passes CONSTANT integer := CASE WHEN g.coast IS NULL THEN 3 ELSE 7 END;
     ceilings float8[];
     ceiling float8;
     pulled _station[];
@@ -128,7 +129,7 @@ DECLARE
     hidden integer;
     probe integer;
 BEGIN
-    FOR pass IN 1 .. 3 LOOP
+    FOR pass IN 1 .. passes LOOP
         ceilings := ARRAY(SELECT s.ceiling FROM unnest(stations) s);
         pulled := stations[:1];
         bends := pulled;
@@ -136,7 +137,7 @@ BEGIN
         WHILE here < cardinality(stations) LOOP
             -- Try the far end first, then bisect. The next station needs no line of sight.
             clear := here + 1;
-            crossings := '{}';
+            crossings := NULL;
             bend := stations[clear];
             hidden := coalesce(array_position(ceilings, -1, clear), cardinality(stations) + 1);
             probe := hidden - 1;
@@ -156,13 +157,19 @@ BEGIN
                 END IF;
                 probe := (clear + hidden) / 2;
             END LOOP;
+            IF crossings IS NULL AND g.coast IS NOT NULL AND bend.ceiling <> -1 THEN
+                crossings := _clear_crossings(
+                    g, stations[here], bend, bend.ceiling, per_step, is_strict,
+                    clearance, odd_cells, odd_sides
+                );
+            END IF;
             pulled := pulled || CASE
-                WHEN clear > here + 1 OR bend.ceiling <> -1 AND bend.cell = (stations[here]).cell
+                WHEN crossings IS NOT NULL OR bend.ceiling <> -1 AND bend.cell = (stations[here]).cell
                 THEN _with_shore_stations(g, stations[here], crossings || bend) ELSE ARRAY[bend] END;
             bends := bends || bend;
             here := clear;
         END LOOP;
-        EXIT WHEN pass = 3 OR pass = 1 AND cardinality(bends) = 2;
+        EXIT WHEN pass = passes OR pass = 1 AND cardinality(bends) = 2;
 
         stations := ARRAY(
             SELECT ROW(s.x, s.y, s.z, s.cell, lead(s.ceiling) OVER (ORDER BY s.ordinality))::_station

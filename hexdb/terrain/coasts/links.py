@@ -1,7 +1,8 @@
 """The straight links by which a search passes through coastal cells, never far from its medium.
 
-Two patches that touch are joined at one portal, unless the step between their cells' centers joins
-them already. Each portal has a way to its patch's hub, and links to the portals that it sees.
+Two patches are joined by a portal wherever they touch, unless the step between their cells' centers
+joins them already. Each portal has a way to its patch's hub, and the bends and ends of those ways are
+linked to all others that they see.
 """
 
 from dataclasses import dataclass
@@ -14,12 +15,14 @@ from hexdb.grid.arrays import Bools, Floats, Ints
 from hexdb.grid.ids import GRAPH_BLOCK_SHIFT, SLOT_BITS
 from hexdb.terrain.coasts.masks import Masks
 from hexdb.terrain.coasts.runs import CoastRuns
-from hexdb.terrain.groups import best, changes, largest, ranges, totals
+from hexdb.terrain.groups import best, changes, largest, ranges, ranks, totals
 from hexdb.terrain.scanning.patches import LAND, UNKNOWN, WATER
 
 Table = NDArray[np.void]
 
 _TOLERANCE = 0.5  # the samples by which a link may cut a corner
+_LEAST_GAP = 0.05  # of a cell's radius: a smaller island on a side gets no portal on either hand
+_MOST_SHORTCUTS = 24  # tried from one waypoint, so that a maze takes no quadratic time
 _LOWEST_KEY = 1 - (1 << 63)
 
 
@@ -45,7 +48,7 @@ def trace_coast(runs: CoastRuns) -> Coast:
     links = _links(masks, run[~is_clear], other[~is_clear])
 
     # Runs are numbered from 1 in their cell, and a patch by its root: negative for land.
-    number = np.arange(len(masks.cell)) - masks.first_run[masks.cell] + 1
+    number = np.arange(len(masks.cell)) - np.searchsorted(masks.cell, masks.cell) + 1
     is_kept = masks.is_coastal[masks.cell]
     patch = number[masks.root[masks.patch]] * np.array([-1, 1, 0])[masks.kind] * is_kept
     number, ids = np.append(number, 0), masks.ids[masks.cell]
@@ -82,18 +85,25 @@ def _table(**columns: NDArray[Any]) -> Table:
 
 
 def _portals(masks: Masks) -> Ints:
-    """For each two patches that touch, the runs in the middle of their contact, both ways round."""
+    """The runs in the middle of each stretch along which two patches touch, both ways round."""
     pairs = masks.contacts[:, masks.is_coastal[masks.cell[masks.contacts]].any(axis=0)]
-    run, other = pairs = np.where(masks.patch[pairs[0]] < masks.patch[pairs[1]], pairs, pairs[::-1])
-    both = masks.patch[run] * len(masks.root) + masks.patch[other]
-    distinct, group = np.unique(both, return_inverse=True)
-    x, weight = masks.meeting(run, other)
-    count, aspect = len(distinct), masks.frames.aspect[masks.cell[run]]
+    pairs = np.where(masks.patch[pairs[0]] < masks.patch[pairs[1]], pairs, pairs[::-1])
+    x, width = masks.meeting(*pairs)
+    patches = masks.patch[pairs[0]] * len(masks.root) + masks.patch[pairs[1]]
+    # A side is nearly straight, so this is their order along it.
+    order = np.argsort(ranks(patches)[1] * len(masks.cell) + pairs[0], kind="stable")
+    pairs, cell = pairs[:, order], masks.cell[pairs[0, order]]
+    x, width = (masks.frames.aspect[cell] * along[order] for along in (x, width))
+    y = masks.row[pairs[0]]
+    gaps = np.hypot(np.diff(x, prepend=0), np.diff(y, prepend=0)) - width - np.roll(width, 1)
+    least_gap = _LEAST_GAP * (masks.frames.radius / masks.frames.height)[cell]
+    stretch = np.cumsum(changes(patches[order]) | (gaps > least_gap.clip(1.5))) - 1
+    count = stretch.max(initial=-1) + 1
     offsets = (
-        along - (totals(group, weight * along, count) / totals(group, weight, count))[group]
-        for along in (x * aspect, masks.row[run])
+        along - (totals(stretch, width * along, count) / totals(stretch, width, count))[stretch]
+        for along in (x, y)
     )
-    chosen = pairs[:, best(group, -np.hypot(*offsets).round(3), count)]
+    chosen = pairs[:, best(stretch, -np.hypot(*offsets).round(3), count)]
     return np.hstack([chosen, chosen[::-1]])
 
 
@@ -134,7 +144,8 @@ def _links(masks: Masks, run: Ints, other: Ints) -> Table:
     far_portal[:, is_whole] = _hubs(masks, far_patch[is_whole])
     crossings = _link_table(masks, patch, portal, far_patch, far_portal)
 
-    ways = np.hstack([_ways_to_hubs(masks, run, portal), _shortcuts(masks, patch, portal)])
+    ways = _ways_to_hubs(masks, run, portal)
+    ways = np.hstack([ways, _shortcuts(masks, ways)])
     patch, start, finish = ways[0].astype(np.int64), ways[1:3], ways[3:5]
     cell = masks.cell[masks.root[patch]]
     length = np.hypot(*(finish - start) * [masks.frames.aspect[cell], np.ones(len(cell))])
@@ -147,9 +158,9 @@ def _links(masks: Masks, run: Ints, other: Ints) -> Table:
     links = np.concatenate([crossings, *inner, _links_ashore(masks)])
     is_loop = (links["key"] == links["far_key"]) & (links["cell"] == links["far_cell"])
     links = links[(links["key"] < 0) & ~is_loop]
-    order = ("far_key", "far_cell", "key", "cell")
-    links = links[np.lexsort([links[name] for name in order])]
-    return links[changes(np.array([links[name] for name in order])).any(axis=0)]
+    names = np.array([links[name] for name in ("far_key", "far_cell", "key", "cell")])
+    order = np.lexsort(names)
+    return links[order[changes(names[:, order]).any(axis=0)]]
 
 
 def _hubs(masks: Masks, patch: Ints) -> Floats:
@@ -188,18 +199,22 @@ def _links_ashore(masks: Masks) -> Table:
     return links
 
 
-def _shortcuts(masks: Masks, patch: Ints, portal: Floats) -> Floats:
-    """The straight ways between portals of one patch, as rows of the patch and both ends."""
-    order = np.argsort(patch, kind="stable")
-    a, b = ranges(np.arange(len(patch)) + 1, np.searchsorted(patch[order], patch[order], "right"))
-    a, b = order[a], order[b]
+def _shortcuts(masks: Masks, ways: Floats) -> Floats:
+    """The straight ways between any ends of some others in one patch, in the same form."""
+    ends = np.hstack([ways[:3], ways[[0, 3, 4]]])
+    ends = ends[:, np.lexsort(ends[::-1])]
+    ends = ends[:, changes(ends).any(axis=0)]
+    patch, at = ends[0].astype(np.int64), ends[1:]
+    following = np.arange(len(patch)) + 1
+    last = np.minimum(np.searchsorted(patch, patch, "right"), following + _MOST_SHORTCUTS)
+    a, b = ranges(following, last)
     root = masks.root[patch[a]]
-    is_seen = masks.sees(masks.cell[root], masks.kind[root], portal[:, a], portal[:, b])
-    return np.vstack([patch[a], portal[:, a], portal[:, b]])[:, is_seen]
+    is_seen = masks.sees(masks.cell[root], masks.kind[root], at[:, a], at[:, b])
+    return np.vstack([patch[a], at[:, a], at[:, b]])[:, is_seen]
 
 
 def _ways_to_hubs(masks: Masks, run: Ints, start: Floats) -> Floats:
-    """The straight pieces from points to their hubs, in the form of `_shortcuts`.
+    """The straight pieces from points to their hubs, as rows of the patch and both ends.
 
     A way passes a gate from each run to its parent. While a piece is hidden, it is bent at the end
     of the gate that it misses most.

@@ -7,13 +7,12 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from hexdb.grid.arrays import Bools, Floats, Ints
 from hexdb.terrain.coasts.frames import Frames
 from hexdb.terrain.coasts.runs import CoastRuns
-from hexdb.terrain.groups import best, ranges, totals
-from hexdb.terrain.scanning.patches import LAND, WATER
+from hexdb.terrain.coasts.sight import Sight
+from hexdb.terrain.groups import best, ranks, totals
 
 MOST_RUNS = 32_000
 """In a cell, and the samples across it: they are stored as small integers."""
 _SPAN = 1 << 16
-_HAIR = 1e-6  # of a sample, so that no line slips between two that touch at a corner
 
 
 class Masks:
@@ -36,38 +35,36 @@ class Masks:
         run_counts = np.bincount(runs.cell, minlength=count)
         self.is_coastal = runs.is_mixed & (np.maximum(run_counts, width) <= MOST_RUNS)
 
-        start, end, row = (
-            start - column[runs.cell],
-            end - column[runs.cell],
-            runs.row - row[runs.cell],
-        )
-        keys = _key(runs.cell, row, start)
-        order = np.argsort(keys, kind="stable")
-        self._keys, self.cell, self.kind = keys[order], runs.cell[order], runs.kind[order]
-        self.row, self.start, self.end = row[order], start[order], end[order]
-        self.first_run = np.cumsum(run_counts) - run_counts
-        # For each kind, how many of the runs before each are of another.
-        self._others = np.cumsum(self.kind != np.array([[LAND], [WATER]]), axis=1)
-        self._others = np.pad(self._others, ((0, 0), (1, 0)))
-
-        place = np.empty_like(order)
-        place[order] = np.arange(len(order))
-        pairs = runs.touching()
+        # Of the other cells, only the runs that touch a coastal one are of use.
+        pairs, is_kept = runs.touching(), self.is_coastal[runs.cell]
+        pairs = pairs.compress(is_kept[pairs[0]] | is_kept[pairs[1]], axis=1)
+        is_kept[pairs] = True
+        order = np.flatnonzero(is_kept)
+        keys = _key(runs.cell, runs.row - row[runs.cell], start - column[runs.cell])
+        order = order[np.argsort(keys[order], kind="stable")]
+        cell = self.cell = runs.cell[order]
+        self.kind, self.row = runs.kind[order], runs.row[order] - row[cell]
+        self.start, self.end = start[order] - column[cell], end[order] - column[cell]
         self._left, self._right = runs.left[order], runs.right[order]
+        self.sees = Sight(cell, self.kind, self.row, self.start, self.end).sees
+
+        place = np.empty(len(is_kept), np.int64)
+        place[order] = np.arange(len(order))
         a, b = pairs = place[pairs]
-        is_inner = self.cell[a] == self.cell[b]
         # In a cell that holds a pole, rows are cut where they close, and that is a contact too.
-        self.contacts = pairs[
-            :, ~is_inner | (self.row[a] == self.row[b]) & (self.end[a] != self.start[b])
-        ]
-        is_inner &= self.is_coastal[self.cell[a]] & (self.row[a] != self.row[b])
-        self._find_patches(pairs[:, is_inner])
+        is_own, is_stacked = cell[a] == cell[b], self.row[a] != self.row[b]
+        self.contacts = pairs.compress(
+            ~is_own | ~is_stacked & (self.end[a] != self.start[b]), axis=1
+        )
+        self._find_patches(
+            pairs.compress(is_own & (is_stacked | (self.end[a] == self.start[b])), axis=1)
+        )
 
     def _find_patches(self, pairs: Ints) -> None:
         size, (a, b) = len(self.cell), pairs
         _, labels = connected_components(coo_array((np.ones(len(a)), pairs), (size, size)), False)
         patch = np.where(self.is_coastal[self.cell], labels, size + 3 * self.cell + self.kind)
-        _, self.patch = np.unique(patch, return_inverse=True)
+        _, self.patch = ranks(patch)
         count = self.patch.max() + 1
 
         # A patch's hub is the cell's center if it holds that, or else the middle of a wide run.
@@ -104,7 +101,8 @@ class Masks:
     def _runs_at(self, cells: Ints, x: Floats, y: Floats) -> Ints:
         """For each cell, the run that holds a point of it; -1 for the others, or if none does."""
         column, row = (np.floor(along[cells]).astype(np.int64) for along in (x, y))
-        run = np.searchsorted(self._keys, _key(cells, row, column), side="right") - 1
+        keys = _key(self.cell, self.row, self.start)
+        run = np.searchsorted(keys, _key(cells, row, column), side="right") - 1
         found = np.full(len(self.ids), -1)
         holds = (self.cell[run] == cells) & (self.row[run] == row) & (column < self.end[run])
         found[cells[holds]] = run[holds]
@@ -123,25 +121,6 @@ class Masks:
         length = self.end[run] - self.start[run]
         x = self.start[run] + np.floor(share * length).clip(0, length - 1) + 0.5
         return x, np.maximum((last - first) / (right - left) * length, 1)
-
-    def sees(self, cell: Ints, kind: Ints, start: Floats, finish: Floats) -> Bools:
-        """Whether straight lines keep off all but one kind. The ends are rows of x and of y."""
-        (x0, y0), (x1, y1) = np.where(start[1] <= finish[1], [start, finish], [finish, start])
-        first, last = self.first_run[cell], np.append(self.first_run, len(self.cell))[cell + 1] - 1
-        top = np.maximum(np.floor(y0 - _HAIR).astype(np.int64), self.row[first])
-        bottom = np.minimum(np.floor(y1 + _HAIR).astype(np.int64), self.row[last])
-        line, row = ranges(top, bottom + 1)
-        rise = np.maximum(y1 - y0, _HAIR**2)[line]
-        x0, run, y0 = x0[line], (x1 - x0)[line], y0[line]
-        ends = [x0 + run * ((row + edge - y0) / rise).clip(0, 1) for edge in (-_HAIR, 1 + _HAIR)]
-        left, right = np.floor([np.minimum(*ends) - _HAIR, np.maximum(*ends) + _HAIR]).astype(int)
-        cell, kind = cell[line], kind[line]
-        after = np.searchsorted(self._keys, _key(cell, row, right), side="right")
-        before = np.searchsorted(
-            self._keys + (self.end - self.start), _key(cell, row, left), "right"
-        )
-        is_hit = self._others[kind, after] > self._others[kind, before]
-        return np.bincount(line[is_hit], minlength=len(top)) == 0
 
 
 def _key(cell: Ints, row: Ints, column: Ints) -> Ints:

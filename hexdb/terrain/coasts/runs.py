@@ -14,6 +14,7 @@ from hexdb.terrain.scanning.scan import Chunk, Runs
 
 MOST_ROWS = 1100
 """Across one cell. A finer scan is not kept, since it would not fit in memory."""
+_HAIR = 1e-5  # of a pixel
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,13 @@ class CoastRuns:
         pairs = [np.array([side_by_side, side_by_side + 1])]
 
         width = np.ceil(right.max() - left.min()) + 1
+        starts, ends = row * width + left, row * width + right
+        reach = np.where(self.kind == WATER, _HAIR, -_HAIR)
         upper, lower = ranges(
-            np.searchsorted(row * width + right, (row + 1) * width + left),
-            np.searchsorted(row * width + left, (row + 1) * width + right, side="right"),
+            np.searchsorted(ends, starts + (width - reach)),
+            np.searchsorted(starts, ends + (width + reach)),
         )
-        share_a_side = (left[upper] < right[lower]) & (left[lower] < right[upper])
-        pairs.append(np.array([upper, lower])[:, share_a_side | (self.kind[upper] == WATER)])
+        pairs.append(np.array([upper, lower]))
 
         if period := self.pixel_grid.period:
             last, first = np.flatnonzero(right == period), np.flatnonzero(left == 0)
@@ -55,7 +57,7 @@ class CoastRuns:
 
         found = np.hstack(pairs)
         kinds = self.kind[found]
-        return found[:, (kinds[0] == kinds[1]) & (kinds[0] != UNKNOWN)]
+        return found.compress((kinds[0] == kinds[1]) & (kinds[0] != UNKNOWN), axis=1)
 
 
 class CoastScan:
@@ -91,14 +93,16 @@ class CoastScan:
         if self._chunk is None or not self._runs:
             return None
         block, runs = self._chunk.block, np.hstack(self._runs)
-        runs = runs[:, np.isin(block.cells, wanted)[runs[0]]]
+        runs = runs.compress(np.isin(block.cells, wanted)[runs[0]], axis=1)
         has_kind = np.zeros((len(block), UNKNOWN + 1), dtype=bool)
         has_kind[runs[0], runs[1]] = True
         is_mixed = has_kind[:, LAND] & has_kind[:, WATER]
         if not is_mixed.any():
             return None
         # Chunks come from left to right, so the runs of each row are in order already.
-        cell, kind, row, across, start, end = _joined(runs[:, np.argsort(runs[2], kind="stable")])
+        cell, kind, row, across, start, end = _joined(
+            runs.take(np.argsort(runs[2], kind="stable"), axis=1)
+        )
         pixel_grid, down = self._chunk.pixel_grid, self._chunk.splits[1]
         return CoastRuns(
             block, pixel_grid, down, is_mixed, cell, kind, row, start / across, end / across, across
@@ -108,6 +112,6 @@ class CoastScan:
 def _joined(runs: Ints) -> Ints:
     """Runs that a scan cut short, whole again. The last two rows are their starts and ends."""
     goes_on = (runs[:3, 1:] == runs[:3, :-1]).all(axis=0) & (runs[-2, 1:] == runs[-1, :-1])
-    whole = runs[:, np.append(True, ~goes_on)]
+    whole = runs.compress(np.append(True, ~goes_on), axis=1)
     whole[-1] = runs[-1, np.append(~goes_on, True)]
     return whole

@@ -5,6 +5,7 @@
 #define LEEWAY 1.05
 #define ROUNDING (1 + 1e-6)
 #define PASSES 3
+#define PASSES_BY_COASTS 7
 #define STATIONS_A_RADIUS 8
 
 /* Fill in a path's centers and its steps' ceilings, and choose how dearness is judged. */
@@ -115,6 +116,7 @@ pull(Survey *survey, const Stations *stations, Stations *pulled, Stations *bends
     {
         int hidden = here + 1;
         Station bend = items[clear = here + 1];
+        bool is_seen;
 
         while (hidden < stations->count && items[hidden].ceiling != FIXED)
             hidden++;
@@ -138,9 +140,13 @@ pull(Survey *survey, const Stations *stations, Stations *pulled, Stations *bends
             else
                 hidden = probe;
         }
+        is_seen = clear > here + 1;
+        if (!is_seen && survey->graph->medium && bend.ceiling != FIXED
+            && !(is_seen = line_is_clear(survey, &items[here], &bend, bend.ceiling, &crossings)))
+            crossings.count = 0;
         for (int i = 0; i < crossings.count; i++)
             add_by_shore(survey->graph, pulled, crossings.items[i]);
-        if (clear > here + 1 || (bend.ceiling != FIXED && bend.cell == items[here].cell))
+        if (is_seen || (bend.ceiling != FIXED && bend.cell == items[here].cell))
             add_by_shore(survey->graph, pulled, bend);
         else
             stations_add(host, pulled, bend);
@@ -160,7 +166,8 @@ find_bends(Survey *survey, Stations stations)
     for (int pass = 1;; pass++)
     {
         pull(survey, &stations, &pulled, &bends);
-        if (pass == PASSES || (pass == 1 && bends.count == 2))
+        if (pass == (survey->graph->medium ? PASSES_BY_COASTS : PASSES)
+            || (pass == 1 && bends.count == 2))
             break;
 
         /* Turned around, each stretch ends at the station that began it. */
