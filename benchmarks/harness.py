@@ -22,6 +22,7 @@ from tests.databases import scratch_database
 FREQUENCY = 170
 """289,002 cells, the nearest to H3's 288,122 at resolution 4."""
 H3_RESOLUTION = 4
+PEERS = "h3", "h3_postgis", "pgrouting"
 
 
 class Bench:
@@ -30,7 +31,7 @@ class Bench:
         self.db = hexdb.connect(url)
         self.db.init()
         self.connection = self.connect()
-        self.extensions = {name for name in ("h3", "pgrouting") if self._try_extension(name)}
+        self.extensions = {name for name in PEERS if self._try_extension(name)}
         self.has_native = native.is_enabled(self.db.link)
 
     @classmethod
@@ -83,7 +84,7 @@ class Bench:
 
     def _try_extension(self, name: str) -> bool:
         if found := self.sql("SELECT 1 FROM pg_available_extensions WHERE name = %s", name):
-            self.sql(f"CREATE EXTENSION {name}")
+            self.sql(f"CREATE EXTENSION {name} CASCADE")
         return bool(found)
 
 

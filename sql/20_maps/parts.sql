@@ -307,6 +307,14 @@ BEGIN
     END CASE;
 END $$;
 
+-- For the C kernel, which keeps a plan of it: the same for parts of one kind, of one map in tables.
+CREATE OR REPLACE FUNCTION hexdb._stored_geometry_sql(map text, part bigint) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.format(
+        'SELECT geom::pg_catalog.bytea FROM hexdb.%ss '
+        'WHERE map OPERATOR(pg_catalog.=) %L AND id OPERATOR(pg_catalog.=) $2', hexdb._kind(part), map)
+$$;
+
 CREATE OR REPLACE FUNCTION hexdb._partition(parts text, number integer) RETURNS regclass
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT pg_catalog.to_regclass(pg_catalog.format('hexdb.%I', $1 || '_' || $2))

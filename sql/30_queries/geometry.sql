@@ -29,7 +29,7 @@ DECLARE
     center geometry;
 BEGIN
     IF _kind(id) = 'corner' THEN
-        RETURN boundary(map, id)::bytea;
+        RETURN _boundary(map, id);
     END IF;
     SELECT (_grid(m)).* INTO grid FROM maps m WHERE m.name = map AND m.region IS NULL;
     is_whole := FOUND;
@@ -48,7 +48,8 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$ SELECT hexdb._center(map, id) $$;
 COMMENT ON FUNCTION hexdb.center(text, bigint) IS
     'The center of a cell, the middle of an edge, or a corner, as a point. NULL outside the map.';
 
-CREATE OR REPLACE FUNCTION hexdb.boundary(map text, id bigint) RETURNS geometry
+-- As it is stored, since a computed one would not meet its stored neighbors to the last bit.
+CREATE OR REPLACE FUNCTION hexdb._boundary(map text, id hexdb._id) RETURNS bytea
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     shape CONSTANT geometry := _stored_geometry(map, id);
@@ -56,8 +57,11 @@ BEGIN
     IF shape IS NULL THEN
         PERFORM _check_id(grid_of(map), id);
     END IF;
-    RETURN shape;
+    RETURN shape::bytea;
 END $$;
+
+CREATE OR REPLACE FUNCTION hexdb.boundary(map text, id bigint) RETURNS geometry
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$ SELECT hexdb._boundary(map, id) $$;
 COMMENT ON FUNCTION hexdb.boundary(text, bigint) IS
     'A cell''s polygon, an edge drawn as a wall from corner to corner, or a corner''s point. '
     'It is cut at 180 degrees and closed over the poles. NULL outside the map.';

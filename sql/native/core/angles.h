@@ -46,7 +46,22 @@ angle_of(double degrees)
     };
 }
 
-/* atan2 the same way: the nearest tangent in a table, and a series for the rest. */
+/* Of at most 30°, in radians, by series alone. */
+static inline Angle
+small_angle(double radians)
+{
+    double s = radians * radians;
+    double sine = 1.0 / 120 - s * (1.0 / 5040)
+                  + s * s * (1.0 / 362880 - s * (1.0 / 39916800) + s * s * (1.0 / 6227020800));
+    double versine = 1.0 / 24 - s * (1.0 / 720)
+                     + s * s
+                           * (1.0 / 40320 - s * (1.0 / 3628800)
+                              + s * s * (1.0 / 479001600 - s * (1.0 / 87178291200)));
+
+    return (Angle) {radians - radians * s * (1.0 / 6 - s * sine), 1 - s * (0.5 - s * versine)};
+}
+
+/* atan2 by a table too: the nearest tangent in a table, and a series for the rest. */
 static inline double
 degrees_of(double y, double x)
 {

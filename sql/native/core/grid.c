@@ -66,12 +66,27 @@ grid_cell_at(const Grid *grid, double x, double y)
     return nearest_cell(grid, spot);
 }
 
+void
+points_of_parts(const Grid *grid, int count, const int64_t *parts, Vector *points)
+{
+    Spot spots[MAX_SPOTS];
+
+    for (int k = 0; k < count; k++)
+    {
+        Position at = decode_part(grid, parts[k]);
+
+        spots[k] = (Spot){at.diamond, at.x, at.y};
+    }
+    points_at(grid, count, spots, points);
+}
+
 Vector
 point_of_part(const Grid *grid, int64_t part)
 {
-    Position at = decode_part(grid, part);
+    Vector point;
 
-    return point_at(grid, (Spot){at.diamond, at.x, at.y});
+    points_of_parts(grid, 1, &part, &point);
+    return point;
 }
 
 int

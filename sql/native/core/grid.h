@@ -10,6 +10,7 @@
 
 #define MAX_FREQUENCY (1 << 23)
 #define MAX_SIDES 6
+#define MAX_SPOTS 8
 
 /* How many steps from its origin the plane's IDs go. */
 #define PLANE_REACH 11000000
@@ -67,7 +68,8 @@ extern bool grid_on_plane(Grid *grid, double side, double origin_x, double origi
 /* NO_CELL if the coordinates are no place on the grid. */
 extern int64_t grid_cell_at(const Grid *grid, double x, double y);
 
-/* Where a part of the grid lies. */
+/* Where up to MAX_SPOTS parts of the grid lie, and where one does. */
+extern void points_of_parts(const Grid *grid, int count, const int64_t *parts, Vector *points);
 extern Vector point_of_part(const Grid *grid, int64_t part);
 
 /* The cells that meet at a part, in no order: for a cell, itself. Returns how many there are. */
@@ -79,8 +81,8 @@ extern const struct Solid *solid_named(const char *shape);
 extern Spot locate_on_solid(const Grid *grid, double lon, double lat);
 extern Spot locate_on_plane(const Grid *grid, double x, double y);
 
-/* The spot may lie just over a seam. */
-extern Vector point_at(const Grid *grid, Spot spot);
+/* The points of up to MAX_SPOTS spots, which may lie just over a seam. Many take less time each. */
+extern void points_at(const Grid *grid, int count, const Spot *spots, Vector *points);
 
 /* Longitudes are above -180 and at most 180; that of a pole is 0. */
 extern Coordinates coordinates_of(const Grid *grid, Vector point);

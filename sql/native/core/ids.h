@@ -94,4 +94,24 @@ curve_in(int64_t part, int bits)
     return part >> SLOT_BITS & ((INT64_C(1) << 2 * bits) - 1);
 }
 
+/* The bits of an ID that hold its i. Those of j lie one place higher. */
+static inline int64_t
+i_bits_of(int bits)
+{
+    return (INT64_C(0x5555555555555555) & ((INT64_C(1) << 2 * bits) - 1)) << SLOT_BITS;
+}
+
+/* What to add to an ID for one more, and for one less, in a number that some of its bits hold. */
+static inline int64_t
+count_up(int64_t id, int64_t mask)
+{
+    return (((id & mask) - mask) & mask) - (id & mask);
+}
+
+static inline int64_t
+count_down(int64_t id, int64_t mask)
+{
+    return (((id & mask) - 1) & mask) - (id & mask);
+}
+
 #endif

@@ -193,6 +193,34 @@ around_cell(const Grid *grid, Position at, int steps, int turn, int64_t parts[MA
     return grid->solid->odd_sides;
 }
 
+/* The same for a cell well inside a diamond, by counting up and down in the interleaved bits. */
+static inline bool
+around_inner_cell(const Grid *grid, int64_t cell, Kind kind, int64_t parts[MAX_SIDES])
+{
+    /* For each side, which neighbor owns the part there, or 6 for the cell itself; and its slot. */
+    static const uint8_t OWNERS[][MAX_SIDES] = {
+        {0, 1, 2, 3, 4, 5}, {6, 6, 6, 3, 4, 5}, {6, 6, 3, 4, 4, 5}};
+    static const uint8_t OWNED[][MAX_SIDES] = {{0}, {1, 2, 3, 1, 2, 3}, {4, 5, 4, 5, 4, 5}};
+    int64_t diamond = diamond_in(cell, grid->bits);
+    int64_t i_bits = i_bits_of(grid->bits);
+    int64_t last = spread(grid->frequency - 1) << SLOT_BITS;
+    int64_t i = cell & i_bits;
+    int64_t j = cell >> 1 & i_bits;
+
+    if (LEAST(i, j) == 0 || GREATEST(i, j) >= last || grid->solid->acute[diamond])
+        return false;
+
+    int64_t next_i = count_up(cell, i_bits);
+    int64_t next_j = count_up(cell, i_bits << 1);
+    int64_t prior_i = count_down(cell, i_bits);
+    int64_t prior_j = count_down(cell, i_bits << 1);
+    int64_t moves[] = {next_i, next_i + next_j, next_j, prior_i, prior_i + prior_j, prior_j, 0};
+
+    for (int k = 0; k < MAX_SIDES; k++)
+        parts[k] = cell + moves[OWNERS[kind][k]] + OWNED[kind][k];
+    return true;
+}
+
 int
 heading_of(const Grid *grid, int64_t edge)
 {
@@ -220,6 +248,10 @@ related_parts(const Grid *grid, int64_t part, Kind kind, int64_t parts[MAX_SIDES
     static const Pattern AROUND_CORNER[] = {[KIND_CELL] = {-2, 3, {0, 4, 8}},
                                             [KIND_EDGE] = {1, 3, {0, 4, 8}},
                                             [KIND_CORNER] = {2, 3, {0, 4, 8}}};
+
+    if (kind_of(part) == KIND_CELL && grid->solid && around_inner_cell(grid, part, kind, parts))
+        return MAX_SIDES;
+
     Position at = decode_part(grid, part);
 
     if (kind_of(part) == KIND_CELL)
@@ -239,6 +271,15 @@ static inline int
 rhombus(const Grid *grid, double x)
 {
     return grid->solid ? LEAST(GREATEST((int) x, 0), grid->frequency - 1) : (int) floor(x);
+}
+
+/* The cell so many whole steps into a diamond. */
+static inline int64_t
+encode_cell(const Grid *grid, int diamond, int i, int j)
+{
+    if (LEAST(i, j) > 0 && GREATEST(i, j) < grid->frequency)
+        return rhombus_cell(grid->bits, diamond, i - grid->solid->acute[diamond], j);
+    return encode_position(grid, (Position){diamond, 6 * i, 6 * j});
 }
 
 /* Of a triangle's cells, that with the largest weight; in a tie, that with the lowest ID. */
@@ -262,8 +303,7 @@ nearest_cell(const Grid *grid, Spot spot)
     {
         int k = __builtin_ctz(nearest);
         int along_x = (k + (a > b)) / 2;
-        int64_t id = encode_position(
-            grid, (Position){spot.diamond, 6 * (i + along_x), 6 * (j + k - along_x)});
+        int64_t id = encode_cell(grid, spot.diamond, i + along_x, j + k - along_x);
 
         lowest = LEAST(lowest, id);
     }

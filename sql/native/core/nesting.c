@@ -9,6 +9,19 @@ has_acute_diamond(const Grid *grid)
     return grid->solid && grid->solid->acute[grid->solid->diamond_count - 1];
 }
 
+/*
+ * From a coarse rhombus's own cell to the parent of its fine cell (a, b): 1 for a step along x,
+ * plus 2 for one along y. Away from the far seams, a tie goes to the first of the triangle's
+ * nearest vertices.
+ */
+static inline int
+move_to_parent(int a, int b, int factor)
+{
+    bool moves = GREATEST(GREATEST(2 * a - b, 2 * b - a), a + b) > factor;
+
+    return moves * ((2 * a > b) + 2 * (2 * b > a));
+}
+
 bool
 nest(Nesting *nesting, const Grid *fine, int factor)
 {
@@ -21,6 +34,14 @@ nest(Nesting *nesting, const Grid *fine, int factor)
     {
         nesting->plain_diamonds = fine->solid->diamond_count;
         nesting->plain_size = fine->frequency - factor;
+    }
+    if (fine->solid && factor <= MAX_SHIFTED_FACTOR && factor == 1 << bits_for(factor))
+    {
+        nesting->shift = 2 * bits_for(factor);
+        nesting->i_bits = i_bits_of(nesting->coarse.bits);
+        nesting->last_i = spread(nesting->coarse.frequency - 1) << SLOT_BITS;
+        for (int k = 0; k < factor * factor; k++)
+            nesting->moves[k] = move_to_parent(squeeze(k), squeeze(k >> 1), factor);
     }
     return true;
 }
@@ -64,9 +85,8 @@ parent_anywhere(const Nesting *nesting, int64_t cell)
     return encode_position(&nesting->coarse, at);
 }
 
-/* Away from the far seams, the owner of a tie is the first of the triangle's nearest vertices. */
 int64_t
-parent_of(const Nesting *nesting, int64_t cell)
+find_parent(const Nesting *nesting, int64_t cell)
 {
     uint64_t diamond = diamond_in(cell, nesting->fine.bits);
     int64_t curve = curve_in(cell, nesting->fine.bits);
@@ -77,14 +97,9 @@ parent_of(const Nesting *nesting, int64_t cell)
         || kind_of(cell) != KIND_CELL)
         return parent_anywhere(nesting, cell);
 
-    int factor = nesting->factor;
-    int a = i % factor;
-    int b = j % factor;
+    unsigned factor = nesting->factor;
+    int move = move_to_parent(i % factor, j % factor, factor);
 
-    /* Without branches, which would go either way at random. */
-    bool leaves_first = GREATEST(GREATEST(2 * a - b, 2 * b - a), a + b) > factor;
-
-    i = i / factor + (leaves_first & (2 * a > b));
-    j = j / factor + (leaves_first & (2 * b > a));
-    return rhombus_cell(nesting->coarse.bits, diamond, i, j);
+    return rhombus_cell(nesting->coarse.bits, diamond, i / factor + move % 2,
+                        j / factor + move / 2);
 }

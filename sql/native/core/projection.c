@@ -142,61 +142,97 @@ locate_on_plane(const Grid *grid, double x, double y)
     return (Spot){0, (total + difference) / 2, (total - difference) / 2};
 }
 
-/* From flat weights of this total to those of the point on the unit sphere. */
-static inline void
-inflate_equal_area(const Solid *solid, double total, double weights[3])
+/* The weights of some points on the vertices of their faces, from the lowest up. */
+typedef struct Weights
 {
-    int rank_0 = (weights[0] > weights[1]) + (weights[0] > weights[2]);
-    int rank_1 = (weights[1] >= weights[0]) + (weights[1] > weights[2]);
-    double flat_low = LEAST(LEAST(weights[0], weights[1]), weights[2]);
-    double flat_middle = GREATEST(LEAST(weights[0], weights[1]),
-                                  LEAST(GREATEST(weights[0], weights[1]), weights[2]));
-    double out = 2 * flat_middle + flat_low;
-    Angle area =
-        angle_of(solid->triangle_area * 3 / RADIANS_PER_DEGREE * flat_low / GREATEST(out, 1e-100));
+    double low[MAX_SPOTS];
+    double middle[MAX_SPOTS];
+    double high[MAX_SPOTS];
+} Weights;
 
-    /* The ray from the nearest vertex, not yet of unit length. */
-    double x = area.cos - solid->cos_half_edge;
-    double y = area.sin;
-    double square = x * x + y * y;
-    double sin_at_d = sqrt(square - y * y * (solid->cos_half_edge * solid->cos_half_edge));
-    double cap = out * out * (sin_at_d - x * solid->cos_half_edge) / (total * total * sin_at_d);
-    double scale = sqrt(cap * (2 - cap) / square) * (1 / (solid->sin_angle * solid->sin_edge));
-    double middle = scale * (solid->sin_angle * x - solid->cos_angle * y);
-    double low = scale * y;
-    double by_rank[3] = {low, middle, 1 - cap - solid->cos_edge * (middle + low)};
+/* From flat weights of this total to those on the sphere, in a loop that a compiler vectorizes. */
+static inline void
+inflate_equal_area(const Solid *solid, double total, int count, Weights *restrict weights)
+{
+    double cos_half_edge = solid->cos_half_edge;
 
-    weights[0] = by_rank[rank_0];
-    weights[1] = by_rank[rank_1];
-    weights[2] = by_rank[3 - rank_0 - rank_1];
+    for (int k = 0; k < count; k++)
+    {
+        double out = 2 * weights->middle[k] + weights->low[k];
+        Angle area = small_angle(3 * solid->triangle_area * weights->low[k] / (out + 1e-100));
+
+        /* The ray from the nearest vertex, not yet of unit length. */
+        double x = area.cos - cos_half_edge;
+        double y = area.sin;
+        double square = x * x + y * y;
+        double sin_at_d = sqrt(square - y * y * (cos_half_edge * cos_half_edge));
+        double cap = out * out * (sin_at_d - x * cos_half_edge) / (total * total * sin_at_d);
+        double scale = sqrt(cap * (2 - cap) / square) * (1 / (solid->sin_angle * solid->sin_edge));
+
+        weights->low[k] = scale * y;
+        weights->middle[k] = scale * (solid->sin_angle * x - solid->cos_angle * y);
+        weights->high[k] = 1 - cap - solid->cos_edge * (weights->middle[k] + weights->low[k]);
+    }
 }
 
-Vector
-point_at(const Grid *grid, Spot spot)
+static inline Vector
+vector_of(const double xyz[3])
 {
-    if (!grid->solid)
-        return (Vector){grid->origin_x + grid->side * (spot.x - spot.y) / 4,
-                        grid->origin_y + grid->side * sqrt(3) * (spot.x + spot.y) / 12, 0};
+    return (Vector){xyz[0], xyz[1], xyz[2]};
+}
 
+static void
+points_on_solid(const Grid *grid, int count, const Spot *spots, Vector *points)
+{
     double size = 6 * grid->frequency;
+    const double *vertices[MAX_SPOTS][3]; /* in the order of their weights */
+    Weights weights;
 
-    if (LEAST(spot.x, spot.y) < 0 || GREATEST(spot.x, spot.y) > size)
-        spot = fold_spot(grid, spot);
+    for (int k = 0; k < count; k++)
+    {
+        Spot at = spots[k];
 
-    bool is_upper = spot.x < spot.y;
-    const double (*vertices)[3] = grid->solid->face_vertices[2 * spot.diamond + is_upper];
-    double weights[3] = {
-        size - GREATEST(spot.x, spot.y),
-        spot.x - spot.y * !is_upper,
-        spot.y - spot.x * is_upper,
-    };
-    Vector point = {0, 0, 0};
+        if (LEAST(at.x, at.y) < 0 || GREATEST(at.x, at.y) > size)
+            at = fold_spot(grid, at);
 
+        bool is_upper = at.x < at.y;
+        double lead = (at.x - at.y + fabs(at.x - at.y)) / 2; /* of x over y, or 0 */
+        double a = size - at.y - lead;
+        double b = lead + is_upper * at.x;
+        double c = at.y - is_upper * at.x;
+        int rank_a = (a > b) + (a > c);
+        int rank_b = (b >= a) + (b > c);
+        const double (*face)[3] = grid->solid->face_vertices[2 * at.diamond + is_upper];
+
+        vertices[k][rank_a] = face[0];
+        vertices[k][rank_b] = face[1];
+        vertices[k][3 - rank_a - rank_b] = face[2];
+        weights.low[k] = LEAST(LEAST(a, b), c);
+        weights.high[k] = GREATEST(GREATEST(c, b), a);
+        weights.middle[k] = size - weights.low[k] - weights.high[k];
+    }
     if (grid->is_equal_area)
-        inflate_equal_area(grid->solid, size, weights);
-    for (int k = 0; k < 3; k++)
-        point = plus(point, (Vector){vertices[k][0], vertices[k][1], vertices[k][2]}, weights[k]);
-    return grid->is_equal_area ? point : unit(point);
+        inflate_equal_area(grid->solid, size, count, &weights);
+    for (int k = 0; k < count; k++)
+    {
+        Vector point = plus((Vector){0, 0, 0}, vector_of(vertices[k][0]), weights.low[k]);
+
+        point = plus(point, vector_of(vertices[k][1]), weights.middle[k]);
+        point = plus(point, vector_of(vertices[k][2]), weights.high[k]);
+        points[k] = grid->is_equal_area ? point : unit(point);
+    }
+}
+
+void
+points_at(const Grid *grid, int count, const Spot *spots, Vector *points)
+{
+    if (grid->solid)
+        points_on_solid(grid, count, spots, points);
+    else
+        for (int k = 0; k < count; k++)
+            points[k] =
+                (Vector){grid->origin_x + grid->side * (spots[k].x - spots[k].y) / 4,
+                         grid->origin_y + grid->side * sqrt(3) * (spots[k].x + spots[k].y) / 12, 0};
 }
 
 static inline double

@@ -87,9 +87,8 @@ add_segment(Path *path, Coordinates a, Coordinates b)
 static bool
 refine(Path *path, double start, double length, Segment segment)
 {
+    Spot spots[3];
     Vector points[3];
-    Coordinates tried[3];
-    bool fits = true;
 
     /* A pole has no longitude: come to it along a meridian. */
     if (fabs(segment.from.y) == 90)
@@ -97,24 +96,24 @@ refine(Path *path, double start, double length, Segment segment)
     else if (fabs(segment.to.y) == 90)
         segment.to.x = segment.from.x;
 
-    /* In three loops, so that the processor works on the points side by side. */
     for (int k = 0; k < 3; k++)
     {
         double along = start + length * (k + 1) / 4;
 
-        points[k] = point_at(path->grid, (Spot){path->middle.diamond,
-                                                path->middle.x + along * path->toward_end[0],
-                                                path->middle.y + along * path->toward_end[1]});
+        spots[k] = (Spot){path->middle.diamond, path->middle.x + along * path->toward_end[0],
+                          path->middle.y + along * path->toward_end[1]};
     }
-    for (int k = 0; k < 3; k++)
-        tried[k] = coordinates_of(path->grid, points[k]);
-    for (int k = 0; k < 3; k++)
-        fits &= !strays(path, segment, tried[k]);
+    points_at(path->grid, 3, spots, points);
 
-    if (fits || length < 1e-9)
+    Coordinates middle = coordinates_of(path->grid, points[1]);
+
+    if (length < 1e-9
+        || !(strays(path, segment, middle)
+             || strays(path, segment, coordinates_of(path->grid, points[0]))
+             || strays(path, segment, coordinates_of(path->grid, points[2]))))
         return add_segment(path, segment.from, segment.to);
-    return refine(path, start, length / 2, (Segment){segment.from, tried[1]})
-           && refine(path, start + length / 2, length / 2, (Segment){tried[1], segment.to});
+    return refine(path, start, length / 2, (Segment){segment.from, middle})
+           && refine(path, start + length / 2, length / 2, (Segment){middle, segment.to});
 }
 
 /* Add an edge's side, from its first corner to its second. */
@@ -131,7 +130,8 @@ add_side(Path *path, int64_t edge, Segment corners)
  * A side bends a quarter as far as the diagonal that runs beside it, being half as long.
  */
 static bool
-has_straight_sides(const Path *path, int64_t cell, const Coordinates corners[MAX_SIDES])
+has_straight_sides(const Path *path, int64_t cell, const Coordinates corners[MAX_SIDES],
+                   Coordinates center)
 {
     const Grid *grid = path->grid;
     Position at = decode_part(grid, cell);
@@ -141,7 +141,6 @@ has_straight_sides(const Path *path, int64_t cell, const Coordinates corners[MAX
     if (LEAST(at.x, at.y) == 0 || GREATEST(at.x, at.y) == 6 * grid->frequency || at.x == at.y)
         return false; /* a side has a kink where it passes from one face to the next */
 
-    Coordinates center = coordinates_of(grid, point_at(grid, (Spot){at.diamond, at.x, at.y}));
     double shrink = angle_of(center.y).cos;
     bool is_straight = true;
 
@@ -322,16 +321,16 @@ bool
 shape_of(const Grid *grid, int64_t part, Shape *shape)
 {
     Kind kind = kind_of(part);
-    int64_t ids[MAX_SIDES] = {part};
-    int count = kind == KIND_CORNER ? 1 : related_parts(grid, part, KIND_CORNER, ids);
-    Vector points[MAX_SIDES];
-    Coordinates corners[MAX_SIDES];
+    int64_t ids[MAX_SIDES + 1];
+    int count = kind == KIND_CORNER ? 0 : related_parts(grid, part, KIND_CORNER, ids);
+    Vector points[MAX_SIDES + 1];
+    Coordinates corners[MAX_SIDES + 1]; /* and after them the part's own center */
     Path path;
 
     /* From their IDs, so that parts that share a corner agree on it to the last bit. */
-    for (int k = 0; k < count; k++)
-        points[k] = point_of_part(grid, ids[k]);
-    for (int k = 0; k < count; k++)
+    ids[count] = part;
+    points_of_parts(grid, count + 1, ids, points);
+    for (int k = 0; k <= count; k++)
         corners[k] = coordinates_of(grid, points[k]);
 
     if (grid->solid && kind != KIND_CORNER)
@@ -345,11 +344,12 @@ shape_of(const Grid *grid, int64_t part, Shape *shape)
         if (kind == KIND_EDGE)
             return add_side(&path, part, (Segment){corners[0], corners[1]})
                    && join_runs(&path, false, shape);
-        if (!has_straight_sides(&path, part, corners))
+        if (!has_straight_sides(&path, part, corners, corners[count]))
             return add_ring(&path, part, corners) && join_runs(&path, true, shape);
     }
 
     /* A cell's first side comes from its last corner. */
+    count = GREATEST(count, 1);
     shape->piece_count = 1;
     shape->sizes[0] = count + (kind == KIND_CELL);
     shape->points[0] = corners[count - 1];

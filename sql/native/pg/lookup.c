@@ -1,8 +1,6 @@
 /* cell_at, by grid and by map; and a map's grid. */
 #include "postgres.h"
 
-#include "utils/datum.h"
-
 #include "ewkb.h"
 #include "site.h"
 #include "values.h"
@@ -45,11 +43,13 @@ Datum
 hexdb_grid_of(PG_FUNCTION_ARGS)
 {
     Site *site;
+    Size size;
 
     if (fcinfo->flinfo->fn_extra == NULL)
         require(get_fn_expr_rettype(fcinfo->flinfo) == type_named("grid"), "a hexdb.grid");
     site = site_of(fcinfo);
     if (site->grid_row == NULL)
         return pass_on(fcinfo, "hexdb._grid_of(varchar, hexdb._any_grid)");
-    return datumCopy(PointerGetDatum(site->grid_row), false, -1);
+    size = VARSIZE_ANY(site->grid_row);
+    PG_RETURN_POINTER(memcpy(palloc(size), site->grid_row, size));
 }

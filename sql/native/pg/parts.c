@@ -29,6 +29,15 @@ is_a(const Site *site, int64 id, Kind kind)
     return site->has_lattice && kind_of(id) == kind && is_part(&site->grid, id);
 }
 
+static Datum
+give_stored_shape(FunctionCallInfo fcinfo, Site *site, int64 part)
+{
+    bytea *ewkb = stored_shape(site, part);
+
+    fcinfo->isnull = ewkb == NULL;
+    return PointerGetDatum(ewkb);
+}
+
 Datum
 hexdb_center(PG_FUNCTION_ARGS)
 {
@@ -36,8 +45,10 @@ hexdb_center(PG_FUNCTION_ARGS)
     const Grid *grid = &site->grid;
     int64 part = PG_GETARG_INT64(1);
 
-    if (!site->has_points || !is_part(grid, part) || (site->is_map && kind_of(part) == KIND_CORNER))
+    if (!site->has_points || !is_part(grid, part))
         return pass_on(fcinfo, "hexdb._center(%s, hexdb._id)");
+    if (site->has_shapes && kind_of(part) == KIND_CORNER)
+        return give_stored_shape(fcinfo, site, part);
     if (!site_stores(site, part))
         PG_RETURN_NULL();
     PG_RETURN_BYTEA_P(write_point(coordinates_of(grid, point_of_part(grid, part)), site->srid));
@@ -48,10 +59,15 @@ hexdb_boundary(PG_FUNCTION_ARGS)
 {
     Site *site = site_of(fcinfo);
     int64 part = PG_GETARG_INT64(1);
+    bool is_valid = site->has_lattice && is_part(&site->grid, part);
     Shape shape;
 
-    if (!site->has_points || !is_part(&site->grid, part) || !shape_of(&site->grid, part, &shape))
+    if (is_valid && site->has_shapes)
+        return give_stored_shape(fcinfo, site, part);
+    if (!is_valid || !site->has_points || !shape_of(&site->grid, part, &shape))
         return pass_on(fcinfo, "hexdb._boundary(%s, hexdb._id)");
+    if (!site_stores(site, part))
+        PG_RETURN_NULL();
     PG_RETURN_BYTEA_P(write_shape(&shape, kind_of(part), site->srid));
 }
 
@@ -94,27 +110,29 @@ hexdb_neighbors(PG_FUNCTION_ARGS)
     Site *site = site_of(fcinfo);
     const Grid *grid = &site->grid;
     int64 cell = PG_GETARG_INT64(1);
-    int64_t cells[MAX_SIDES];
+    int64_t cells[MAX_SIDES + 1]; /* and after them the cell itself */
     int64_t edges[MAX_SIDES];
+    Vector points[MAX_SIDES + 1];
 
     if (!site->has_points || !is_a(site, cell, KIND_CELL))
         return pass_on(fcinfo, "hexdb._neighbors(%s, hexdb._id)");
 
-    Vector here = point_of_part(grid, cell);
+    int count = related_parts(grid, cell, KIND_CELL, cells);
 
-    InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
     related_parts(grid, cell, KIND_EDGE, edges);
-    for (int k = 0, count = related_parts(grid, cell, KIND_CELL, cells); k < count; k++)
+    cells[count] = cell;
+    points_of_parts(grid, count + 1, cells, points);
+    InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
+    for (int k = 0; k < count; k++)
         if (site_stores(site, cells[k]))
         {
-            Vector there = point_of_part(grid, cells[k]);
-            double bearing = bearing_between(grid, here, there);
+            double bearing = bearing_between(grid, points[count], points[k]);
             Datum row[] = {
                 Int64GetDatum(cells[k]),
                 Int64GetDatum(edges[k]),
                 Float8GetDatum(bearing),
                 CStringGetTextDatum(COMPASS[(int) (bearing / 45 + 0.5)]),
-                Float8GetDatum(meters_between(grid, here, there)),
+                Float8GetDatum(meters_between(grid, points[count], points[k])),
             };
 
             tuplestore_putvalues(result->setResult, result->setDesc, row, (bool[5]){false});

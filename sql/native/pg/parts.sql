@@ -9,6 +9,9 @@ AS 'MODULE_PATHNAME', 'hexdb_center' LANGUAGE C STABLE STRICT PARALLEL SAFE COST
 CREATE FUNCTION hexdb._boundary(grid record, id bigint) RETURNS bytea
 AS 'MODULE_PATHNAME', 'hexdb_boundary' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
 
+CREATE FUNCTION hexdb._boundary(map text, id bigint) RETURNS bytea
+AS 'MODULE_PATHNAME', 'hexdb_boundary' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 100;
+
 CREATE FUNCTION hexdb._related(grid record, id bigint, given text, wanted text) RETURNS bigint[]
 AS 'MODULE_PATHNAME', 'hexdb_related' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20;
 

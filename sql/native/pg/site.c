@@ -26,6 +26,13 @@ typedef struct Patch
     uint64 stored; /* a bit for each cell */
 } Patch;
 
+/* One for each kind of part. A plan for any map would lock the partitions of all. */
+typedef struct ShapePlans
+{
+    char map[NAMEDATALEN];
+    SPIPlanPtr of_kind[KIND_CORNER + 1];
+} ShapePlans;
+
 /* Grids */
 
 static double
@@ -79,6 +86,15 @@ current_view(void)
     };
 }
 
+static inline bool
+is_current(View view)
+{
+    View now = current_view();
+
+    return view.xmax == now.xmax && view.running == now.running && view.command == now.command
+           && view.subtransaction == now.subtransaction && view.user == now.user;
+}
+
 /* Run a query of a map's name and one number, keeping its plan. True if it found a row. */
 static bool
 fetch_row(SPIPlanPtr *plan, const char *query, text *map, int64 number)
@@ -109,7 +125,8 @@ static void
 read_map(Site *site, text *map)
 {
     static SPIPlanPtr plan;
-    const char *query = "SELECT hexdb._grid(m) AS grid, region IS NULL AS is_whole, cell_count "
+    const char *query = "SELECT hexdb._grid(m) AS grid, region IS NULL AS is_whole, cell_count, "
+                        "storage OPERATOR(pg_catalog.=) 'tables' AS has_shapes "
                         "FROM hexdb.maps m WHERE name OPERATOR(pg_catalog.=) $1";
 
     SPI_connect();
@@ -119,6 +136,7 @@ read_map(Site *site, text *map)
         Datum grid = row_value(&row, "grid", type_named("grid"));
 
         site->is_whole = DatumGetBool(row_value(&row, "is_whole", BOOLOID));
+        site->has_shapes = DatumGetBool(row_value(&row, "has_shapes", BOOLOID));
         site->cell_count = DatumGetInt64(row_value(&row, "cell_count", INT8OID));
         site->grid_row = kept(site, PG_DETOAST_DATUM(grid));
         read_grid(site, (HeapTupleHeader) site->grid_row);
@@ -181,7 +199,53 @@ region_stores(Site *site, int64 part)
     return false;
 }
 
+static SPIPlanPtr *
+shape_plan(text *map, Kind kind)
+{
+    static HTAB *maps;
+    ShapePlans *plans;
+    bool is_known;
+
+    if (maps == NULL)
+        maps = hash_create("hexdb plans", 8,
+                           &(HASHCTL){.keysize = NAMEDATALEN, .entrysize = sizeof(ShapePlans)},
+                           HASH_ELEM | HASH_STRINGS);
+    plans = hash_search(maps, text_to_cstring(map), HASH_ENTER, &is_known);
+    if (!is_known)
+        memset(plans->of_kind, 0, sizeof(plans->of_kind));
+    return &plans->of_kind[kind];
+}
+
+bytea *
+stored_shape(Site *site, int64 part)
+{
+    static SPIPlanPtr writer;
+    SPIPlanPtr *plan = shape_plan(site->key, kind_of(part));
+    const char *query = "SELECT hexdb._stored_geometry_sql($1, $2)";
+    bytea *ewkb = NULL;
+
+    SPI_connect();
+    if (*plan == NULL && fetch_row(&writer, query, site->key, part))
+        query = SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1);
+    if (fetch_row(plan, query, site->key, part))
+    {
+        Row row = row_from_spi();
+
+        ewkb = (bytea *) DatumGetPointer(
+            SPI_datumTransfer(row_value(&row, "geom", BYTEAOID), false, -1));
+    }
+    SPI_finish();
+    return ewkb;
+}
+
 /* Call sites */
+
+/* Not get_fn_expr_arg_stable, since PL/pgSQL's variables pass that test too. */
+static bool
+starts_with_constant(const Node *call)
+{
+    return call != NULL && IsA(call, FuncExpr) && IsA(linitial(((FuncExpr *) call)->args), Const);
+}
 
 static Site *
 new_site(FmgrInfo *function)
@@ -192,14 +256,15 @@ new_site(FmgrInfo *function)
 
     get_func_signature(function->fn_oid, &types, &count);
     site->is_map = types[0] == TEXTOID;
+    site->is_constant = starts_with_constant(function->fn_expr);
     site->context = AllocSetContextCreate(function->fn_mcxt, "hexdb site", ALLOCSET_SMALL_SIZES);
     return site;
 }
 
 static bool
-knows(const Site *site, const struct varlena *key)
+is_key(const Site *site, const struct varlena *key)
 {
-    return site->key != NULL && VARSIZE_ANY_EXHDR(site->key) == VARSIZE_ANY_EXHDR(key)
+    return VARSIZE_ANY_EXHDR(site->key) == VARSIZE_ANY_EXHDR(key)
            && memcmp(VARDATA_ANY(site->key), VARDATA_ANY(key), VARSIZE_ANY_EXHDR(key)) == 0;
 }
 
@@ -208,39 +273,42 @@ forget(Site *site)
 {
     site->key = site->grid_row = NULL;
     site->patches = NULL;
-    site->has_lattice = site->has_points = false;
+    site->has_lattice = site->has_points = site->has_shapes = false;
     site->is_whole = true;
     site->nesting.factor = 0;
     MemoryContextReset(site->context);
 }
 
-/* Not get_fn_expr_arg_stable, since PL/pgSQL's variables pass that test too. */
-static bool
-starts_with_constant(const Node *call)
-{
-    return call != NULL && IsA(call, FuncExpr) && IsA(linitial(((FuncExpr *) call)->args), Const);
-}
-
-Site *
+static pg_noinline Site *
 read_site(FunctionCallInfo fcinfo)
 {
     FmgrInfo *function = fcinfo->flinfo;
-    Site *site =
-        function->fn_extra ? function->fn_extra : (function->fn_extra = new_site(function));
-    struct varlena *key = PG_GETARG_VARLENA_PP(0);
-    View view = site->is_map ? current_view() : site->view;
+    Site *site = function->fn_extra;
 
-    if (knows(site, key) && memcmp(&site->view, &view, sizeof(View)) == 0)
-        return site;
+    if (site == NULL)
+        site = function->fn_extra = new_site(function);
     forget(site);
     if (site->is_map)
-        read_map(site, key);
+    {
+        site->view = current_view();
+        read_map(site, PG_GETARG_TEXT_PP(0));
+    }
     else
         read_grid(site, PG_GETARG_HEAPTUPLEHEADER(0));
-    site->view = view;
-    site->key = kept(site, key);
-    site->is_settled = !site->is_map && starts_with_constant(function->fn_expr);
+    site->key = kept(site, PG_GETARG_VARLENA_PP(0));
+    site->is_settled = site->is_constant && !site->is_map;
     return site;
+}
+
+Site *
+check_site(FunctionCallInfo fcinfo)
+{
+    Site *site = fcinfo->flinfo->fn_extra;
+
+    if (site == NULL || site->key == NULL
+        || !(site->is_constant || is_key(site, PG_GETARG_VARLENA_PP(0))))
+        return read_site(fcinfo);
+    return !site->is_map || is_current(site->view) ? site : read_site(fcinfo);
 }
 
 Datum

@@ -28,7 +28,8 @@ typedef struct View
 
 typedef struct Site
 {
-    bool is_settled; /* the argument is a constant grid, and has been read */
+    bool is_constant;
+    bool is_settled; /* it is a constant grid, and has been read */
     bool has_lattice;
     bool has_points;
     Grid grid;
@@ -38,6 +39,7 @@ typedef struct Site
     /* Of a map. A grid counts as a whole one. */
     bool is_map;
     bool is_whole;
+    bool has_shapes; /* in its tables */
     int64 cell_count;
     struct varlena *grid_row; /* NULL if there is no such map */
     View view;
@@ -48,14 +50,14 @@ typedef struct Site
     FmgrInfo twin;
 } Site;
 
-extern Site *read_site(FunctionCallInfo fcinfo);
+extern Site *check_site(FunctionCallInfo fcinfo);
 
 static inline Site *
 site_of(FunctionCallInfo fcinfo)
 {
     Site *site = fcinfo->flinfo->fn_extra;
 
-    return site != NULL && site->is_settled ? site : read_site(fcinfo);
+    return site != NULL && site->is_settled ? site : check_site(fcinfo);
 }
 
 extern bool region_stores(Site *site, int64 part);
@@ -66,6 +68,9 @@ site_stores(Site *site, int64 part)
 {
     return site->is_whole || region_stores(site, part);
 }
+
+/* The EWKB that such a map's tables have for a part, or NULL. */
+extern bytea *stored_shape(Site *site, int64 part);
 
 /* Pass the call on to the twin with this signature, in which %s is the type of the grid or map. */
 extern Datum pass_on(FunctionCallInfo fcinfo, const char *signature);

@@ -45,7 +45,8 @@ def rows_from(sql, call, cells):
     [
         *((grid, [1, 2, 3, 6]) for grid in solids(6, projections=EQUAL_AREA)),
         *((grid, [2, 2**11, FINEST]) for grid in solids(FINEST, projections=EQUAL_AREA)),
-        (Grid(3 * 2**21), [3]),
+        (Grid(3 * 2**21), [3, 4, 16]),
+        (Grid(48, shape="octahedron"), [8, 16]),
         (BOARD, [2, 3, 1000, 2**31 - 1]),
     ],
     ids=repr,
@@ -124,6 +125,7 @@ def test_an_index_on_parents_serves_a_query(tx):
         ("parent(make_grid(8), 513, 2)", "an edge, not a cell"),
         ("parent(make_grid(8), -512, 2)", "names no part"),
         ("parent(make_grid(6), 1016, 2)", "names no part"),
+        ("parent(make_grid(8), 5640, 2)", "names no part"),
         ("parent_shares(make_grid(8), 12, 2)", "names no part"),
         ("children(make_grid(8), 512, 2000000)", "largest factor that works is 1048576"),
         ("child_shares(make_grid(8), 512, 5001)", "most that works is 5000"),

@@ -8,6 +8,7 @@ import shapely
 from hexdb import Grid
 from tests.sql.grids import (
     BOARD,
+    EUROPE,
     FINEST,
     RECURSIVE,
     board,
@@ -51,7 +52,7 @@ def test_the_common_case_never_leaves_c(tx, load):
     cell = stored.grid.cell_at(8, 47)
     tx.exec_driver_sql("SET LOCAL track_functions = 'all'")
     for where in f"'{stored.name}'", f"hexdb.grid_of('{stored.name}')":
-        for call in CALLS[0], CALLS[2], *CALLS[5:]:
+        for call in *CALLS[:3], *CALLS[5:]:
             assert tx.exec_driver_sql(f"SELECT {call.format(where=where, id=cell)}").scalar()
     tx.exec_driver_sql(f"SELECT hexdb.boundary({where}, {stored.grid.cell_at(180, 5)})")
     called = tx.exec_driver_sql(
@@ -61,7 +62,7 @@ def test_the_common_case_never_leaves_c(tx, load):
     assert set(called.scalars()) == {"_stored_patch"}
 
 
-@pytest.mark.parametrize("grid", [*solids(5, 170), BOARD], ids=repr)
+@pytest.mark.parametrize("grid", [*solids(5, 170), Grid(32), Grid(2000), BOARD], ids=repr)
 def test_boundaries_have_pythons_vertices(sql, grid):
     cells = np.append(telling_cells(grid), grid.cell_at(*random_points(grid, 300)))
     parts = np.append(cells, grid.cell_edges(cells)[:, 0])
@@ -77,12 +78,27 @@ def test_on_the_border_of_a_region_and_on_a_recursive_map(tx, load):
         grid = stored.grid
         parts = with_their_parts(grid, grid.ring(grid.cell_at(*place), 1))
         cases += [(f"'{stored.name}'", part) for part in parts[::2]]
+    packed = load(Grid(32), region=shapely.box(*EUROPE), storage="packed")
+    cases += [(f"'{packed.name}'", part) for where, part in cases[:24:2]]
     recursive = load(RECURSIVE[1])
     for where in f"'{recursive.name}'", f"hexdb.grid_of('{recursive.name}')":
         cases += [(where, recursive.grid.cell_at(20, 30) + slot) for slot in (0, 1, 4)]
     answers = assert_the_same(tx, cases)
     assert answers.count(None) > 10
     assert sum("POINT" in str(answer) for answer in answers) > 10
+
+
+@pytest.mark.tables
+def test_a_maps_boundaries_are_the_stored_ones_and_lock_no_other_map(tx, load):
+    name, other = europe(load).name, board(load).name
+    for kind in "cells", "edges", "corners":
+        same = "bool_and(hexdb.boundary(map, id)::bytea = geom::bytea)"
+        assert tx.exec_driver_sql(f"SELECT {same} FROM hexdb.{kind} WHERE map = '{name}'").scalar()
+    locked = (
+        "SELECT count(*) FROM hexdb.maps, pg_locks WHERE name = %s"
+        " AND pid = pg_backend_pid() AND relation = hexdb._partition('cells', partition)"
+    )
+    assert [tx.exec_driver_sql(locked, (each,)).scalar() for each in (name, other)] == [1, 0]
 
 
 def test_any_number_as_an_id(tx, load):
