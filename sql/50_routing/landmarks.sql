@@ -10,7 +10,8 @@
 --         there the difference counts with either sign.
 --
 -- They are sums of steps that were each rounded down to whole quanta, and stop at the largest
--- integer. So a bound never falls by more than a step costs, and no cell is settled twice.
+-- integer. So a bound never falls by more than a step costs, and no cell is settled twice. A search
+-- raises it by 2 in 10^10, which breaks ties toward the goal; its cost is within that of the least.
 
 CREATE OR REPLACE FUNCTION hexdb._farthest() RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 2147483647 $$;
@@ -24,36 +25,58 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     enough CONSTANT integer := 6;  -- more cost more to read than they save
+    i profile_indexes;
+    starts integer[];
+    goals integer[];
+    zero integer;  -- where the labels are in those
+    place integer;
     guide _guide;
-    is_symmetric boolean;
 BEGIN
-    SELECT i.id, i.quantum, i.is_symmetric INTO guide.index, guide.quantum, is_symmetric
-    FROM _usable_index(g.map, g.profile, g.scenarios) i;
+    SELECT * INTO i FROM _usable_index(g.map, g.profile, g.scenarios);
     IF NOT FOUND THEN
         RETURN g;
     END IF;
-    SELECT array_agg(landmark), array_agg(sign), array_agg(goal)
-    INTO guide.landmarks, guide.signs, guide.goals
-    FROM (SELECT * FROM (
-        SELECT landmark, sign, b.quanta AS goal
-        FROM _distances_of(guide.index, from_cell) a
-        JOIN _distances_of(guide.index, to_cell) b USING (landmark),
-        LATERAL (SELECT CASE WHEN is_symmetric AND b.quanta < a.quanta THEN -1 ELSE 1 END) s (sign)
-        WHERE landmark <> 0 OR a.quanta <> b.quanta
-        ORDER BY landmark = 0 DESC, sign * (b.quanta::bigint - a.quanta) DESC LIMIT enough
-    ) best ORDER BY landmark) sorted;
-    IF (0 <> ALL (guide.landmarks)) IS NOT TRUE THEN
-        guide := ROW(guide.index, guide.quantum, '{}', '{}', '{}');
+    starts := _distances_of(i, from_cell);
+    goals := _distances_of(i, to_cell);
+    zero := cardinality(goals) - i.landmarks;
+    guide := ROW(i.id, i.quantum, '{}', '{}', '{}');
+    IF starts[zero] = goals[zero] THEN
+        FOREACH place IN ARRAY ARRAY(
+            SELECT n FROM (
+                SELECT n FROM generate_series(1, cardinality(goals)) n WHERE n <> zero
+                ORDER BY CASE WHEN i.is_symmetric THEN abs(goals[n] - starts[n])
+                              ELSE goals[n] - starts[n] END DESC
+                LIMIT enough) best
+            ORDER BY n)
+        LOOP
+            guide.landmarks := guide.landmarks || (place - zero)::bigint;
+            guide.signs := guide.signs
+                || CASE WHEN i.is_symmetric AND goals[place] < starts[place] THEN -1 ELSE 1 END;
+            guide.goals := guide.goals || goals[place];
+        END LOOP;
     END IF;
     g.guide := guide;
     RETURN g;
 END $$;
 
-CREATE OR REPLACE FUNCTION hexdb._distances_of(index bigint, cell bigint)
-RETURNS TABLE (landmark bigint, quanta integer) LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT b.landmark::bigint, b.distances[hexdb._index_in_block(cell) + 1]
-    FROM hexdb.landmark_blocks b WHERE (b.index, b.block) = ($1, hexdb._block_of(cell))
-$$;
+-- A cell's distances, in the order of their numbers. None if its block has no open step.
+CREATE OR REPLACE FUNCTION hexdb._distances_of(i hexdb.profile_indexes, cell bigint)
+RETURNS integer[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+    place CONSTANT integer := _index_in_block(cell) + 1;
+    quanta CONSTANT integer[] := ARRAY(
+        SELECT b.distances[place] FROM landmark_blocks b
+        WHERE (b.index, b.block) = (i.id, _block_of(cell)) ORDER BY b.landmark);
+BEGIN
+    IF cardinality(array_remove(quanta, NULL))
+        NOT IN (0, 1 + i.landmarks * CASE WHEN i.is_symmetric THEN 1 ELSE 2 END)
+    THEN
+        PERFORM _refuse_block(i.map, _block_of(cell));
+    END IF;
+    RETURN quanta;
+END $$;
 
 -- A block's distances for a guide, by landmark and cell.
 CREATE OR REPLACE FUNCTION hexdb._read_distances(map text, guide hexdb._guide, block bigint)

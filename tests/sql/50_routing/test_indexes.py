@@ -38,15 +38,13 @@ def assert_bounds_hold(session, tables, costs, profile):
         *(session.name, profile),
     )
     rows = session.rows(
-        "SELECT array_agg(d.quanta ORDER BY cell) FROM unnest(%s::bigint[]) cell,"
-        " hexdb._distances_of(%s, cell) d GROUP BY landmark ORDER BY landmark <> 0",
-        *(tables.cells.tolist(), index),
+        "SELECT landmark, block, distances FROM hexdb.landmark_blocks WHERE index = %s", index
     )
-    ((held,),) = session.rows(
-        "SELECT array_agg(block) FROM hexdb.landmark_blocks WHERE index = %s", index
-    )
-    known = np.zeros((len(rows), len(tables.cells)))
-    known[:, np.isin(tables.cells >> 11, held)] = [row[0] for row in rows]
+    numbers = sorted({row.landmark for row in rows}, key=abs)
+    known = np.zeros((len(numbers), len(tables.cells)))
+    for landmark, block, distances in rows:
+        is_own = tables.cells >> 11 == block
+        known[numbers.index(landmark), is_own] = np.take(distances, tables.cells[is_own] >> 3 & 255)
     is_open = np.isfinite(costs)
     rises = (known[:, tables.head] - known[:, tables.tail])[:, is_open]
     assert not rises[0].any()
