@@ -53,7 +53,7 @@ def slopes(grid: Grid, cells: Ints, heights_of: Callable[[Ints], Floats]) -> Slo
 
 
 def _corners_around(grid: Grid, cells: Ints) -> tuple[Ints, Ints]:
-    """The corners of the cells' neighbors, where 0 is none, and for each cell a row of places there.
+    """The corners of the cells' neighbors, with 0 for none, and each cell's row of indices there.
 
     The nearer corners come twice in a row, and so weigh more.
     """

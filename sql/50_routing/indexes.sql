@@ -235,12 +235,13 @@ CREATE OR REPLACE FUNCTION hexdb._distances_kernel(
 ) RETURNS TABLE (block bigint, distances integer[])
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
+    g CONSTANT _graph := graph;
     sign CONSTANT integer := CASE WHEN "reverse" THEN -1 ELSE 1 END;
 BEGIN
     RETURN QUERY
     SELECT _block_of(s.cell), _by_index_in_block(
         array_agg(s.cell), array_agg(sign * s.cost::integer), sign * _farthest())
-    FROM _search_kernel(map, graph::_graph, sources, NULL, _farthest(), 2147483647, "reverse") s
+    FROM _search_kernel(map, g, sources, NULL, _farthest(), 2147483647, "reverse") s
     GROUP BY 1;
 END $$;
 

@@ -84,6 +84,18 @@ def test_both_kernels_give_the_same_costs(load, tx, name, profile):
     assert assert_same(session, COMPONENTS, graph, block_ids(session))
 
 
+@pytest.mark.parametrize("reverse", [False, True])
+def test_both_kernels_give_the_same_distances(load, tx, reverse):
+    session = open_map(load, tx, "board")
+    graph = f"""jsonb_populate_record({graph_of(session, "walk")}, '{{"quantum": 3e-9}}')"""
+    statement = (
+        "SELECT block, n, d FROM hexdb._distances_kernel(%s::{}, {}, %s::bigint[], %s),"
+        " unnest(distances) WITH ORDINALITY u (d, n) WHERE abs(d) < 2147483647 ORDER BY 1, 2"
+    )
+    sources = Tables(session).cells[::90].tolist()
+    assert len(assert_same(session, statement, graph, sources, reverse)) > 50
+
+
 def test_the_costs_are_the_same_when_passed_blocks_are_let_go(earth, tx):
     session = Session(tx, earth.name)
     sources, targets = [earth.grid.cell_at(10, 20)], [earth.grid.cell_at(-170, -19), 1 << 15]
@@ -161,6 +173,11 @@ def test_odd_arguments_never_bring_the_server_down(load, tx):
     changes = [f'"{field}": "{value}"' for field in ("rate", "scale_m") for value in FLOATS]
     changes += [f'"{field}": null' for field in ("map", "build", "profile", "rate", "has_marks")]
     changes += ['"build": -1', '"is_plane": false', '"has_marks": true', '"network": "pipe"']
+    changes += [
+        f'"guide": {{"index": 0, "quantum": {quantum}, "landmarks": {ids}, "signs": {signs},'
+        f' "goals": {ids}}}'
+        for quantum, ids, signs in [(-1, [], []), (1, [1], []), (1, [1], [1]), (1, [1] * 99, [1])]
+    ]
     graphs = [f"jsonb_populate_record({graph}, '{{{change}}}')" for change in changes]
     graphs += ["ROW(1, 2)", "NULL::record", f"hexdb._map('{session.name}')"]
     lists = [f"{{{a}}}", f"{{{b},{a},{b}}}"] * 8
