@@ -17,16 +17,18 @@ BEGIN
            min(times[1])
     INTO slices, has_rows, has_classes, is_in_force, first_time
     FROM layers l JOIN maps m ON m.name = l.map, _slices(l) AS times,
-         LATERAL (SELECT max(t) FROM unnest(times) t WHERE t <= coalesce(as_of, 'infinity')) due (time)
+         LATERAL (SELECT max(t) AS time FROM unnest(times) t
+                  WHERE t <= coalesce(as_of, 'infinity')) due
     WHERE l.name = layer AND l.kind = kind;
     IF slices IS NULL THEN
         RAISE 'No map has a layer % of %s.', quote_nullable(layer), kind USING
             ERRCODE = 'undefined_object', HINT = coalesce(
-                'There are: ' || (SELECT string_agg(DISTINCT format('%s (%ss)', l.name, l.kind), ', ')
-                                  FROM layers l) || '.',
+                (SELECT 'There are: ' || string_agg(DISTINCT format('%s (%ss)', l.name, l.kind), ', ')
+                 FROM layers l) || '.',
                 'Add one with hexdb ingest.');
     ELSIF NOT has_rows THEN
-        RAISE 'The layer % is on a packed map, which has no rows in %s.', quote_literal(layer), kind USING
+        RAISE 'The layer % is on a packed map, which has no rows in %s.',
+            quote_literal(layer), kind USING
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Read it with layer_value or layer_values, or copy the map with storage tables.';
     ELSIF needs_classes AND NOT has_classes THEN

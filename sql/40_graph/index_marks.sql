@@ -67,7 +67,8 @@ DECLARE
     come marks[];
 BEGIN
     WITH change AS (  -- in which a new label is none
-        SELECT ROW(id, map, part, kind, value, profile, scenario, NULL)::marks AS m, sum(sign) AS sign
+        SELECT ROW(id, map, part, kind, value, profile, scenario, NULL)::marks AS m,
+               sum(sign) AS sign
         FROM (SELECT *, -1 AS sign FROM unnest(removed) UNION ALL SELECT *, 1 FROM unnest(added)) m
         WHERE _may_cheapen(kind, value) OR removed <> '{}'
         GROUP BY id, map, part, kind, value, profile, scenario
@@ -106,7 +107,8 @@ $$;
 
 CREATE OR REPLACE FUNCTION hexdb._index_checksum(index bigint) RETURNS bigint
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT pg_catalog.bit_xor(pg_catalog.hash_array_extended(b.distances, 256 * b.block + b.landmark))
+    SELECT pg_catalog.bit_xor(
+        pg_catalog.hash_array_extended(b.distances, 256 * b.block + b.landmark))
     FROM hexdb.landmark_blocks b WHERE b.index = $1
 $$;
 

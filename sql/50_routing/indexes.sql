@@ -36,9 +36,9 @@ BEGIN
 END $$;
 
 COMMENT ON FUNCTION hexdb.index_profile IS
-'Store each cell''s distances to some landmarks, which speed up shortest_path and route, and change '
-'no cost. By default there are as many as before, or else 32; on over a million cells, 16. The index '
-'is made again with the profile''s costs.';
+'Store each cell''s distances to some landmarks, which speed up shortest_path and route, and '
+'change no cost. By default there are as many as before, or else 32; on over a million cells, 16. '
+'The index is made again with the profile''s costs.';
 
 CREATE OR REPLACE FUNCTION hexdb.drop_profile_index(map text, name text) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -127,7 +127,9 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._computed_index(i hexdb.profile_indexes)
-RETURNS TABLE (block bigint, landmark integer, distances integer[], quantum float8, is_symmetric boolean)
+RETURNS TABLE (
+    block bigint, landmark integer, distances integer[], quantum float8, is_symmetric boolean
+)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     -- Every scenario is named, so that the C kernels look at every marked block.
@@ -177,7 +179,7 @@ BEGIN
         FOREACH sign IN ARRAY CASE WHEN is_symmetric THEN '{1}' ELSE '{1, -1}' END::integer[] LOOP
             landmark := sign * round;
             FOR block, distances IN
-                SELECT b, coalesce(d.distances, array_fill(sign * _farthest(), ARRAY[_block_cells()]))
+                SELECT b, coalesce(d.distances, _by_index_in_block('{}', '{}', sign * _farthest()))
                 FROM unnest(blocks) b
                 LEFT JOIN _distances_kernel(g.map, g, sources, sign < 0) d ON d.block = b
             LOOP
@@ -200,8 +202,8 @@ BEGIN
     END LOOP;
 END $$;
 
--- So fine that 32 times a long way still fits an integer, and a hair under a whole part of one step.
--- Where all steps cost the same, rounding them down then loses next to nothing.
+-- As fine as lets 32 times a long way fit an integer. It is a hair under one step over a power of
+-- two: where all steps cost the same, rounding them down then loses next to nothing.
 CREATE OR REPLACE FUNCTION hexdb._fitting_quantum(g hexdb._graph, sources bigint[]) RETURNS float8
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
     SELECT coalesce(step * (1 - 1e-10) * 2 ^ ceil(ln(long / step) / ln(2) - 26), 1)
@@ -246,8 +248,9 @@ BEGIN
 END $$;
 
 -- A number for each of a block's 256 cells, from those of some.
-CREATE OR REPLACE FUNCTION hexdb._by_index_in_block(cells bigint[], numbers integer[], others integer)
-RETURNS integer[] LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+CREATE OR REPLACE FUNCTION hexdb._by_index_in_block(
+    cells bigint[], numbers integer[], others integer
+) RETURNS integer[] LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     spread integer[] := array_fill(others, ARRAY[_block_cells()]);
 BEGIN

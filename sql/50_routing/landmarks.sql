@@ -17,8 +17,8 @@ CREATE OR REPLACE FUNCTION hexdb._farthest() RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 2147483647 $$;
 
 -- The graph with a `guide`, if an index can be used: the landmarks that say most about the way
--- between two cells, each with its sign and the goal's distance. There are none if the two cells are
--- in different components.
+-- between two cells, each with its sign and the goal's distance. There are none if the two cells
+-- are in different components.
 CREATE OR REPLACE FUNCTION hexdb._steered(g hexdb._graph, from_cell bigint, to_cell bigint)
 RETURNS hexdb._graph
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT

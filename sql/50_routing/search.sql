@@ -15,8 +15,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 -- Dijkstra's search, or A* if there is one target. With no targets it gives each cell as it is
--- settled; else each target that it reaches, with its path. `reverse` follows steps backward. If the
--- graph has a quantum, costs are counted in that.
+-- settled; else each target that it reaches, with its path. `reverse` follows steps backward. If
+-- the graph has a quantum, costs are counted in that.
 --
 -- The heap is ordered by (key, node), which is a total order: any heap settles cells in the same
 -- sequence. It is written out here because a function could not change the arrays in place.
@@ -177,8 +177,8 @@ BEGIN
                 IF is_backward AND (blocks[far_slot]).size IS NULL THEN
                     blocks[far_slot] := hexdb._read_block(g, block_ids[far_slot]);
                 END IF;
-                far_cost := CASE WHEN is_backward THEN hexdb._step_cost(blocks[far_slot], far_cell, cell)
-                                 ELSE b.costs[step] END;
+                far_cost := CASE WHEN NOT is_backward THEN b.costs[step]
+                                 ELSE hexdb._step_cost(blocks[far_slot], far_cell, cell) END;
                 far_cost := cost + CASE WHEN g.quantum IS NULL THEN far_cost
                                         ELSE hexdb._quanta(far_cost, g.quantum) END;
             END IF;
@@ -191,7 +191,7 @@ BEGIN
                 quanta := 0;
                 IF goals IS NOT NULL THEN
                     IF (distances[far_slot]).quanta IS NULL THEN
-                        distances[far_slot] := hexdb._read_distances(map, guide, block_ids[far_slot]);
+                        distances[far_slot] := _read_distances(map, guide, block_ids[far_slot]);
                     END IF;
                     place := hexdb._index_in_block(far_cell) + 1;
                     FOR n IN 1 .. cardinality(goals) LOOP
