@@ -634,3 +634,12 @@ CREATE TYPE travel_entry AS (
     cost double precision,
     length_m double precision
 );
+
+CREATE TYPE zonal_result AS (
+    area_m2 double precision,
+    sum double precision,
+    mean double precision,
+    min double precision,
+    max double precision,
+    majority double precision
+);

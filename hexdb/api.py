@@ -14,6 +14,7 @@ from hexdb.db.check import check_map
 from hexdb.db.connection import Link, Target
 from hexdb.db.info import describe_map
 from hexdb.db.names import check_name
+from hexdb.db.queries.areas import AreaQueries
 from hexdb.db.queries.grid import GridQueries
 from hexdb.db.queries.layers import LayerQueries
 from hexdb.db.queries.marks import MarkQueries
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from hexdb.terrain.rasters.fields import Function
     from hexdb.view.export import export, export_route, to_geodataframe
     from hexdb.view.plot import plot
+    from hexdb.view.zones import zonal_stats
 
 
 class _ImportedMethod:
@@ -62,7 +64,9 @@ class _ImportedMethod:
         return method if stored is None else MethodType(method, stored)
 
 
-class Map(GridQueries, LayerQueries, TravelQueries, MarkQueries, RoadQueries, ProfileQueries):
+class Map(
+    GridQueries, AreaQueries, LayerQueries, TravelQueries, MarkQueries, RoadQueries, ProfileQueries
+):
     """A stored map. Its methods are the SQL functions of the same names."""
 
     def info(self) -> MapInfo:
@@ -82,6 +86,7 @@ class Map(GridQueries, LayerQueries, TravelQueries, MarkQueries, RoadQueries, Pr
         export_route = export_route
         to_geodataframe = to_geodataframe
         plot = plot
+        zonal_stats = zonal_stats
     else:
         ingest = _ImportedMethod("hexdb.ingest.job")
         ingest_many = _ImportedMethod("hexdb.ingest.job")
@@ -90,6 +95,7 @@ class Map(GridQueries, LayerQueries, TravelQueries, MarkQueries, RoadQueries, Pr
         export_route = _ImportedMethod("hexdb.view.export")
         to_geodataframe = _ImportedMethod("hexdb.view.export")
         plot = _ImportedMethod("hexdb.view.plot")
+        zonal_stats = _ImportedMethod("hexdb.view.zones")
 
 
 class Database:

@@ -21,7 +21,7 @@ from sqlalchemy import (
     SmallInteger,
     Text,
 )
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.dialects.postgresql import ARRAY, INT8MULTIRANGE
 from sqlalchemy.types import NullType
 
 from hexdb.sql_calls import Rows, Scalar
@@ -74,6 +74,8 @@ cost_matrix = Rows(
 )
 cost_surface = Rows("cost_surface", cell=BigInteger, cost=Double, source_index=Integer)
 cover = Scalar[int]("cover", BigInteger)
+cover_ranges = Scalar[Any]("cover_ranges", INT8MULTIRANGE)
+cover_shares = Rows("cover_shares", cell=BigInteger, share=Double)
 create_layer = Scalar[None]("create_layer", NullType)
 create_profile = Scalar[None]("create_profile", NullType)
 disk = Rows("disk", cell=BigInteger, steps=Integer)
@@ -205,4 +207,7 @@ travel_via = Rows(
     roads=ARRAY(Text),
     cells=ARRAY(BigInteger),
     geom=_GEOMETRY,
+)
+zonal_stats = Rows(
+    "zonal_stats", area_m2=Double, sum=Double, mean=Double, min=Double, max=Double, majority=Double
 )

@@ -26,6 +26,7 @@ from hexdb.cli import (
     serve,
     server,
     travel,
+    zones,
 )
 from hexdb.cli.console import say
 from hexdb.cli.places import NEGATIVE_NUMBERS
@@ -59,6 +60,7 @@ for command in (
     app.command(context_settings=NEGATIVE_NUMBERS)(command)
 app.command(context_settings=NEGATIVE_NUMBERS)(route.route)
 app.command(context_settings=NEGATIVE_NUMBERS)(route.reach)
+app.command()(zones.zonal_stats)
 app.command()(plot.plot)
 app.command()(export.export)
 app.command()(serve.serve)

@@ -66,6 +66,7 @@ def read_features(
     map_crs: str | None = LONLAT,
     fields: Sequence[str] = (),
     optional_fields: Sequence[str] = (),
+    all_fields: bool = False,
     table: str | None = None,
     encoding: str | None = None,
     connection: "Connection | None" = None,
@@ -73,14 +74,15 @@ def read_features(
     """The geometry in a file, frames, a query or Shapely objects, for a map in `map_crs`.
 
     `crs` serves if it declares no system. `fields` names the columns to keep, `optional_fields`
-    those to keep if it has them, and `table` one of a file's several. A query runs on `connection`.
+    those to keep if it has them, and `all_fields` keeps the rest too. `table` is one of a file's
+    several. A query runs on `connection`.
     """
     if is_query(given):
         if connection is None:
             raise InputError("A query cannot give the geometry here.", "Fetch its rows first.")
         given = Query(given, connection)
     wanted = (*map(Field, fields), *(Field(name, is_optional=True) for name in optional_fields))
-    tables = read_tables(given, Request(wanted, table=table, encoding=encoding))
+    tables = read_tables(given, Request(wanted, all_fields, table=table, encoding=encoding))
     with one_warning_of_each_kind():
         return features_of(tables, crs, map_crs, wanted)
 
@@ -133,3 +135,6 @@ def _columns(table: Table, fields: Sequence[Field]) -> Iterator[tuple[str, Array
             raise InputError(
                 f"{table.name} has no column {field.name!r}.", "Give a file or a data frame."
             )
+    for other, heading in table.headings.items():
+        if isinstance(other, int) and other >= len(fields):
+            yield heading, as_array(table.columns[other]).astype(object)

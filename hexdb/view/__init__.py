@@ -3,6 +3,7 @@
 plot     pictures, through Matplotlib
 export   files for other programs
 web      the globe in the browser, and its API
+zones    statistics within polygons
 wording  lengths and costs as people read them
 values   many parts' values at once, for plot and web
 """

@@ -7,11 +7,7 @@ SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     grid CONSTANT grid := grid_of(map);
     shape CONSTANT geometry := _on_map(map, geom);
-    -- A collection's polygons may overlap, which ST_Covers cannot take.
-    area CONSTANT geometry := CASE ST_GeometryType(shape)
-        WHEN 'ST_GeometryCollection' THEN ST_UnaryUnion(ST_CollectionExtract(shape, 3))
-        ELSE shape
-    END;
+    area CONSTANT geometry := _polygons_of(shape);
 BEGIN
     PERFORM _check_choice('mode', mode, 'center', 'overlap', 'within');
     RETURN QUERY
@@ -24,10 +20,17 @@ BEGIN
     END
     ORDER BY c.id;
 END $$;
-COMMENT ON FUNCTION hexdb.cover IS
+COMMENT ON FUNCTION hexdb.cover(text, geometry, text) IS
     'The cells whose center is in a geometry (mode center), that touch it (overlap: the one for '
     'points and lines), or that lie wholly in it (within). Lines are straight in the geometry''s '
     'own SRID, and longitudes may run past 180. An invalid polygon is repaired, with a warning.';
+
+CREATE OR REPLACE FUNCTION hexdb.cover(grid hexdb.grid, geom geometry, mode text DEFAULT 'center')
+RETURNS SETOF bigint
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT _cells_in_ranges(grid, cover_ranges(grid, geom, mode))
+$$;
+COMMENT ON FUNCTION hexdb.cover(hexdb.grid, geometry, text) IS 'The same, from the grid alone.';
 
 CREATE OR REPLACE FUNCTION hexdb._as_outline(grid hexdb.grid, area geometry) RETURNS geometry
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$

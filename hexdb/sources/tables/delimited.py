@@ -64,7 +64,8 @@ def _find_layout(head: list[str], request: Request, source: Source) -> _Layout:
     # A tab splits no shape, as WKT's commas and spaces would.
     if (start := header.find_lone_header(_split(head, "\t"), request)) is not None:
         return _layout(head, "\t", start)
-    raise header.no_header(source.name, chain(*(_split(head, mark) for mark in _SEPARATORS[:-1])))
+    rows = chain(*(_split(head, mark) for mark in _SEPARATORS[:-1]))
+    raise header.no_header(source.name, rows, request)
 
 
 def _layout(head: list[str], separator: str, start: int) -> _Layout:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from hexdb.errors import InputError
-from hexdb.sources.tables.headings import Request, no_location
+from hexdb.sources.tables.headings import Request
 
 HEAD_ROWS = 300
 """How far down the header may stand."""
@@ -38,8 +38,8 @@ def trimmed(row: list[str]) -> list[str]:
     return texts
 
 
-def no_header(source: str, rows: Iterable[list[str]]) -> InputError:
+def no_header(source: str, rows: Iterable[list[str]], request: Request) -> InputError:
     widest = max(map(trimmed, rows), key=len, default=[])
     if not widest:
         return InputError(f"{source} is empty.", "Export or download it again.")
-    return no_location(source, widest)
+    return request.no_location(source, widest)

@@ -10,7 +10,7 @@ from hexdb.errors import InputError
 from hexdb.sources.notices import warn
 from hexdb.sources.times import Interval, Period
 
-Role = Literal["x", "y", "wkt", "part", "time"] | int
+Role = Literal["x", "y", "wkt", "h3", "part", "time"] | int
 """What a column is for. A number is the position of a field in the request."""
 
 _LONGITUDES = ("lon", "longitude", "long", "lng", "decimallongitude", "longitud", "längengrad")
@@ -46,8 +46,11 @@ class Request:
     """What a user said of a table."""
 
     fields: tuple[Field, ...] = ()
+    all_fields: bool = False
+    """Whether to keep the other columns too, as further fields."""
     x: str | None = None
     y: str | None = None
+    h3: str | None = None
     time: str | None = None
     """The column of times."""
     period: Period | None = None
@@ -66,6 +69,9 @@ class Request:
 
     def locate(self, headings: Sequence[str]) -> dict[Role, int]:
         """Which columns say where a row lies; empty if none do."""
+        if self.h3:
+            found = _find(headings, self.h3)
+            return {"h3": found[0]} if len(found) == 1 else {}
         if self.x and self.y:
             x, y = _find(headings, self.x), _find(headings, self.y)
             return {"x": x[0], "y": y[0]} if len(x) == len(y) == 1 else {}
@@ -88,10 +94,10 @@ class Request:
 
     def pick(self, headings: Sequence[str], source: str, *, located: bool) -> dict[Role, int]:
         """The columns to keep. A `located` source has geometry beside its columns."""
-        located = located and not (self.x and self.y)
+        located = located and not ((self.x and self.y) or self.h3)
         picked = {} if located else self.locate(headings)
         if not located and not picked:
-            raise no_location(source, headings)
+            raise self.no_location(source, headings)
         others = [place for place, text in enumerate(headings) if text.strip()]
         others = [place for place in others if place not in picked.values()]
         if self.time is not None:
@@ -100,11 +106,28 @@ class Request:
         for index, field in enumerate(self.fields):
             if (place := _pick_field(field, headings, others, source)) is not None:
                 picked[index] = place
+        if self.all_fields:
+            rest = [place for place in others if place not in picked.values()]
+            picked.update(enumerate(rest, len(self.fields)))
         if self.seeks_dates:
             others = [place for place in others if place not in picked.values()]
             if (place := _pick_dates(headings, others, source)) is not None:
                 picked["time"] = place
         return picked
+
+    def no_location(self, source: str, headings: Sequence[str]) -> InputError:
+        if self.h3:
+            return InputError(
+                f"{source} has no single column {self.h3!r}.",
+                f"Give --h3-field (h3_field= in Python) one of: {_listed(headings)}.",
+            )
+        return InputError(
+            f"Cannot tell which columns of {source} hold the coordinates; it has: "
+            f"{_listed(headings)}.",
+            "Head them lon and lat, or name them with --x-field and --y-field (x_field= and "
+            "y_field= in Python). A column of WKT headed wkt, or of IDs headed part, also serves; "
+            "name one of H3 cells with --h3-field.",
+        )
 
 
 def _pick_dates(headings: Sequence[str], others: list[int], source: str) -> int | None:
@@ -187,14 +210,6 @@ def _likeness_to_dates(heading: str) -> float:
 
 def is_longitude(heading: str) -> bool:
     return bool(_words(heading) & set(_LONGITUDES))
-
-
-def no_location(source: str, headings: Sequence[str]) -> InputError:
-    return InputError(
-        f"Cannot tell which columns of {source} hold the coordinates; it has: {_listed(headings)}.",
-        "Head them lon and lat, or name them with --x-field and --y-field (x_field= and y_field= "
-        "in Python). A column of WKT headed wkt, or of IDs headed part, also serves.",
-    )
 
 
 def _listed(headings: Sequence[str], limit: int = 40) -> str:

@@ -40,7 +40,7 @@ def read_workbook(source: Source, request: Request) -> Iterator[Table]:
     found = {name: start for name, start in starts.items() if start is not None}
     if not found or (request.table is not None and len(found) < len(starts)):
         rows = (row for name, head in heads.items() if name not in found for row in head)
-        raise header.no_header(source.name, rows)
+        raise header.no_header(source.name, rows, request)
     for name in choose_tables(list(found), list(found), request.table, source.name):
         headings = heads[name][found[name]]
         yield from _read_sheet(sheets[name], found[name], headings, source, request).batches()

@@ -40,8 +40,14 @@ class Stream(Scan):
         postgis = stored.link.postgis.schema
         super().__init__(connection, stored.name, stored.srid, postgis, kind, region, ids)
         self.stored, self.layers, self.time = stored, layers, time
+        self.crs = stored.grid.crs
+        self.axes = ("center_x", "center_y") if stored.grid.is_plane else ("lon", "lat")
         taken = [layer.name for layer in layers]
         self._given = {unused(name, taken): values for name, values in (given or {}).items()}
+
+    @property
+    def classes(self) -> list[str]:
+        return [label for layer in self.layers for label in layer.classes or []]
 
     def columns(self) -> list[Column]:
         """The parts' own columns, then the layers. One of classes has its labels beside it."""

@@ -32,7 +32,7 @@ def write_geojson(stream: Stream, path: Path) -> None:
             for shape, row in zip(shapes, zip(*batch.values(), strict=True), strict=True):
                 properties = encode(dict(zip(batch, row, strict=True)))
                 file.write(
-                    f'{separator}{{"type":"Feature","id":{row[0]},'
+                    f'{separator}{{"type":"Feature","id":{encode(row[0])},'
                     f'"properties":{properties},"geometry":{shape}}}'
                 )
                 separator = ",\n"
@@ -41,13 +41,13 @@ def write_geojson(stream: Stream, path: Path) -> None:
 
 def write_csv(stream: Stream, path: Path, *, geometry: bool) -> None:
     columns = stream.columns()
-    axes = ["center_x", "center_y"] if stream.stored.grid.is_plane else ["lon", "lat"]
-    labels = [column.name for column in columns if column.type == "string"]
+    axes = stream.axes
+    labels = [column.name for column in columns[1:] if column.type == "string"]
     if geometry:
         columns.append(stream.wkt())
     names = [columns[0].name, *axes, *(column.name for column in columns[1:])]
     # Excel needs a byte-order mark to read UTF-8, but other readers trip on it.
-    is_ascii = all(label.isascii() for layer in stream.layers for label in layer.classes or [])
+    is_ascii = all(label.isascii() for label in stream.classes)
     with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(names)
@@ -55,9 +55,9 @@ def write_csv(stream: Stream, path: Path, *, geometry: bool) -> None:
             batch |= {
                 axis: at.tolist() for axis, at in zip(axes, stream.centers(batch), strict=True)
             }
-            batch |= {name: list(map(_as_text, batch[name])) for name in labels}
+            batch |= {name: list(map(as_text, batch[name])) for name in labels}
             writer.writerows(zip(*(batch[name] for name in names), strict=True))
 
 
-def _as_text(label: str | None) -> str | None:
+def as_text(label: str | None) -> str | None:
     return f"'{label}" if label and _NOT_KEPT_AS_TEXT.match(label) else label
