@@ -8,6 +8,7 @@ import argparse
 import sys
 
 from benchmarks import (
+    areas,
     ground,
     growth,
     layers,
@@ -32,6 +33,7 @@ TOPICS = {
     "roads": roads,
     "growth": growth,
     "layers": layers,
+    "areas": areas,
     "streaming": streaming,
     "refresh": refresh,
 }

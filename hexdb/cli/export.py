@@ -8,12 +8,14 @@ import typer
 
 from hexdb.cli.console import open_database
 from hexdb.cli.options import AsJson, Database, MapName
+from hexdb.errors import InputError
 
 
 def export(
     map_name: MapName,
     out: Annotated[
-        str, typer.Argument(metavar="OUT", help="A .parquet, .gpkg, .geojson, .csv or .nc file.")
+        str,
+        typer.Argument(metavar="OUT", help="A .parquet, .gpkg, .geojson, .csv, .nc or .tif file."),
     ],
     kind: Annotated[
         str | None,
@@ -42,6 +44,29 @@ def export(
     no_geometry: Annotated[
         bool, typer.Option("--no-geometry", help="In CSV, give only the centers, and no WKT.")
     ] = False,
+    h3: Annotated[
+        int | None,
+        typer.Option("--h3", metavar="RESOLUTION", help="Write H3's cells, filled by area."),
+    ] = None,
+    like: Annotated[
+        str | None, typer.Option(metavar="RASTER", help="For .tif: take this raster's pixels.")
+    ] = None,
+    crs: Annotated[
+        str | None,
+        typer.Option("--crs", metavar="CRS", help="For .tif: its system. By default, the map's."),
+    ] = None,
+    resolution: Annotated[
+        float | None,
+        typer.Option(metavar="SIZE", help="For .tif: a pixel's side, in that system's units."),
+    ] = None,
+    stats: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--stat",
+            metavar="[LAYER=]NAME",
+            help="For H3 and .tif: mean, min, max, sum or mode. By default, as the layer was made.",
+        ),
+    ] = None,
     as_json: AsJson = False,
     database: Database = None,
 ) -> None:
@@ -58,7 +83,22 @@ def export(
             region=region,
             format=format,
             geometry=not no_geometry,
+            h3=h3,
+            like=like,
+            crs=crs,
+            resolution=resolution,
+            stat=_stats(stats or []),
         )
-    counts = ", ".join(f"{count:,} {kind}s" for kind, count in report.counts.items())
+    system = "" if h3 is None else "H3 "
+    counts = ", ".join(f"{count:,} {system}{kind}s" for kind, count in report.counts.items())
+    counts = counts or f"{report.pixels:,} pixels"
     included = f", with {', '.join(report.layers)}" if report.layers else ""
     typer.echo(json.dumps(asdict(report)) if as_json else f"Wrote {counts} to {out}{included}")
+
+
+def _stats(given: list[str]) -> str | dict[str, str] | None:
+    if len(given) == 1 and "=" not in given[0]:
+        return given[0]
+    if not all("=" in item for item in given):
+        raise InputError("Several --stat must each name a layer.", "Write --stat people=sum.")
+    return dict(item.split("=", 1) for item in given) or None

@@ -40,7 +40,8 @@ def ingest(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...", help="Rasters, a cube, a vector file, a table, or an SQL query."
+            metavar="FILE...",
+            help="Rasters, a cube, a vector file, a table, an SQL query, or another map's name.",
         ),
     ],
     stat: Annotated[
@@ -92,6 +93,7 @@ def ingest(
     ] = None,
     x_field: Annotated[str | None, _option("NAME", "The column of longitudes, or x.")] = None,
     y_field: Annotated[str | None, _option("NAME", "The column of latitudes, or y.")] = None,
+    h3_field: Annotated[str | None, _option("NAME", "The column of H3 cells.")] = None,
     lat_first: Annotated[
         bool, typer.Option("--lat-first", help="The file has its coordinates swapped.")
     ] = False,

@@ -17,7 +17,7 @@ from hexdb.grid.lattice import Lattice
 from hexdb.grid.measures import areas
 from hexdb.grid.polygons import boundaries
 from hexdb.grid.shares import shares
-from hexdb.grid.surfaces import Globe, Plane, Surface
+from hexdb.grid.surfaces import Globe, Surface
 
 Mode: TypeAlias = Literal["center", "overlap", "within"]
 
@@ -110,9 +110,7 @@ def select(surface: Surface[Lattice], geometry: BaseGeometry, cells: Ints, mode:
 def _refuse_if_far_too_large(surface: Surface[Lattice], geometry: BaseGeometry, limit: int) -> None:
     """At once, by its area. No projection makes a cell four times as large as the mean."""
     [area] = areas(np.array([geometry]), in_degrees=isinstance(surface, Globe))
-    assert isinstance(surface, Globe | Plane)
-    unit_m = surface.radius_m if isinstance(surface, Globe) else surface.meters_per_unit
-    if area * unit_m**2 / surface.hexagon_area_m2 > 4 * max(limit, _BATCH):
+    if area * surface.unit_m**2 / surface.hexagon_area_m2 > 4 * max(limit, _BATCH):
         raise _too_many(limit)
 
 

@@ -36,7 +36,13 @@ def clip(cells: Geometries, polygons: Geometries) -> tuple[Geometries, Bools]:
     """What of each cell lies in its polygon, and which cells were cut. Prepare the polygons."""
     is_cut = ~shapely.contains_properly(polygons, cells)
     covered = cells.copy()
-    covered[is_cut] = shapely.intersection(polygons[is_cut], cells[is_cut])
+    # Where polygons are far smaller than cells, most lie in one.
+    is_held = shapely.area(polygons) < shapely.area(cells) / 8
+    shapely.prepare(cells[is_held])
+    is_held[is_held] = shapely.contains_properly(cells[is_held], polygons[is_held])
+    covered[is_held] = polygons[is_held]
+    crosses = is_cut & ~is_held
+    covered[crosses] = shapely.intersection(polygons[crosses], cells[crosses])
     return covered, is_cut
 
 

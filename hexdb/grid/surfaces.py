@@ -35,6 +35,8 @@ class Surface(ABC, Generic[L]):
     spec: compiled.GridSpec
     hexagon_area_m2: float
     """Of a hexagon, if all had the same area."""
+    unit_m: float
+    """The meters in one unit of its points."""
 
     @property
     def spacing_m(self) -> float:
@@ -101,7 +103,7 @@ class Globe(Surface[SolidLattice]):
     def __init__(self, lattice: SolidLattice, projection: str, radius_m: float) -> None:
         self.lattice = lattice
         self.spec = lattice.spec._replace(projection=projection, radius_m=radius_m)
-        self.radius_m = radius_m
+        self.radius_m = self.unit_m = radius_m
         self.is_earth = radius_m == sphere.EARTH_RADIUS_M
         self.is_equal_area = projection in ("equal_area", "kinked")
         self.is_recursive = projection in RECURSIVE
@@ -174,7 +176,7 @@ class Plane(Surface[PlaneLattice]):
         self.spec = compiled.GridSpec(side=side, origin=origin)
         self.side = side
         self.origin = origin
-        self.meters_per_unit = meters_per_unit
+        self.meters_per_unit = self.unit_m = meters_per_unit
         self.hexagon_area_m2 = 1.5 * _ROOT_3 * (side * meters_per_unit) ** 2
 
     def points(self, at: Position) -> Vectors:

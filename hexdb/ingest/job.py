@@ -15,6 +15,7 @@ from hexdb.db.results import CellCosts
 from hexdb.errors import InputError
 from hexdb.grid.arguments import choice
 from hexdb.ingest.derived import Derived, DerivedSource, Measure
+from hexdb.ingest.maps import MapSource, find_map
 from hexdb.ingest.options import Layers, Options, Source
 from hexdb.ingest.report import IngestReport
 from hexdb.ingest.rows import RowSource
@@ -42,7 +43,7 @@ class _OpenSource(Protocol):
 def ingest(
     stored: MapBase,
     name: str,
-    source: "Source | CellCosts",
+    source: "Source | CellCosts | MapBase",
     *,
     values: ArrayLike | None = None,
     stat: str | None = None,
@@ -60,6 +61,7 @@ def ingest(
     min_coverage: float | None = None,
     x_field: str | None = None,
     y_field: str | None = None,
+    h3_field: str | None = None,
     lat_first: bool = False,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -71,7 +73,7 @@ def ingest(
     scheduler: "str | Client | None" = None,
     progress: Progress | bool | None = None,
 ) -> IngestReport:
-    """Store rasters, a cube, features, a table, a query or arrays as a layer, whole or not at all.
+    """Store rasters, a cube, features, rows or another map's field as a layer, whole or not at all.
 
     The values take the place of any that the layer had at the same `time`, or of its timeless
     ones. `time="all"` or `time_field` stores a slice for each of the source's own times.
@@ -86,7 +88,7 @@ def ingest(
 
 def ingest_many(
     stored: MapBase,
-    source: Source,
+    source: "Source | MapBase",
     layers: Layers,
     *,
     stat: str | None = None,
@@ -103,6 +105,7 @@ def ingest_many(
     min_coverage: float | None = None,
     x_field: str | None = None,
     y_field: str | None = None,
+    h3_field: str | None = None,
     lat_first: bool = False,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -150,6 +153,9 @@ def _run(
         stored = MapBase(Link(connection), stored.name)  # as it is now that no load can replace it
         # The layers are locked in the order of their names.
         by_name = sorted(layers, key=lambda options: options.name)
+        if other := find_map(source, connection):
+            source = MapSource(other, stored, by_name)
+            by_name = source.layers
         targets = [Target(connection, stored.name, options) for options in by_name]
         with one_warning_of_each_kind():
             opened = _open(source, targets, stored, connection)

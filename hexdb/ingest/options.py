@@ -65,6 +65,7 @@ class Options:
     every: str | timedelta | None = None
     x_field: str | None = None
     y_field: str | None = None
+    h3_field: str | None = None
     lat_first: bool = False
     decimal: str | None = None
     encoding: str | None = None
@@ -72,6 +73,8 @@ class Options:
     replace: bool = False
     strict: bool = False
     allow_empty: bool = False
+    classes: list[str] | None = None
+    """No keyword: the classes of a source that knows its own, so that they keep their codes."""
 
     @classmethod
     def of(cls, name: str, arguments: Mapping[str, Any]) -> Self:
@@ -138,7 +141,8 @@ class Options:
     def recorded(self, **settled: object) -> dict[str, Any]:
         """Those that decide the values, for the layer's catalog."""
         names = "crs variable min_coverage time_field time_format x_field y_field lat_first decimal"
-        given = {name: getattr(self, name) for name in (*names.split(), "encoding", "as_text")}
+        names += " h3_field encoding as_text"
+        given = {name: getattr(self, name) for name in names.split()}
         given["every"] = self.every and str(self.every)
         given["select"] = {axis: str(at) for axis, at in (self.select or {}).items()} or None
         return {

@@ -21,7 +21,16 @@ from hexdb.sources.rasters.units import in_unit
 from hexdb.terrain.parts import MapParts, Piece, Pieces
 from hexdb.terrain.rasters.layer import Patch, RasterLayer
 
-_FOR_TABLES = ("time_field", "x_field", "y_field", "lat_first", "decimal", "encoding", "as_text")
+_FOR_TABLES = (
+    "time_field",
+    "x_field",
+    "y_field",
+    "h3_field",
+    "lat_first",
+    "decimal",
+    "encoding",
+    "as_text",
+)
 _WORTH_WORKERS_BLOCKS = 200
 _WORTH_WORKERS_PIXELS = 200_000_000
 

@@ -141,6 +141,8 @@ def _request(targets: list[Target]) -> Request:
         raise InputError(
             "--x-field and --y-field (x_field= and y_field= in Python) go together.", "Give both."
         )
+    if options.h3_field:
+        options.refuse(["x_field", "lat_first"], "coordinates, not H3 cells")
     if options.decimal not in (None, ".", ","):
         raise InputError(
             f"{options.decimal!r} is not a decimal mark.", f"Give {spelled('decimal')} '.' or ','."
@@ -155,6 +157,7 @@ def _request(targets: list[Target]) -> Request:
         fields=tuple(_field(target, is_alone=len(targets) == 1) for target in targets),
         x=options.x_field,
         y=options.y_field,
+        h3=options.h3_field,
         time=options.time_column,
         period=period,
         every=None if options.every is None else Interval.parse(options.every, "every"),
@@ -186,5 +189,5 @@ def _field(target: Target, *, is_alone: bool) -> Field:
         likely=(options.name, "value"),
         wanted=wanted if options.stat else None,
         as_text=options.as_text or (target.keeps_others and classes is not None),
-        known_classes=tuple(classes or ()),
+        known_classes=tuple(classes or options.classes or ()),
     )

@@ -5,6 +5,7 @@ rasters/                pixels of rasters and cubes, read a window at a time
 tables/                 rows from files, frames and queries, read a batch at a time
 features                geometry held whole, for regions, water, marks and roads
 masks, roads            a raster as features; features as roads
+h3_cells                H3's IDs, and the shapes of its cells
 coordinates, shapes     points and geometry carried between coordinate systems
 times, notices          moments and intervals; warnings
 """

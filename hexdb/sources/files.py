@@ -55,7 +55,7 @@ class Source:
     @classmethod
     def find(cls, given: PathLike) -> "Source":
         text = os.fspath(given)
-        path = _built_in(text) or Path(text).expanduser()
+        path = built_in(text) or Path(text).expanduser()
         if _GDAL_NAME.match(text) and not os.path.exists(path):  # noqa: PTH110 (never raises)
             return cls(text)
         try:
@@ -161,7 +161,7 @@ class Source:
         return InputError(f"Cannot read {self.name}: {cause.rstrip('. ')}.", hint)
 
 
-def _built_in(name: str) -> Path | None:
+def built_in(name: str) -> Path | None:
     """A user's own file or folder called "shoreline" comes first: it was readable by that name."""
     return None if name == "shoreline" and Path(name).exists() else _BUILT_IN.get(name)
 
@@ -237,7 +237,7 @@ def is_raster_name(name: str) -> bool:
 
 
 def _expand(text: str) -> list[str]:
-    if _built_in(text) or _GDAL_NAME.match(text):
+    if built_in(text) or _GDAL_NAME.match(text):
         return [text]
     path = Path(text).expanduser()
     is_one_raster = path.suffix == ".zarr" or _is_zarr_folder(path) or (path / "hdr.adf").exists()

@@ -9,6 +9,7 @@ import shapely
 from hexdb.errors import InputError
 from hexdb.grid.arrays import Bools, Floats, Geometries, simple_parts
 from hexdb.grid.definition import LONLAT
+from hexdb.sources import h3_cells
 from hexdb.sources.coordinates import NO_CRS, definition, is_degrees, is_same, parse_crs
 from hexdb.sources.notices import warn
 from hexdb.sources.shapes import carry, repair
@@ -68,6 +69,8 @@ class PlaceReader:
         self._has_far_longitudes = False
 
     def read(self, table: Table, sieve: Sieve) -> Places:
+        if "h3" in table.columns:
+            return _h3_cells(table, sieve, self._map_crs)
         places = self._points(table, sieve) if "x" in table.columns else _shapes(table, sieve)
         if self._request.lat_first:
             places.bounds = places.bounds[:, [1, 0, 3, 2]]
@@ -151,6 +154,21 @@ def _shapes(table: Table, sieve: Sieve) -> Places:
     if (shapely.get_type_id(geometries[sieve.is_good]) != shapely.GeometryType.POINT).any():
         places.geometries = geometries
     return places
+
+
+def _h3_cells(table: Table, sieve: Sieve, map_crs: str | None) -> Places:
+    if map_crs is None:
+        raise InputError(
+            "A board lies nowhere on Earth, so it has no H3 cells.", "Use another map."
+        )
+    cells, is_given = h3_cells.parse(
+        as_array(table.columns["h3"]),
+        lambda row: f"{table.name}: {table.unit} {table.numbers[row]}",
+    )
+    sieve.reject(~is_given, f"it has no {table.headings['h3']}")
+    geometries = np.empty(len(is_given), object)
+    geometries[is_given] = h3_cells.polygons(cells)
+    return Places(shapely.bounds(geometries).reshape(-1, 4), geometries, LONLAT)
 
 
 def _own_crs(table: Table, geometries: Geometries) -> str | None:

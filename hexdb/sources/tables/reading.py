@@ -22,7 +22,7 @@ from hexdb.sources.tables.geojson import from_mapping, read_geojson
 from hexdb.sources.tables.headings import Request
 from hexdb.sources.tables.parquet import read_parquet
 from hexdb.sources.tables.queries import Query, read_query
-from hexdb.sources.tables.table import Table
+from hexdb.sources.tables.table import Table, TableSource
 from hexdb.sources.tables.text import open_text
 from hexdb.sources.tables.vector_files import read_with_gdal
 from hexdb.sources.tables.workbooks import read_workbook
@@ -94,6 +94,8 @@ def read_tables(given: Any, request: Request, values: Any = None) -> Iterable[Ta
         )
     if is_file:
         return _read_file(Source.find(given), request)
+    if isinstance(given, TableSource):
+        return given.tables(request)
     if isinstance(given, Query):
         return read_query(given, request)
     if hasattr(given, "collect_batches"):  # a lazy frame of Polars

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -12,7 +13,7 @@ import shapely
 
 from hexdb.grid.arrays import Bools, Geometries, Ints
 from hexdb.sources.tables.columns import Column, as_array, items
-from hexdb.sources.tables.headings import Role, is_longitude
+from hexdb.sources.tables.headings import Request, Role, is_longitude
 
 BATCH_ROWS = 200_000
 BATCH_FEATURES = 50_000
@@ -69,6 +70,13 @@ class Table:
                 geometries=None if self.geometries is None else self.geometries[rows],
                 bad=[] if start else self.bad,
             )
+
+
+class TableSource(ABC):
+    """A source that makes its own tables."""
+
+    @abstractmethod
+    def tables(self, request: Request) -> Iterator[Table]: ...
 
 
 def digest(tables: Sequence[Table]) -> str:

@@ -61,6 +61,11 @@ class Tally:
                 time = int(own["time"][0]) if "time" in own else None
                 yield time, *self._values(own, class_codes)
 
+    def take_all(self) -> tuple[Ints, Floats]:
+        """The parts and values of a tally that has no times."""
+        _, parts, values = next(self.take(), (None, np.empty(0, np.int64), np.empty(0)))
+        return parts, values
+
     def _measures(self, met: Meetings, values: Floats) -> Columns:
         match self._stat:
             case "min":

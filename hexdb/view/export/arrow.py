@@ -41,7 +41,7 @@ def write_geoparquet(stream: Stream, path: Path) -> None:
 def _geo(stream: Stream) -> dict[str, Any]:
     from pyproj import CRS
 
-    crs = stream.stored.grid.crs
+    crs = stream.crs
     column = {
         "encoding": "WKB",
         "geometry_types": [GEOMETRY_TYPES[stream.kind]],
@@ -79,7 +79,7 @@ def _write_table(stream: Stream, path: Path) -> None:
                 driver="GPKG",
                 geometry_name="geometry",
                 geometry_type=GEOMETRY_TYPES[stream.kind],
-                crs=stream.stored.grid.crs,
+                crs=stream.crs,
                 dataset_options={"VERSION": "1.2"},  # older GDAL warns of anything newer
             )
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:

@@ -1,0 +1,100 @@
+"""Choosing the pixels of a raster to write: another raster's, or those of a resolution."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from hexdb.errors import InputError
+from hexdb.grid.arguments import positive
+from hexdb.grid.arrays import Floats
+from hexdb.grid.sphere import EARTH_RADIUS_M
+from hexdb.sources.coordinates import NO_CRS, convert, definition, is_degrees, parse_crs
+from hexdb.sources.rasters.opening import open_tiles
+from hexdb.sources.rasters.pixel_grid import PixelGrid
+from hexdb.view.export.fields import CellValues
+
+MAX_PIXELS = 10**10
+
+
+def choose_pixels(source: CellValues, like: Any, crs: Any, resolution: float | None) -> PixelGrid:
+    grid, given = source.stored.grid, parse_crs(crs)
+    if grid.crs is None and given not in (None, NO_CRS):
+        raise InputError(
+            f"The map {source.stored.name!r} is a board, which lies nowhere on Earth.",
+            "Leave out --crs (crs= in Python).",
+        )
+    if like is None:
+        return _around(source, grid.crs if given in (None, NO_CRS) else given, resolution)
+    if resolution is not None:
+        raise InputError(
+            "--like and --resolution (like= and resolution= in Python) each choose the pixels.",
+            "Give only one of them.",
+        )
+    first, *others = open_tiles(like, NO_CRS if grid.crs is None else given, None)
+    if others:
+        raise InputError(f"{like} is several rasters.", "Give --like (like= in Python) only one.")
+    if (
+        given
+        and grid.crs
+        and not definition(first.crs or given).equals(given, ignore_axis_order=True)
+    ):
+        raise InputError(
+            f"{first.source.name} is in {definition(first.crs or given).name!r}, not in {crs}.",
+            "Leave out --crs (crs= in Python), or give it with --resolution in place of --like.",
+        )
+    return first.pixel_grid
+
+
+def _around(source: CellValues, crs: str | None, resolution: float | None) -> PixelGrid:
+    """Square pixels, aligned with the system's origin, that hold all the cells."""
+    grid = source.stored.grid
+    if resolution is None:
+        resolution = grid.spacing / 2 if crs is None else grid.spacing_m / 2 / _unit_m(source, crs)
+    resolution = positive("resolution", resolution)
+    bounds = _bounds(source, crs)
+    first, last = np.floor(bounds[:2] / resolution + 1e-9), np.ceil(bounds[2:] / resolution - 1e-9)
+    low, counts = first * resolution, (last - first).clip(1)
+    if is_degrees(crs):  # no pixel's center may lie beyond a pole, or come round a second time
+        is_whole = counts * resolution >= (360, 180)
+        low = np.where(is_whole, (-180, -90), low)
+        counts = np.where(is_whole, np.round(np.array([360, 180]) / resolution).clip(1), counts)
+        sides = np.where(is_whole, (360, 180) / counts, resolution)
+    else:
+        sides = np.array([resolution, resolution])
+    if counts.prod() > MAX_PIXELS or counts.max() >= 2**31:
+        unit = definition(crs).axis_info[0].unit_name if crs else "board's unit"
+        raise InputError(
+            f"That is {counts.prod():,.0f} pixels, over the limit of {MAX_PIXELS:,}.",
+            f"Give a coarser resolution, whose unit is the {unit}, or a smaller region.",
+        )
+    transform = np.array([sides[0], 0, low[0], 0, -sides[1], low[1] + counts[1] * sides[1]])
+    return PixelGrid(crs, tuple(transform.tolist()), np.array([[0, 0, *counts]], np.int64))
+
+
+def _unit_m(source: CellValues, crs: str) -> float:
+    factor = definition(crs).axis_info[0].unit_conversion_factor
+    if not definition(crs).is_geographic:
+        return factor
+    return factor * (source.stored.grid.radius_m or EARTH_RADIUS_M)
+
+
+def _bounds(source: CellValues, crs: str | None) -> Floats:
+    """West, south, east and north. In degrees, east runs on past 180° if that makes it narrower."""
+    grid = source.stored.grid
+    is_all = source.region is None and source.ids is None and source.stored._record.region is None
+    if is_all and is_degrees(crs):
+        return np.array([-180.0, -90, 180, 90])
+    low, high = np.full(3, np.inf), np.full(3, -np.inf)
+    for cells in source.cells():
+        x, y = shapely.get_coordinates(grid.boundary(cells)).T
+        x, y = convert(x, y, grid.crs, crs)
+        low = np.fmin(low, np.fmin.reduce([x, y, x % 360], axis=1))
+        high = np.fmax(high, np.fmax.reduce([x, y, x % 360], axis=1))
+    if not np.isfinite(low).all():
+        raise InputError(
+            f"No cell of the map {source.stored.name!r} lies in that region and system.",
+            "A box is west, south, east, north.",
+        )
+    across = 2 if is_degrees(crs) and high[2] - low[2] < min(high[0] - low[0] - 1, 270) else 0
+    return np.array([low[across], low[1], high[across], high[1]])
