@@ -186,6 +186,34 @@ class Database:
         )
         return Map(self.link, name)
 
+    def copy(
+        self,
+        source: str,
+        name: str,
+        region: "Board | Region | Rasters | None" = None,
+        storage: Storage | None = None,
+        *,
+        max_cells: int = MAX_CELLS,
+        progress: "Progress | bool | None" = True,
+    ) -> Map:
+        """Make a new map of a stored one, with its layers, profiles, marks and roads.
+
+        By default it has the same cells and is stored the same way. Like a load, this commits.
+        """
+        from hexdb.load.copy import copy_map
+
+        install.require(self.link)
+        copy_map(
+            Link(self.engine) if self.link.is_borrowed else self.link,
+            source,
+            name,
+            region=region,
+            storage=storage,
+            max_cells=max_cells,
+            progress=progress,
+        )
+        return Map(self.link, name)
+
     def drop(self, name: str, *, missing_ok: bool = False) -> None:
         """Delete a map with its layers, marks, roads and profiles. Like a load, this commits."""
         from hexdb.load import drop_map

@@ -3,6 +3,7 @@
 The relationships between parts are computed from their IDs, so they are read-only.
 """
 
+from collections.abc import Mapping
 from datetime import date, datetime
 from typing import Any, ClassVar, TypeAlias
 
@@ -10,6 +11,8 @@ from geoalchemy2 import Geometry, WKBElement
 from sqlalchemy import (
     REAL,
     BigInteger,
+    BinaryExpression,
+    BindParameter,
     ColumnElement,
     DateTime,
     Double,
@@ -25,6 +28,7 @@ from sqlalchemy import (
     any_,
     case,
     cast,
+    event,
     func,
     inspect,
     literal,
@@ -35,12 +39,15 @@ from sqlalchemy.ext.hybrid import hybrid_method
 from sqlalchemy.orm import (
     DeclarativeBase,
     Mapped,
+    ORMExecuteState,
+    Session,
     foreign,
     mapped_column,
     object_session,
     relationship,
     remote,
 )
+from sqlalchemy.sql import operators, visitors
 
 from hexdb.errors import InputError
 from hexdb.sources.times import parse_time
@@ -351,6 +358,33 @@ class Road(Base):
     access: Mapped[str] = mapped_column(FetchedValue())
     scenario: Mapped[str | None]
     label: Mapped[str | None]
+
+
+_ROW_TABLES = {model.__table__ for model in (Cell, Edge, Corner, LayerValue)}
+
+
+@event.listens_for(Session, "do_orm_execute")
+def _refuse_packed_maps(state: ORMExecuteState) -> None:
+    """A query for the rows of a map that has none would seem to answer that it is empty."""
+    mapper = state.bind_mapper
+    if mapper is None or mapper.local_table not in _ROW_TABLES or state.is_relationship_load:
+        return
+    given = state.parameters if isinstance(state.parameters, Mapping) else {}
+    names = [
+        given.get(test.right.key, test.right.effective_value)
+        for test in visitors.iterate(state.statement)  # type: ignore[arg-type]
+        if isinstance(test, BinaryExpression)
+        and test.operator is operators.eq
+        and isinstance(test.right, BindParameter)
+        and test.left.shares_lineage(mapper.local_table.c.map)
+    ]
+    packed = select(Map.name).where(Map.name.in_(names), Map.storage == "packed")
+    if names and (name := state.session.scalar(packed)):
+        raise InputError(
+            f"The map '{name}' is packed, so it has no rows for {mapper.class_.__name__}.",
+            "Use hexdb.func.cells_touching and layer_value, or make a map of tables, with "
+            f"db.copy('{name}', name, region, 'tables').",
+        )
 
 
 def include_name(name: str | None, type_: str, parent_names: object) -> bool:

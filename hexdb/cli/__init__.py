@@ -10,6 +10,7 @@ import typer
 
 from hexdb import __version__
 from hexdb.cli import (
+    copy,
     demo,
     export,
     init,
@@ -44,6 +45,7 @@ PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 app.command()(demo.demo)
 app.command()(init.init)
 app.command()(load.load)
+app.command()(copy.copy)
 app.command()(maps.info)
 app.command()(maps.check)
 app.command()(maps.drop)

@@ -1,6 +1,7 @@
 """Blocks of a grid, with their terrain, into the database: here, or on Dask.
 
 job, plan, drop                      a load from end to end, what it is to store, and its undoing
+copy                                 a load whose source is another map
 workers, blocks                      where blocks are written, and the task for each
 session, srids                       the loader's connections, and the map's coordinate system
 """

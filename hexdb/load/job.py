@@ -3,7 +3,7 @@
 import dataclasses
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -94,7 +94,7 @@ def load_map(
         if action != "unchanged":
             writers = writers.fitted(session, is_small=plan.is_small)
             with reporting(progress) as tell:
-                changed = _store(link, session, plan, record, stored, action, writers, tell)
+                changed = store(link, session, plan, record, stored, action, writers, tell)
         cells = _stored(session, name).cell_count
         for sentence in [] if border is None else growth.loose_ends(session, name, border):
             warnings.warn(sentence, HexdbWarning, 3)
@@ -154,7 +154,7 @@ def _grows(session: Session, stored: Any, plan: Plan, differing: set[str]) -> bo
     return True
 
 
-def _store(
+def store(
     link: Link,
     session: Session,
     plan: Plan,
@@ -163,7 +163,9 @@ def _store(
     action: Action,
     writers: Workers,
     progress: Progress,
+    finish: Callable[[], None] = lambda: None,
 ) -> int | None:
+    """Write a plan's blocks and show them. `finish` runs in the transaction that does."""
     name, is_packed = record["name"], plan.storage == "packed"
     partition = (
         stored.partition if stored else None if is_packed else _spare_partition(session, name)
@@ -186,7 +188,12 @@ def _store(
                 partition = publish.new_partitions(session, name, PATIENCE_S)
                 build = dataclasses.replace(build, method="refill")
         progress("publish", 0, 1)
-        switch = partial(publish.publish, session, build, record, partition or build.number)
+
+        def switch() -> int | None:
+            changed = publish.publish(session, build, record, partition or build.number)
+            finish()
+            return changed
+
         changed = locks.in_turn(session, name, switch, PATIENCE_S)
     publish.tidy(session, None if is_packed else partition)
     progress("publish", 1, 1)

@@ -36,7 +36,7 @@ _FROM_GRID: dict[str, Callable[[Grid, Ints], NDArray[Any]]] = {
 _ARRAY_TYPES = {
     **dict.fromkeys(["ids", "rim_corners"], np.int64),
     **dict.fromkeys(["neighbors", "edges", "flags"], np.int16),
-    "xyz": np.float64,
+    **dict.fromkeys(["xyz", "patches"], np.float64),
 }
 _BLOCKS_AT_ONCE = 256
 

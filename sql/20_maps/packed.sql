@@ -84,14 +84,15 @@ DECLARE
     grid CONSTANT grid := grid_of(map);
 BEGIN
     RETURN QUERY
-    SELECT CASE WHEN s.side > 0 THEN s.edge END,
+    SELECT DISTINCT ON (s.place) CASE WHEN s.side > 0 THEN ids[s.place] END,
            _is_land_side(s.flags, s.side), _is_water_side(s.flags, s.side)
     FROM (
-        SELECT ids[c.ordinality] AS edge, c.flags,
-               array_position(_cell_edges(grid, c.id), ids[c.ordinality]) AS side
+        SELECT (c.ordinality + 1) / 2 AS place, c.flags,
+               array_position(_related(grid, c.id, 'cell', 'edge'), ids[(c.ordinality + 1) / 2]) AS side
         FROM _packed_cells(map, ARRAY(
-            SELECT (_stored_cells_at(map, grid, 'edge', edge))[1] FROM unnest(ids) edge
-        )) WITH ORDINALITY c OFFSET 0) s;
+            SELECT unnest(coalesce(_cells_at(grid, 'edge', edge), '{0, 0}')) FROM unnest(ids) edge
+        )) WITH ORDINALITY c OFFSET 0) s
+    ORDER BY s.place, s.side;
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._packed_corners(map text, ids bigint[])
@@ -101,13 +102,15 @@ SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = 
 DECLARE
     grid CONSTANT grid := grid_of(map);
     owner record;
+    cells bigint[];
     beside bigint;
 BEGIN
     FOR owner IN
         SELECT ids[c.ordinality] AS corner, c.*
         FROM _packed_cells(map, ARRAY(SELECT unnest(ids) & ~7)) WITH ORDINALITY c
     LOOP
-        beside := (_stored_cells_at(map, grid, 'corner', owner.corner))[1];
+        cells := _cells_at(grid, 'corner', owner.corner);
+        beside := CASE WHEN owner.id = ANY (cells) THEN owner.id ELSE (_stored(map, cells))[1] END;
         id := CASE WHEN beside IS NOT NULL THEN owner.corner END;
         elevation_m := CASE id & 7 WHEN 4 THEN owner.corner_4_m WHEN 5 THEN owner.corner_5_m END;
         IF owner.id IS NULL AND id IS NOT NULL THEN
@@ -126,37 +129,26 @@ CREATE OR REPLACE FUNCTION hexdb._cell_shape(grid hexdb.grid, cell bigint)
 RETURNS TABLE (sides smallint, area_m2 float8, center geometry, geom geometry)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT hexdb._sides(grid, cell)::smallint, hexdb._area_m2(grid, cell),
-           hexdb._to_geometry(grid, hexdb._part_point(grid, cell)), hexdb._part_geometry(grid, cell)
+           hexdb.center(grid, cell), hexdb.boundary(grid, cell)
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._edge_shape(grid hexdb.grid, edge bigint)
 RETURNS TABLE (
     cell_a bigint, cell_b bigint, corner_a bigint, corner_b bigint, distance_m float8, geom geometry
 ) LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT (hexdb._edge_cells(grid, edge))[1], (hexdb._edge_cells(grid, edge))[2],
-           (hexdb._edge_corners(grid, edge))[1], (hexdb._edge_corners(grid, edge))[2],
+    SELECT (hexdb._related(grid, edge, 'edge', 'cell'))[1],
+           (hexdb._related(grid, edge, 'edge', 'cell'))[2],
+           (hexdb._related(grid, edge, 'edge', 'corner'))[1],
+           (hexdb._related(grid, edge, 'edge', 'corner'))[2],
            hexdb._distance_m(grid, hexdb._part_point(grid, (hexdb._edge_cells(grid, edge))[1]),
                              hexdb._part_point(grid, (hexdb._edge_cells(grid, edge))[2])),
-           hexdb._part_geometry(grid, edge)
+           hexdb.boundary(grid, edge)
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._corner_shape(grid hexdb.grid, corner bigint)
 RETURNS TABLE (geom geometry) LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT hexdb._part_geometry(grid, corner)
+    SELECT hexdb.boundary(grid, corner)
 $$;
-
-CREATE OR REPLACE FUNCTION hexdb._part_geometry(grid hexdb.grid, id bigint) RETURNS geometry
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN ST_SetSRID(
-        CASE _kind(id)
-            WHEN 'cell' THEN _cell_polygon(grid, id)
-            WHEN 'edge' THEN _path_line(_edge_path(grid, id, false))
-            ELSE _to_geometry(grid, _part_point(grid, id))
-        END,
-        grid.srid
-    );
-END $$;
 
 -- All the cells that meet a geometry's box, and some more around it, a block at a time. It is
 -- inlined, so a LIMIT spares the blocks that are left.
@@ -244,7 +236,7 @@ LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS 
 BEGIN
     RETURN ARRAY(
         SELECT DISTINCT unnest(CASE kind WHEN 'cell' THEN ARRAY[cell]
-            WHEN 'edge' THEN _cell_edges(grid, cell) ELSE _cell_corners(grid, cell) END)
+                               ELSE _related(grid, cell, 'cell', kind) END)
         FROM unnest(cells) cell ORDER BY 1);
 END $$;
 
@@ -258,10 +250,18 @@ DECLARE
         SELECT s.ids[:s.size] FROM maps m JOIN graph_blocks s USING (build)
         WHERE m.name = map AND s.block = $3);
 BEGIN
-    RETURN CASE kind WHEN 'cell' THEN cells ELSE ARRAY(
-        SELECT part FROM unnest(_parts_of(grid, kind, cells)) part
-        WHERE block = _block_of((SELECT min(c) FROM unnest(_stored_cells_at(map, grid, kind, part)) c))
-    ) END;
+    IF kind = 'cell' THEN
+        RETURN cells;
+    END IF;
+    RETURN ARRAY(
+        WITH pair AS (
+            SELECT part, cell
+            FROM unnest(_parts_of(grid, kind, cells)) part, unnest(_related(grid, part, kind, 'cell')) cell
+        )
+        SELECT part FROM pair GROUP BY part
+        HAVING NOT array_agg(cell) && (SELECT _stored(map, ARRAY(
+            SELECT DISTINCT cell FROM pair WHERE cell < _block_start(block) ORDER BY 1)))
+        ORDER BY part);
 END $$;
 
 -- No condition on a view reaches the blocks, so each query of it reads them all.

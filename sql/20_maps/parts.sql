@@ -15,16 +15,15 @@ BEGIN
             AND (b.size = _block_cells() OR id = ANY (b.ids[:b.size]));
         RETURN FOUND;
     END IF;
-    RETURN (_stored_cells_at(map, grid_of(map), _kind(id), id) <> '{}') IS TRUE;
+    RETURN (_stored(map, _cells_at(grid_of(map), _kind(id), id)) <> '{}') IS TRUE;
 END $$;
 
--- The stored cells that have an edge or a corner. NULL if the number is no part of that kind.
-CREATE OR REPLACE FUNCTION hexdb._stored_cells_at(map text, grid hexdb.grid, kind text, id bigint)
-RETURNS bigint[] LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+-- The grid's cells that have an edge or a corner. NULL if the number is no part of that kind.
+CREATE OR REPLACE FUNCTION hexdb._cells_at(grid hexdb.grid, kind text, id bigint) RETURNS bigint[]
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN CASE WHEN _kind(id) = kind AND _nearest_id(grid, id) = id THEN _stored(
-        map, CASE kind WHEN 'edge' THEN _edge_cells(grid, id) ELSE _corner_cells(grid, id) END
-    ) END;
+    RETURN CASE WHEN _kind(id) = kind AND _nearest_id(grid, id) = id
+        THEN _related(grid, id, kind, 'cell') END;
 END $$;
 
 -- Those of a grid's parts that a map stores, in their order.
@@ -189,8 +188,7 @@ BEGIN
                         _parts_sql(map, kind, format('%L::bigint[]', near)));
         IF cardinality(near) <= most THEN
             RETURN parts;
-        ELSIF EXISTS (SELECT FROM unnest(near) id
-                      WHERE _to_geometry(grid, _part_point(grid, id)) && area OFFSET most) THEN
+        ELSIF EXISTS (SELECT FROM unnest(near) id WHERE center(grid, id) && area OFFSET most) THEN
             RETURN NULL;
         END IF;
     END IF;
@@ -295,7 +293,7 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
     IF _is_packed(map) THEN
-        RETURN CASE WHEN _is_stored(map, part) THEN _part_geometry(grid_of(map), part) END;
+        RETURN CASE WHEN _is_stored(map, part) THEN boundary(grid_of(map), part) END;
     END IF;
     CASE _kind(part)
         WHEN 'cell' THEN

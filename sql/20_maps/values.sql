@@ -20,6 +20,11 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT CASE kind WHEN 'cell' THEN 0 WHEN 'edge' THEN 1 ELSE 4 END
 $$;
 
+CREATE OR REPLACE FUNCTION hexdb._place_in_layer_block(kind text, part bigint) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ((part >> 3 & 4095) * hexdb._slot_count(kind) + (part & 7) - hexdb._first_slot(kind) + 1)::integer
+$$;
+
 -- What one row of layer_blocks holds.
 CREATE OR REPLACE FUNCTION hexdb._block_values(kind text, block bigint, numbers float8[])
 RETURNS TABLE (part bigint, value float8) LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
@@ -65,9 +70,8 @@ BEGIN
     END IF;
     SELECT l.kind INTO kind FROM layers l WHERE (l.map, l.name) = ($1, $2);
     RETURN ARRAY(
-        SELECT CASE WHEN _kind(a.id) = kind THEN nullif(
-            b.numbers[(a.id >> 3 & 4095) * _slot_count(kind) + (a.id & 7) - _first_slot(kind) + 1],
-            'NaN') END
+        SELECT CASE WHEN _kind(a.id) = kind
+            THEN nullif(b.numbers[_place_in_layer_block(kind, a.id)], 'NaN') END
         FROM (SELECT _layer_block_of(id) AS block, array_agg(id) AS ids, array_agg(place) AS places
               FROM unnest(ids) WITH ORDINALITY a (id, place) GROUP BY 1) asked
         LEFT JOIN LATERAL (

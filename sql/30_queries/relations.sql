@@ -1,28 +1,5 @@
 -- How cells, edges and corners touch. Given a map, each leaves out the parts that lie outside it.
 
--- The parts of the wanted kind that touch one of the given kind.
-CREATE OR REPLACE FUNCTION hexdb._related(
-    grid hexdb._any_grid, id hexdb._id, given text, wanted text
-) RETURNS bigint[]
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    grid := _check_grid(grid);
-    IF given = 'cell' AND wanted = 'cell' THEN
-        RETURN coalesce(_inner_neighbors(grid, id), _cell_cells(grid, _check_id(grid, id, given)));
-    END IF;
-    id := _check_id(grid, id, given);
-    RETURN CASE given || ' ' || wanted
-        WHEN 'cell edge' THEN _cell_edges(grid, id)
-        WHEN 'cell corner' THEN _cell_corners(grid, id)
-        WHEN 'edge cell' THEN _edge_cells(grid, id)
-        WHEN 'edge edge' THEN _edge_edges(grid, id)
-        WHEN 'edge corner' THEN _edge_corners(grid, id)
-        WHEN 'corner cell' THEN _corner_cells(grid, id)
-        WHEN 'corner edge' THEN _corner_edges(grid, id)
-        WHEN 'corner corner' THEN _corner_corners(grid, id)
-    END;
-END $$;
-
 CREATE OR REPLACE FUNCTION hexdb._related(map text, id hexdb._id, given text, wanted text)
 RETURNS bigint[]
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$

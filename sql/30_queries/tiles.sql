@@ -104,7 +104,8 @@ BEGIN
     area := hexdb._tile_window(stored, tile);
     parts := hexdb._few_parts_sql(map, kind, area, most_parts);
     IF parts IS NOT NULL THEN
-        parts := format('SELECT %s, p.id AS _feature, p.geom AS _shape FROM (%s) p', columns, parts);
+        parts := format('SELECT %s, p.id AS _feature, p.geom AS _shape FROM (%s) p ORDER BY p.id',
+                        columns, parts);
     ELSIF kind = 'cell' THEN
         area := CASE stored.shape WHEN 'plane' THEN area ELSE tile END;
         parts := format(

@@ -291,7 +291,7 @@ BEGIN
     LOOP
         patches := array_replace(patches, 'NaN', NULL);
         IF 'Infinity' = ANY (patches) THEN
-            center := hexdb._to_coordinates(grid, hexdb._part_point(grid, cell));
+            center := hexdb.center(grid, cell)::point;
         END IF;
         land_x := CASE patches[1] WHEN 'Infinity' THEN center[0] ELSE patches[1] END;
         land_y := CASE patches[2] WHEN 'Infinity' THEN center[1] ELSE patches[2] END;

@@ -68,5 +68,6 @@ DECLARE
     grid CONSTANT grid := grid_of(map);
 BEGIN
     RETURN ARRAY(
-        SELECT DISTINCT _block_of(cell) FROM unnest(edges) edge, unnest(_edge_cells(grid, edge)) cell);
+        SELECT DISTINCT _block_of(cell)
+        FROM unnest(edges) edge, unnest(edge_cells(grid, edge)) cell);
 END $$;

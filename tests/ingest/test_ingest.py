@@ -229,7 +229,7 @@ def test_polygons_on_a_regional_map(tx, alps):
     stored = hexdb.connect(tx).map(alps.name)
     shapes = [shapely.box(-180, -90, 180, 90), shapely.box(100, 0, 101, 1)]
     report = stored.ingest("zone", shapes, values=["world", "far"])
-    cells = tx.exec_driver_sql(f"SELECT id FROM hexdb.cells WHERE map = '{alps.name}'").scalars()
+    cells = tx.exec_driver_sql(f"SELECT id FROM hexdb_maps.{alps.name}_cells").scalars()
     assert shown(tx, stored, "zone") == dict.fromkeys(cells, 2)
     assert report.outside == [2]
 

@@ -166,7 +166,7 @@ def test_rows_outside_a_regional_map(tx, alps, monkeypatch):
     monkeypatch.setattr("hexdb.ingest.rows._MOST_LISTED", 100)
     lon, lat = RANDOM.uniform(5, 12, 3000), RANDOM.uniform(44, 49, 3000)
     report = hexdb.connect(tx).map(alps.name).ingest("n", {"lon": lon, "lat": lat})
-    cells = tx.exec_driver_sql(f"SELECT id FROM hexdb.cells WHERE map = '{alps.name}'").scalars()
+    cells = tx.exec_driver_sql(f"SELECT id FROM hexdb_maps.{alps.name}_cells").scalars()
     outside = np.flatnonzero(~np.isin(alps.grid.cell_at(lon, lat), cells.all())) + 1
     assert json.loads(json.dumps(report.as_json()))["outside"] == outside.tolist()
     assert report.total == 3000 - len(report.outside)
@@ -238,7 +238,7 @@ def test_any_engine(url, alps, driver, isolation):
     )
     stored = hexdb.connect(engine).map(alps.name)
     for value in (0.1, 0.1 + 0.2):
-        query = f"SELECT id, {value}::float8 AS v FROM hexdb.cells WHERE map = '{alps.name}'"
+        query = f"SELECT id, {value}::float8 AS v FROM hexdb_maps.{alps.name}_cells"
         assert extent(stored.ingest("v", query)) == (value, value)
         assert set(by_id(stored, "v").values()) == {value}
     stored.drop_layer("v")
@@ -254,7 +254,7 @@ def test_a_file_named_like_a_query(globe, tmp_path, monkeypatch):
 
 
 def test_a_query_on_the_command_line(run, alps):
-    query = f"SELECT id, 2 AS v FROM hexdb.edges WHERE map = '{alps.name}' LIMIT 5"
+    query = f"SELECT id, 2 AS v FROM hexdb_maps.{alps.name}_edges LIMIT 5"
     assert "in 5 edge(s)" in run("ingest", alps.name, "v", query)
     alps.drop_layer("v")
 

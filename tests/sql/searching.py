@@ -72,12 +72,11 @@ class Session:
         )
 
     def add_layer(self, layer, kind, parts, values):
-        self.rows("INSERT INTO hexdb.layers VALUES (%s, %s, %s)", self.name, layer, kind)
-        self.rows(
-            "INSERT INTO hexdb.layer_values (map, layer, part, value)"
-            " SELECT %s, %s, unnest(%s::bigint[]), unnest(%s::float8[])",
-            *(self.name, layer, np.asarray(parts).tolist(), np.asarray(values).tolist()),
-        )
+        stored = hexdb.Map(self.link, self.name)
+        if len(parts):
+            stored.ingest(layer, dict(zip(map(int, parts), map(float, values), strict=True)))
+        else:
+            stored.create_layer(layer, kind=kind)
 
 
 class Tables:
@@ -85,12 +84,12 @@ class Tables:
 
     def __init__(self, session):
         self.session = session
-        query = "SELECT id, elevation_m::float8 FROM hexdb.cells WHERE map = %s ORDER BY id"
-        cells, heights = zip(*session.rows(query, session.name), strict=True)
+        query = f"SELECT id, elevation_m::float8 FROM hexdb_maps.{session.name}_cells ORDER BY id"
+        cells, heights = zip(*session.rows(query), strict=True)
         self.cells, self.heights = np.array(cells), np.array(heights, float)
 
-        query = "SELECT id, cell_a, cell_b, distance_m, by_land, by_water FROM hexdb.edges"
-        rows = session.rows(f"{query} WHERE map = %s ORDER BY id", session.name)
+        query = "SELECT id, cell_a, cell_b, distance_m, by_land, by_water"
+        rows = session.rows(f"{query} FROM hexdb_maps.{session.name}_edges ORDER BY id")
         edges, a, b, *values = map(np.array, zip(*rows, strict=True))
         is_inner = np.isin(a, self.cells) & np.isin(b, self.cells)
         self.edges, self.inner_edges = edges, edges[is_inner]

@@ -59,6 +59,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("kind", DAMAGE)
+@pytest.mark.tables
 def test_damage_is_named(db, load, sql, kind):
     load("world", GRID, elevation=hills)
     assert check_map(db.link, "world") == []
@@ -71,7 +72,41 @@ def test_damage_is_named(db, load, sql, kind):
         assert check_map(db.link, "world") == []
 
 
+def spoil(assignment):
+    return f"UPDATE hexdb.graph_blocks SET {assignment} WHERE block = 1"
+
+
+PACKED_DAMAGE = {
+    "terrain": {
+        spoil("elevation_min_m[9] = 9999"): "mean height outside",
+        spoil("land_fraction[9] = 2"): "land_fraction outside",
+        spoil("elevation_m[size + 1] = 0"): "differ from their copies in other blocks: 1",
+        spoil("flags[9] = flags[9] # 1"): "open from one side only: 1",
+        spoil("corner_elevation_m[1] = 'Infinity'"): "corner whose height",
+        "UPDATE hexdb.layer_blocks SET numbers[4000] = 1": "Layers have values",
+        "UPDATE hexdb.profiles SET min_rate = 9 WHERE name = 'walk'": "rate of profile 'walk'",
+    },
+    "blocks": {
+        spoil("xyz[40] = 0"): "do not match the grid: 1, such as 1",
+        "DELETE FROM hexdb.graph_blocks WHERE block = 3": "Blocks are missing: 1, such as 3",
+    },
+    "arrays": {spoil("flags[9] = NULL"): "terrain is malformed in block 1"},
+}
+
+
+@pytest.mark.parametrize("kind", PACKED_DAMAGE)
+def test_damage_to_a_packed_map_is_named(db, sql, kind):
+    world = db.load("world", Grid(9, shape="octahedron"), elevation=hills, storage="packed")
+    world.ingest("rain", {world.cell_at(0, 0): 1})
+    assert world.check() == []
+    for statement in PACKED_DAMAGE[kind]:
+        sql(statement)
+    problems = "\n".join(world.check())
+    assert [text for text in PACKED_DAMAGE[kind].values() if text not in problems] == [], problems
+
+
 @pytest.mark.parametrize("deleted", ["NOT is_border", "true"])
+@pytest.mark.tables
 def test_a_hole_in_a_region_is_found(db, load, sql, deleted):
     load("board", Grid(shape="plane", side=1), region=hexdb.hexagon(1))
     sql(f"DELETE FROM hexdb.cells WHERE {deleted}")

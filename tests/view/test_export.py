@@ -63,9 +63,7 @@ def test_parts_come_back(tx, globe, tmp_path, suffix, kind):
     assert frame.geom_type.nunique() == 1
     assert shapely.hausdorff_distance(frame.geometry.array, GRID.boundary(ids)).max() < 1e-9
     np.testing.assert_array_equal(frame[f"{kind}_third"], np.where(ids < ids[300], np.nan, ids / 3))
-    result = tx.exec_driver_sql(
-        f"SELECT * FROM hexdb.{kind}s WHERE map = '{globe.name}' ORDER BY id"
-    )
+    result = tx.exec_driver_sql(f"SELECT * FROM hexdb_maps.{globe.name}_{kind}s ORDER BY id")
     table = pandas.DataFrame(result.all(), columns=list(result.keys()))
     for name in set(table) - {"map", "geom", "center"}:
         np.testing.assert_allclose(frame[name].astype(float), table[name].astype(float), rtol=1e-7)

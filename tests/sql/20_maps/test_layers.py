@@ -47,6 +47,7 @@ def test_views_are_typed_and_keyed(run, globe):
         assert run(query) == [(count, count)]
 
 
+@pytest.mark.tables
 def test_a_view_costs_only_what_is_asked_of_it(run, globe):
     globe.create_layer("depth")
     run("SET LOCAL enable_seqscan = off")
@@ -56,6 +57,7 @@ def test_a_view_costs_only_what_is_asked_of_it(run, globe):
 
 
 @pytest.mark.parametrize("part", [-5, 0, 7, 999999999, 2**63 - 8, CELL + 1, 8 * GRID.cell_count**2])
+@pytest.mark.tables
 def test_values_on_parts_that_the_map_lacks_are_refused(tx, run, globe, part):
     globe.create_layer("z", value_unit="m")
     insert = "INSERT INTO hexdb.layer_values (map, layer, part, value) VALUES "
@@ -69,6 +71,7 @@ def test_values_on_parts_that_the_map_lacks_are_refused(tx, run, globe, part):
     assert (globe.layer_values("z").parts.tolist(), globe.layer("z").value_unit) == ([CELL], "m")
 
 
+@pytest.mark.tables
 def test_values_inserted_by_hand(run, globe):
     run("SELECT hexdb.create_layer('{map}', 'order')")  # a keyword serves as a name
     insert = (
@@ -135,6 +138,7 @@ def test_users_views_and_grants_outlive_changes_of_layers(run, globe):
 
 
 @pytest.mark.superuser
+@pytest.mark.tables
 def test_the_right_to_read_a_view_is_enough(run, globe):
     globe.ingest("rain", {CELL: 2}, time="2024")
     run("GRANT USAGE ON SCHEMA hexdb_maps TO pg_monitor; GRANT SELECT ON {view} TO pg_monitor")

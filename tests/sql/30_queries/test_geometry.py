@@ -62,7 +62,8 @@ def test_the_same_by_map(sql, load, grid):
     stored, cells = load(grid), telling_cells(grid, 3)
     parts = with_their_parts(grid, cells)
     assert_same_places(grid, geometries(sql, f"hexdb.center('{stored.name}', id)", parts), parts)
-    assert shapely.equals_exact(stored.boundary(parts), grid.boundary(parts), 1e-9).all()
+    found, true = shapely.normalize([stored.boundary(parts), grid.boundary(parts)])
+    assert shapely.equals_exact(found, true, 1e-9).all()
     assert np.array_equal(stored.sides(cells), grid.sides(cells))
     assert_same_neighbors(sql, f"'{stored.name}'", grid, cells)
 

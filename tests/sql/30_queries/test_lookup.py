@@ -83,7 +83,7 @@ def test_a_recursive_grid_needs_its_map(sql, load):
 def test_outside_a_region_is_null(sql, load):
     stored = europe(load)
     x, y = np.random.default_rng(0).uniform((-20, 25), (40, 70), (2000, 2)).T
-    kept = [row.id for row in sql("SELECT id FROM hexdb.cells WHERE map = %s", stored.name)]
+    kept = [row.id for row in sql(f"SELECT id FROM hexdb_maps.{stored.name}_cells")]
     true = stored.grid.cell_at(x, y)
     assert 0.2 < np.isin(true, kept).mean() < 0.8
     expected = [cell if cell in kept else None for cell in true.tolist()]

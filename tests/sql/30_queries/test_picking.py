@@ -31,7 +31,7 @@ def assert_same_picks(sql, stored, x, y):
 
 
 def some_parts(sql, stored, table):
-    rows = sql(f"SELECT id FROM hexdb.{table} WHERE map = %s ORDER BY id", stored.name)
+    rows = sql(f"SELECT id FROM hexdb_maps.{stored.name}_{table} ORDER BY id")
     return [row.id for row in rows[:: len(rows) // 20]]
 
 

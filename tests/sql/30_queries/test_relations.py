@@ -49,7 +49,7 @@ def test_the_quick_way_to_neighbors_takes_nothing_but_cells(sql, grid):
 def test_a_map_gives_only_what_it_stores(sql, load, region):
     stored = region(load)
     ids = {
-        kind: [r.id for r in sql(f"SELECT id FROM hexdb.{kind}s WHERE map = %s", stored.name)]
+        kind: [r.id for r in sql(f"SELECT id FROM hexdb_maps.{stored.name}_{kind}s")]
         for kind in KINDS
     }
     kept, left_out = {id for some in ids.values() for id in some}, 0
@@ -63,6 +63,7 @@ def test_a_map_gives_only_what_it_stores(sql, load, region):
     assert left_out > 50
 
 
+@pytest.mark.tables
 def test_they_agree_with_the_stored_edges(sql, load):
     assert sql(
         "SELECT bool_and(hexdb.edge_cells(map, id) = ARRAY[cell_a, cell_b]"

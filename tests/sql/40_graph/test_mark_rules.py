@@ -155,8 +155,9 @@ def test_a_short_search_does_not_read_distant_marks(earth, tx, scenario):
     expected = session.cost(*ends)  # which plans the queries while the table is nearly empty
     session.rows(
         "INSERT INTO hexdb.marks (map, part, kind, value, scenario)"
-        " SELECT map, id, 'factor', 2, %s FROM hexdb.cells"
-        " WHERE map = 'earth' AND ST_Y(center) > 60",
+        " SELECT map, id, 'factor', 2, %s"
+        " FROM hexdb.cells_touching('earth', ST_MakeEnvelope(-180, 60, 180, 90, 4326))"
+        " WHERE ST_Y(center) > 60",
         scenario,
     )
     count = (

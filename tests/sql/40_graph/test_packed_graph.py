@@ -36,7 +36,7 @@ def test_patch_points_lie_in_their_cells(earth, tx):
     cells = earth.grid.cells()[::97].tolist()
     rows = Session(tx, earth.name).rows(
         "SELECT p.*, c.land_fraction FROM hexdb._patch_points(hexdb._bare_graph('earth'), %s) p"
-        " JOIN hexdb.cells c ON (c.map, c.id) = ('earth', p.cell)",
+        " JOIN hexdb_maps.earth_cells c ON c.id = p.cell",
         [*cells, 8],
     )
     cell, land_x, land_y, water_x, water_y, land_fraction = np.array(rows, float).T

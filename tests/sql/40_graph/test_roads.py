@@ -69,8 +69,9 @@ def rate(session, scenarios=None):
 @pytest.mark.parametrize("name", MAPS)
 def test_pieces_are_short_and_lie_in_their_cells(load, tx, name):
     session, (grid, _) = open_map(load, tx, name), MAPS[name]
-    query = "SELECT id, ST_X(center), ST_Y(center) FROM hexdb.cells WHERE map = %s ORDER BY id"
-    stops = np.random.default_rng(1).permutation(session.rows(query, session.name))[:6]
+    query = "SELECT id, ST_X(center), ST_Y(center) FROM hexdb._cell_ids(%s) id,"
+    query += " hexdb.center(%s, id) ORDER BY id"
+    stops = np.random.default_rng(1).permutation(session.rows(query, *[session.name] * 2))[:6]
     for cell, x, y in stops:
         add(session, shapely.LineString([(x, y), (0.9 * x + 0.1 * stops[0, 1], y / 1.0001)]).wkt)
         assert any(piece.a_cell == cell for piece in pieces(session))

@@ -111,5 +111,5 @@ def test_a_smooth_route_keeps_to_its_element(world, sql, profile, start, end, co
     assert (smooth.cost, smooth.cells) == (plain.cost, plain.cells)
     assert smooth.length_m < (1 - gain) * plain.length_m
     crossed = np.unique(edges_along(world.grid, smooth.geom)).tolist()
-    query = f"SELECT count(*) FROM hexdb.edges WHERE map = %s AND id = ANY (%s) AND {column}"
-    assert sql(query, world.name, crossed)[0].count == len(crossed)
+    query = f"SELECT count(*) FROM hexdb_maps.{world.name}_edges WHERE id = ANY (%s) AND {column}"
+    assert sql(query, crossed)[0].count == len(crossed)
