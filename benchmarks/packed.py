@@ -1,6 +1,6 @@
-"""Packed maps beside tables: python -m benchmarks.packed [--frequency N] [--planet]
+"""The globe packed, beside the same as tables: python -m benchmarks.packed [FREQUENCY]
 
-The comparison needs 4 GB of free disk. --planet loads 10 and 100 million cells instead, in 8 GB.
+The server must be on this machine. By default it needs about 5 GB of free disk.
 """
 
 import argparse
@@ -14,7 +14,6 @@ from benchmarks.harness import Bench, duration, header, row, verdict
 from benchmarks.scaling import Cost, measure
 
 FREQUENCY = 500
-PLANETS = 1000, 3162
 RUNS = 5
 
 ENDS = "'scaling', ST_Point({}, {}, 4326), ST_Point({}, {}, 4326)"
@@ -96,31 +95,7 @@ def compare(frequency: int) -> None:
             row(work, duration(on_tables), duration(on_packed), f"{ratio:.2f}×", met)
 
 
-def planet(frequencies: tuple[int, ...]) -> None:
-    columns = []
-    for frequency in frequencies:
-        with Bench.open() as bench:
-            cost = load(bench, frequency, "packed")
-            columns.append(
-                {
-                    "cells": f"{cost.cells:,}",
-                    "the load": f"{cost.seconds:.0f} s",
-                    "the loader's memory": f"{cost.memory / 1e6:.0f} MB",
-                    "disk": f"{cost.disk_bytes / 1e9:.2f} GB",
-                }
-                | {work: duration(bench.seconds(query, runs=3)) for work, query in SEARCHES.items()}
-            )
-    header("packed", *(f"frequency {frequency:,}" for frequency in frequencies))
-    for work in columns[0]:
-        row(work, *(column[work] for column in columns))
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.packed", description=__doc__)
-    parser.add_argument("--frequency", type=int)
-    parser.add_argument("--planet", action="store_true")
-    given = parser.parse_args()
-    if given.planet:
-        planet((given.frequency,) if given.frequency else PLANETS)
-    else:
-        compare(given.frequency or FREQUENCY)
+    parser.add_argument("frequency", nargs="?", type=int, default=FREQUENCY)
+    compare(parser.parse_args().frequency)

@@ -8,6 +8,7 @@ staging, blocks, publish           a load's tables, their rows, and the transact
 graph, built_in_profiles           the graph's blocks, and the costs that a load writes
 packed_tile, packed_parts          writing and reading the terrain of a packed map
 growth                             what a larger region keeps, and what it leaves to the user
+stored_terrain, stored_coasts      a stored map as the source of a copy
 cleanup                            removing what dropped maps and killed loads leave
 layers, layer_values, layer_blocks a layer's catalog, and its values as rows or as arrays
 parts, reading, scan               which parts a map has; their values, by ID or all in order

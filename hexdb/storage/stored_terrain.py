@@ -1,5 +1,6 @@
 """A stored map as the source of another: its terrain, and its cells within a region."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from hexdb.grid.regions import Selection
 from hexdb.storage.packed_parts import CELL_TERRAIN, read_blocks
 from hexdb.storage.parts import StoredCells, StoredParts
 from hexdb.storage.reading import column_values
+from hexdb.storage.stored_coasts import stored_coasts
+from hexdb.terrain.coasts.links import Coast
 from hexdb.terrain.sampling import Sampled, Terrain
 
 
@@ -22,11 +25,13 @@ class StoredTerrain(Terrain):
         super().__init__()
         self._parts = parts
 
-    def sample(self, grid: Grid, cells: ArrayLike, edges: ArrayLike, corners: ArrayLike) -> Sampled:
+    def survey(
+        self, grid: Grid, cells: ArrayLike, edges: ArrayLike, corners: ArrayLike
+    ) -> tuple[Sampled, Iterator[Coast]]:
         """The IDs must be in order."""
         land_x, land_y, water_x, water_y = self._patches(np.asarray(cells))
         by_land, by_water = self._columns("edge", ("by_land", "by_water"), edges) == 1
-        return Sampled(
+        sampled = Sampled(
             **dict(zip(CELL_TERRAIN, self._columns("cell", CELL_TERRAIN, cells), strict=True)),
             land_x=land_x,
             land_y=land_y,
@@ -36,6 +41,7 @@ class StoredTerrain(Terrain):
             by_water=by_water,
             corner_elevation_m=self._columns("corner", ("elevation_m",), corners)[0],
         )
+        return sampled, stored_coasts(self._parts, np.asarray(cells))
 
     def _columns(self, kind: Kind, names: tuple[str, ...], ids: ArrayLike) -> Floats:
         ids = np.asarray(ids)

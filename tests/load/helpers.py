@@ -13,7 +13,7 @@ CONTENTS = {
     },
     **{
         blocks: f"SELECT to_jsonb(b) - 'build' FROM hexdb.{blocks} b WHERE build = m.build"
-        for blocks in ("graph_blocks", "cost_blocks")
+        for blocks in ("graph_blocks", "cost_blocks", "coast_blocks", "coast_cells")
     },
 }
 

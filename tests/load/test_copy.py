@@ -41,6 +41,7 @@ def test_a_valley_goes_to_tables_and_back(db, url):
         db.load("loaded", GRID, elevation=hills, region=VALLEY, storage=storage)
         copied, loaded = fingerprint(url, name), fingerprint(url, "loaded")
         assert copied | {"cost_blocks": 0} == loaded | {"cost_blocks": 0}
+        assert copied["coast_blocks"]
         db.drop("loaded")
     journey = planet.travel(START, END, profile="bus")
     assert journey.roads == ["near"]
