@@ -1,8 +1,8 @@
 """The straight links by which a search passes through coastal cells, never far from its medium.
 
 Two patches are joined by a portal wherever they touch, unless the step between their cells' centers
-joins them already. Each portal has a way to its patch's hub, and the bends and ends of those ways are
-linked to all others that they see.
+joins them already. A patch has one behind each large island too. Each portal has a way to its
+patch's hub, and the bends and ends of those ways are linked to all others that they see.
 """
 
 from dataclasses import dataclass
@@ -22,6 +22,7 @@ Table = NDArray[np.void]
 
 _TOLERANCE = 0.5  # the samples by which a link may cut a corner
 _LEAST_GAP = 0.05  # of a cell's radius: a smaller island on a side gets no portal on either hand
+_LEAST_LOOP = 1.2  # likewise: the way round an island, for it to get links on either hand
 _MOST_SHORTCUTS = 24  # tried from one waypoint, so that a maze takes no quadratic time
 _LOWEST_KEY = 1 - (1 << 63)
 
@@ -45,7 +46,8 @@ def trace_coast(runs: CoastRuns) -> Coast:
     run, other = _portals(masks)
     is_clear = _is_step_clear(masks, run, other)
     is_clear = is_clear & np.roll(is_clear, len(run) // 2)
-    links = _links(masks, run[~is_clear], other[~is_clear])
+    loops = masks.loops(_LEAST_LOOP)
+    links = _links(masks, *np.hstack([(run[~is_clear], other[~is_clear]), loops, loops[::-1]]))
 
     # Runs are numbered from 1 in their cell, and a patch by its root: negative for land.
     number = np.arange(len(masks.cell)) - np.searchsorted(masks.cell, masks.cell) + 1

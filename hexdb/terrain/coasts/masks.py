@@ -90,13 +90,28 @@ class Masks:
         nearest = hub_x.clip(self.start, self.end)
         gate = hub_x[a].clip(*self.overlap(a, b))
         lengths = 1 + aspect[a] * (np.abs(nearest[a] - gate) + np.abs(nearest[b] - gate))
-        _, self.parent, _ = dijkstra(
+        self._depth, self.parent, _ = dijkstra(
             coo_array((lengths, pairs), (size, size)).tocsr(),
             directed=False,
             indices=self.root,
             return_predecessors=True,
             min_only=True,
         )
+        self._loops = pairs.compress((self.parent[a] != b) & (self.parent[b] != a), axis=1)
+
+    def loops(self, least_radii: float) -> Ints:
+        """Pairs of runs where ways from a hub meet again, from either side of an island."""
+        a, b = self._loops.copy()
+        apart = np.arange(len(a))
+        while len(apart := apart[a[apart] != b[apart]]):
+            is_deeper = self._depth[a[apart]] > self._depth[b[apart]]
+            a[apart], b[apart] = (
+                np.where(climbs, self.parent[run[apart]], run[apart])
+                for climbs, run in ((is_deeper, a), (~is_deeper, b))
+            )
+        lengths = self._depth[self._loops].sum(axis=0) - 2 * self._depth[a]
+        radii = (self.frames.radius / self.frames.height)[self.cell[a]]
+        return self._loops[:, lengths > least_radii * radii]
 
     def _runs_at(self, cells: Ints, x: Floats, y: Floats) -> Ints:
         """For each cell, the run that holds a point of it; -1 for the others, or if none does."""

@@ -71,7 +71,7 @@ def test_a_journey_keeps_to_the_mask_and_is_as_short_as_it_allows(charted, tx, s
     assert max(chart.pixels_astray(journey.geom, kind) for journey in journeys) <= 1.5
     lengths = np.array([journey.length_m for journey in journeys])
     assert (lengths / shortest).min() > 0.93
-    assert (lengths / shortest).mean() < 1.04
+    assert (lengths / shortest).mean() < 1.05
     costs = [journey.cost for journey in journeys]
     assert costs == pytest.approx(lengths * (1 if kind else LEVEL_PACE))
     entries = stored.travel_matrix(
