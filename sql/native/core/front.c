@@ -295,15 +295,22 @@ follow_link(Front *front, NodeId from, const Location *start, const Ring *near, 
     cost = link == NO_LINK ? NAN : length_m * start->block->waypoints->rates[link];
     if (isnan(cost))
     {
-        Ring far;
+        Ring other;
+        const Ring *far = near;
 
-        ring_read(&front->ground, end.block, end.row, &far);
-        cost = link_cost(&front->ground, near, start->point, &far, end.point,
+        if (!would_gain(front, from, to, graph->rate * length_m))
+            return;
+        if (end.block != near->block || end.row != near->row)
+        {
+            ring_read(&front->ground, end.block, end.row, &other);
+            far = &other;
+        }
+        cost = link_cost(&front->ground, near, start->point, far, end.point,
                          is_place(start->key) || is_place(end.key));
         /* The way to a place on ground that never opens keeps its rate, as a road does. */
         if (is_timed(front) && length_m > 0
-            && link_cost(&front->ground, near, start->point, &far, end.point, false) < INFINITY)
-            cost = clock_link(&front->clock, near, start->point, &far, end.point,
+            && link_cost(&front->ground, near, start->point, far, end.point, false) < INFINITY)
+            cost = clock_link(&front->clock, near, start->point, far, end.point,
                               front->search.visits[to].cost);
     }
     radius_m = start->key > 0 || is_on_road(start->key) ? front->arrivals[from].radius_m : 0;

@@ -207,17 +207,19 @@ cell_rate(const Ground *ground, const Ring *ring, Vector direction)
     {
         Vector stride = minus(side_center(side), ring_center(ring));
         double rate = ground->priced_end == PRICED_AT_END ? side->in_rate : side->out_rate;
-        double lengths = sqrt(dot(stride, stride) * dot(direction, direction));
-        double weight = lengths > 0 ? dot(stride, direction) / lengths - 0.5 : 0;
+        double lengths, weight;
 
         if (!(rate < INFINITY))
             continue;
-        weight = GREATEST(weight, 1e-9);
         lowest = LEAST(lowest, rate);
+        if (ground->priced_end != PRICED_BY_DIRECTION)
+            continue;
+        lengths = sqrt(dot(stride, stride) * dot(direction, direction));
+        weight = GREATEST(lengths > 0 ? dot(stride, direction) / lengths - 0.5 : 0, 1e-9);
         sum += weight * rate;
         weights += weight;
     }
-    return ground->priced_end == PRICED_BY_DIRECTION && weights > 0 ? sum / weights : lowest;
+    return weights > 0 ? sum / weights : lowest;
 }
 
 double
@@ -259,7 +261,7 @@ link_cost(const Ground *ground, const Ring *near, Vector from, const Ring *far, 
           bool serves_place)
 {
     double length_m = graph_distance_m(ground->graph, from, to);
-    double rise_m = rise_to(far, to) - rise_to(near, from);
+    double rise_m = ground->is_walk ? rise_to(far, to) - rise_to(near, from) : 0;
     double rate = cell_rate(ground, near, minus(to, from));
     double toll = 0;
 
