@@ -59,44 +59,90 @@ END $$;
 COMMENT ON FUNCTION hexdb.finer(hexdb.grid, integer) IS
     'The grid that children and child_shares answer in: its cells are a factor closer together.';
 
--- The coarse part at a fine cell's center: the mean of the nearest vertices of its triangle.
-CREATE OR REPLACE FUNCTION hexdb._coarse_part(
-    fine hexdb.grid, coarse hexdb.grid, cell bigint, factor integer
-) RETURNS bigint
+-- For the fine cell (a, b) of a coarse rhombus: how many sixths along the first axis the coarse part
+-- there lies. The fine cell is inside the rhombus's own cell, outside it, or on its boundary.
+CREATE OR REPLACE FUNCTION hexdb._sixths_along(a bigint, b bigint, factor integer) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE
+        WHEN greatest(2 * a - b, 2 * b - a, a + b) < factor THEN 0
+        WHEN greatest(2 * a - b, 2 * b - a, a + b) > factor
+            THEN CASE WHEN b < 2 * a THEN 6 WHEN b = 2 * a THEN 3 ELSE 0 END
+        WHEN a = 2 * b THEN 4
+        WHEN b = 2 * a THEN 2
+        WHEN b < 2 * a THEN 3
+        ELSE 0
+    END
+$$;
+
+-- The coarse part at the center of a cell of the default grid, in one call. NULL for whatever needs
+-- care, as in quick_lookup.sql.
+CREATE OR REPLACE FUNCTION hexdb._quick_coarse_part(frequency integer, cell bigint, factor integer)
+RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    place CONSTANT _position := _decode(fine, cell);
+    shift CONSTANT integer := 2 * _bits(frequency) + 3;
+    curve CONSTANT bigint := (cell & ((1::bigint << shift) - 1)) >> 3;
+    i integer := _squeeze(curve);
+    j integer := _squeeze(curve >> 1);
+    x integer;
+    y integer;
+BEGIN
+    IF factor < 1 OR frequency % greatest(factor, 1) <> 0 OR cell & 7 <> 0
+        OR cell >> shift NOT BETWEEN 1 AND 10 OR greatest(i, j) >= frequency::bigint - factor
+    THEN
+        RETURN NULL;
+    END IF;
+    x := _sixths_along(i % factor, j % factor, factor);
+    y := _sixths_along(j % factor, i % factor, factor);
+    i := i / factor + x / 6;
+    j := j / factor + y / 6;
+    RETURN _join(_bits(frequency / factor), (cell >> shift)::integer - 1, i, j)
+        | (_slots())[x % 6][y % 6];
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._careful_coarse_part(grid hexdb.grid, cell bigint, factor integer)
+RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    coarse CONSTANT grid := coarser(grid, factor);
+    place CONSTANT _position := _decode(grid, _check_id(grid, cell, 'cell'));
     i CONSTANT integer := floor(place.x / 6 / factor::float8);
     j CONSTANT integer := floor(place.y / 6 / factor::float8);
     a CONSTANT bigint := place.x / 6 - i::bigint * factor;
     b CONSTANT bigint := place.y / 6 - j::bigint * factor;
-    most CONSTANT bigint := greatest(factor - greatest(a, b), abs(a - b), least(a, b));
-    middle CONSTANT integer := (abs(a - b) = most)::integer;
-    last CONSTANT integer := (least(a, b) = most)::integer;
-    sixths CONSTANT integer := 6 / ((factor - greatest(a, b) = most)::integer + middle + last);
 BEGIN
     RETURN _encode(
         coarse, place.diamond,
-        6 * i + sixths * (last + middle * (a > b)::integer),
-        6 * j + sixths * (last + middle * (a <= b)::integer)
+        6 * i + _sixths_along(a, b, factor), 6 * j + _sixths_along(b, a, factor)
     );
 END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._coarse_part(grid hexdb.grid, cell bigint, factor integer)
+RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT coalesce(
+        hexdb._quick_coarse_part(
+            hexdb._default_frequency(grid.shape, grid.frequency, grid.projection, grid.radius_m),
+            cell, factor
+        ),
+        hexdb._careful_coarse_part(grid, cell, factor)
+    )
+$$;
 
 CREATE OR REPLACE FUNCTION hexdb._parent(grid hexdb._any_grid, id hexdb._id, factor integer)
 RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    coarse CONSTANT grid := coarser(grid, factor);
-    part CONSTANT bigint := _coarse_part(grid, coarse, _check_id(grid, id, 'cell'), factor);
+    part CONSTANT bigint := _coarse_part(grid, id, factor);
     place _position;
 BEGIN
     IF grid.shape <> 'tetrahedron' THEN
         RETURN part & ~7;
     END IF;
     -- There a part may take its ID from a cell that it does not touch.
-    place := _decode(coarse, part);
+    grid := coarser(grid, factor);
+    place := _decode(grid, part);
     RETURN _encode(
-        coarse, place.diamond, 6 * (place.x / 6 + (part & 7 IN (1, 4))::integer), 6 * (place.y / 6)
+        grid, place.diamond, 6 * (place.x / 6 + (part & 7 IN (1, 4))::integer), 6 * (place.y / 6)
     );
 END $$;
 
@@ -111,13 +157,16 @@ CREATE OR REPLACE FUNCTION hexdb._parents(grid hexdb._any_grid, id hexdb._id, fa
 RETURNS bigint[]
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    coarse CONSTANT grid := coarser(grid, factor);
-    part CONSTANT bigint := _coarse_part(grid, coarse, _check_id(grid, id, 'cell'), factor);
+    part CONSTANT bigint := _coarse_part(grid, id, factor);
 BEGIN
-    IF _kind(part) = 'corner' THEN
-        RETURN ARRAY(SELECT unnest(_corner_cells(coarse, part)) ORDER BY 1);
-    END IF;
-    RETURN CASE _kind(part) WHEN 'cell' THEN ARRAY[part] ELSE _edge_cells(coarse, part) END;
+    CASE _kind(part)
+        WHEN 'cell' THEN
+            RETURN ARRAY[part];
+        WHEN 'edge' THEN
+            RETURN _edge_cells(coarser(grid, factor), part);
+        ELSE
+            RETURN ARRAY(SELECT unnest(_corner_cells(coarser(grid, factor), part)) ORDER BY 1);
+    END CASE;
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb.parent_shares(grid hexdb.grid, cell bigint, factor integer)

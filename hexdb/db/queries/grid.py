@@ -172,6 +172,30 @@ class GridQueries(MapBase):
         """Between the centers of parts, on the whole grid."""
         return self._as_now().grid.distance_m(a, b)
 
+    @overload
+    def is_valid(self, ids: Integer) -> bool: ...
+    @overload
+    def is_valid(self, ids: ArrayLike) -> NDArray[np.bool_]: ...
+    def is_valid(self, ids: Integers) -> OneOrMany:
+        """Whether each number is the ID of a part in the map."""
+        batch = Batch([integers(ids)], [np.array(ids is None)])
+        _, valid = self._for_each("is_valid", batch)
+        return batch.give(np.array(valid, bool))
+
+    # Nesting, on the whole grid: `grid.coarser` and `grid.finer` name the other
+
+    def parent(self, cell: Integers, factor: int) -> OneOrMany:
+        return self._as_now().grid.parent(cell, factor)
+
+    def children(self, cell: Integers, factor: int) -> OneOrMany:
+        return self._as_now().grid.children(cell, factor)
+
+    def parent_shares(self, cell: Integers, factor: int) -> OneOrMany:
+        return self._as_now().grid.parent_shares(cell, factor)
+
+    def child_shares(self, cell: Integers, factor: int) -> OneOrMany:
+        return self._as_now().grid.child_shares(cell, factor)
+
     # Relations
 
     @overload

@@ -46,6 +46,7 @@ def rows_from(sql, call, cells):
         *((grid, [1, 2, 3, 6]) for grid in solids(6, projections=EQUAL_AREA)),
         *((grid, [2, 2**11, FINEST]) for grid in solids(FINEST, projections=EQUAL_AREA)),
         (Grid(3 * 2**21), [3, 4, 16]),
+        (Grid(30), [5, 6, 15]),
         (Grid(48, shape="octahedron"), [8, 16]),
         (BOARD, [2, 3, 1000, 2**31 - 1]),
     ],
@@ -99,10 +100,18 @@ def test_a_maps_areas_roll_up_to_its_coarse_cells(sql, load):
     assert np.divide(*np.transpose(rows)) == pytest.approx(1, rel=1e-12)
 
 
-def test_a_number_is_valid_on_a_map_that_holds_it(sql, load):
+def test_a_map_nests_as_its_grid_does(load):
+    stored = load(Grid(6))
+    cell = stored.cell_at(8, 47)
+    for name in "parent", "children", "parent_shares", "child_shares":
+        assert getattr(stored, name)(cell, 3) == getattr(Grid(6), name)(cell, 3)
+
+
+def test_a_number_is_valid_on_a_map_that_holds_it(load):
     stored = europe(load)
     ids = [*stored.grid.cell_at([8, 120], [47, -30]), 7, -(2**63)]
-    assert each(sql, f"hexdb.is_valid('{stored.name}', id)", id=ids) == [True, False, False, False]
+    assert stored.is_valid(ids).tolist() == [True, False, False, False]
+    assert (stored.is_valid(ids[0]), stored.is_valid(None)) == (True, None)
 
 
 def test_an_index_on_parents_serves_a_query(tx):

@@ -34,6 +34,8 @@ def own_url():
             );
             INSERT INTO pings VALUES (8, 47);
             CREATE INDEX by_cell ON pings ({CELL});
+            CREATE INDEX by_parent ON pings (hexdb.parent(hexdb.make_grid(9), cell, 3));
+            CREATE INDEX by_shape ON pings USING gist (hexdb.boundary(hexdb.make_grid(9), cell));
             CREATE VIEW on_map AS SELECT hexdb.cell_at('tiny', ST_Point(lon, lat)) FROM pings;
             CREATE MATERIALIZED VIEW kept AS SELECT * FROM on_map;
             """,
