@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 import subprocess
 from pathlib import Path
 
@@ -125,8 +126,15 @@ def test_every_released_format_opens_whole(dump, sample_url):
 
 
 def views_of(url):
+    """Rows as text. Past twelve digits, a distance depends on the order of its arithmetic."""
     names = query(url, "SELECT viewname FROM pg_views WHERE schemaname = 'mine'")
-    return {name: query(url, f"SELECT t::text FROM mine.{name} t ORDER BY 1") for (name,) in names}
+    return {
+        name: [
+            re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.12g}", row)
+            for (row,) in query(url, f"SELECT t::text FROM mine.{name} t ORDER BY 1")
+        ]
+        for (name,) in names
+    }
 
 
 @pytest.mark.parametrize("dump", sorted(FORMATS.glob("*.xz")), ids=lambda path: path.stem)
