@@ -265,6 +265,19 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     $query$, map, more)
 $$;
 
+-- The joins that give rows `s` of edge, cell and neighbor their edge, from_cell and to_cell. With
+-- OR for the CASE, the planner would expect one row, and look each cell up by its index.
+CREATE OR REPLACE FUNCTION hexdb._step_parts_sql(map text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.format($query$
+        JOIN hexdb.edges edge ON edge.map = %1$L AND edge.id = s.edge
+            AND CASE s.cell WHEN edge.cell_a THEN s.neighbor = edge.cell_b
+                            WHEN edge.cell_b THEN s.neighbor = edge.cell_a END
+        JOIN hexdb.cells from_cell ON from_cell.map = %1$L AND from_cell.id = s.cell
+        JOIN hexdb.cells to_cell ON to_cell.map = %1$L AND to_cell.id = s.neighbor
+    $query$, map)
+$$;
+
 CREATE OR REPLACE FUNCTION hexdb._stored_steps(map text)
 RETURNS TABLE (edge bigint, cell bigint, neighbor bigint, distance_m float8)
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 1000000 SET search_path FROM CURRENT AS $$

@@ -17,7 +17,7 @@ BEGIN
         'SELECT edge, cell, distance_m, hexdb._checked_cost($2, edge, cell, (%s)::float8) '
         'FROM (%s) step WHERE edge = ANY ($1)',
         CASE slice WHEN _least_slice() THEN 'NULL' ELSE p.cost_sql END,
-        _steps_sql(p, _layer_times(p, slice), format('hexdb._blocks_beside(%L, $1)', p.map))
+        _edge_steps_sql(p, _layer_times(p, slice))
     ) USING edges, p.name;
 END $$;
 

@@ -161,12 +161,6 @@ BEGIN
                             _from_coordinates(grid, there[0], there[1]));
 END $$;
 
-CREATE OR REPLACE FUNCTION hexdb._bearing_sql(map text) RETURNS text
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT pg_catalog.format('hexdb._bearing(%L, from_cell.center::point, to_cell.center::point)',
-                             hexdb.grid_of(map))
-$$;
-
 -- NULL unless a time is given for the layer.
 CREATE OR REPLACE FUNCTION hexdb._layer_time_sql(layer_times jsonb, layer text) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
@@ -174,19 +168,19 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     WHERE layer_times ? layer
 $$;
 
--- A query with a row for each edge and direction, and the columns that the profile names. Each
--- layer is read at its time in `layer_times`, or else at its latest. It may leave out the steps of
--- all but the blocks in the array that `blocks_sql` gives, unless that is NULL.
-CREATE OR REPLACE FUNCTION hexdb._steps_sql(p hexdb.profiles, layer_times jsonb, blocks_sql text)
-RETURNS text
+-- A query with a row for each direction of at least the edges in the array $1, and the columns that
+-- the profile names. Each layer is read at its time in `layer_times`, or else at its latest.
+CREATE OR REPLACE FUNCTION hexdb._edge_steps_sql(p hexdb.profiles, layer_times jsonb) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     IF hexdb._is_packed(p.map) THEN
-        RETURN hexdb._packed_steps_sql(p, layer_times, blocks_sql);
+        RETURN hexdb._block_steps_sql(p, layer_times, format('hexdb._blocks_beside(%L, $1)', p.map));
     END IF;
     RETURN hexdb._stored_steps_sql(p.map, (
         SELECT string_agg(format(', %s AS %I',
-            CASE WHEN c.alias = 'step' THEN hexdb._bearing_sql(p.map)
+            CASE WHEN c.alias = 'step'
+                 THEN format('hexdb._bearing(%L, from_cell.center::point, to_cell.center::point)',
+                             hexdb.grid_of(p.map))
                  WHEN (c.alias, c.name) IN (SELECT s.alias, s.name FROM hexdb._step_columns(p.map) s
                                             WHERE s.input = 'layers.' || s.name)
                  THEN hexdb._layer_value_sql(
@@ -221,58 +215,33 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET jit = off SET cursor_tuple_fraction = 1 AS $$
 DECLARE
     g hexdb._graph := hexdb._bare_graph(p.map);
-    edges CONSTANT bigint[] := ARRAY(
-        SELECT DISTINCT s.edge
-        FROM unnest(blocks) chosen, hexdb._block_steps(g, hexdb._read_block(g, chosen)) s);
     narrows CONSTANT bigint[] := hexdb._narrow_edges(p, g.build, blocks);
     by_medium CONSTANT text := format('"edge.by_%s"', p.medium);
     passable_sql CONSTANT text := CASE narrows WHEN '{}' THEN p.passable_sql ELSE replace(
-        p.passable_sql, by_medium, format('(%s OR edge IN (SELECT unnest($4)))', by_medium)) END;
-    b hexdb._block;
-    cells bigint[];
-    neighbors bigint[];
+        p.passable_sql, by_medium, format('(%s OR edge IN (SELECT unnest($3)))', by_medium)) END;
+    steps integer[];
     prices double precision[];
-    row_no integer;
-    far_row smallint;
-    step integer;
-    chord double precision;
 BEGIN
-    FOR block, cells, neighbors, prices IN EXECUTE format($query$
-        SELECT hexdb._block_of(cell), array_agg(cell), array_agg(neighbor),
+    FOR block, steps, prices, min_rate IN EXECUTE format($query$
+        SELECT hexdb._block_of(cell), array_agg(step),
                array_agg(CASE WHEN cost >= 0 AND cost <> 'NaN' THEN cost
-                              ELSE hexdb._checked_cost($1, edge, cell, cost) END)
-        FROM (SELECT edge, cell, neighbor, CASE WHEN %s THEN (%s)::float8 END AS cost
-              FROM (%s) step
-              WHERE $2 IS NULL OR edge = ANY ($3) AND hexdb._block_of(cell) = ANY ($2)
-              OFFSET 0) step
+                              ELSE hexdb._checked_cost($1, edge, cell, cost) END),
+               min(cost / distance_m)
+        FROM (SELECT step, edge, cell, distance_m, CASE WHEN %s THEN (%s)::float8 END AS cost
+              FROM (%s) step OFFSET 0) step
         WHERE cost <> 'Infinity'
         GROUP BY 1 ORDER BY 1
-    $query$, passable_sql, p.cost_sql, hexdb._steps_sql(p, layer_times, '$2'))
-    USING p.name, blocks, edges, narrows
+    $query$, passable_sql, p.cost_sql, hexdb._block_steps_sql(p, layer_times, '$2'))
+    USING p.name, coalesce(blocks, hexdb._block_ids(g)), narrows  -- the planner counts the blocks
     LOOP
-        b := hexdb._read_block(g, block);
-        costs := b.costs;
-        min_rate := NULL;
-        FOR n IN 1 .. cardinality(cells) LOOP
-            row_no := CASE b.size WHEN hexdb._block_cells() THEN hexdb._index_in_block(cells[n]) + 1
-                                 ELSE hexdb._row_in(b, cells[n]) END;
-            far_row := CASE WHEN b.size = hexdb._block_cells()
-                               AND hexdb._block_of(neighbors[n]) = block
-                              THEN hexdb._index_in_block(neighbors[n]) + 1
-                              ELSE array_position(b.ids, neighbors[n]) END;
-            step := 6 * row_no - 6
-                + array_position(b.neighbors[6 * row_no - 5 : 6 * row_no], far_row);
-            CONTINUE WHEN step IS NULL;  -- a row that the loader did not write
-            costs[step] := prices[n];
-            chord := hexdb._chord(b.xyz, far_row,
-                                  b.xyz[3 * row_no - 2], b.xyz[3 * row_no - 1], b.xyz[3 * row_no]);
-            min_rate := least(min_rate, prices[n] / hexdb._arc_m(g.is_plane, g.scale_m, chord));
+        costs := array_fill(
+            'Infinity'::float8, ARRAY[6 * cardinality(hexdb._block_cell_ids(g, block))]);
+        FOR n IN 1 .. cardinality(steps) LOOP
+            costs[steps[n]] := prices[n];
         END LOOP;
         IF narrows <> '{}' THEN
             costs := hexdb._narrows_last(p, g.build, block, costs);
         END IF;
-        IF min_rate IS NOT NULL THEN
-            RETURN NEXT;
-        END IF;
+        RETURN NEXT;
     END LOOP;
 END $$;
