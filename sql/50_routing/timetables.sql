@@ -97,30 +97,37 @@ BEGIN
     END LOOP;
 END $$;
 
--- For each of some points, the length of a line up to the point beside it. Both run the same way.
-CREATE OR REPLACE FUNCTION hexdb._lengths_along(g hexdb._graph, points hexdb._vector[], bends hexdb._vector[])
-RETURNS float8[]
+-- For each of some points, the length of a line up to the point beside it. Both run the same way,
+-- between the same ends. It looks only a little ahead, since the line may double back.
+CREATE OR REPLACE FUNCTION hexdb._lengths_along(
+    g hexdb._graph, points hexdb._vector[], bends hexdb._vector[]
+) RETURNS float8[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
+    reach CONSTANT float8 := 3;  -- in lengths of the stretch to a point
+    bends_m float8[] := '{0}';
+    lengths_m float8[] := '{0}';
     piece integer := 1;
-    before_m float8 := 0;
-    feet _vector[];
-    lengths_m float8[];
+    most_m float8;
+    nearest_m float8;
+    foot _vector;
 BEGIN
-    FOR n IN 1 .. cardinality(points) LOOP
-        LOOP
-            FOR i IN piece .. least(piece + 1, cardinality(bends) - 1) LOOP
-                feet[i] := _point_between(g.is_plane, bends[i], bends[i + 1],
-                                          _nearest_share(points[n], bends[i], bends[i + 1]));
-            END LOOP;
-            EXIT WHEN piece + 1 = cardinality(bends) OR n < cardinality(points)
-                AND _span_m(g, points[n], feet[piece + 1]) > _span_m(g, points[n], feet[piece]);
-            before_m := before_m + _span_m(g, bends[piece], bends[piece + 1]);
-            piece := piece + 1;
-        END LOOP;
-        lengths_m[n] := before_m + _span_m(g, bends[piece], feet[piece]);
+    FOR n IN 2 .. cardinality(bends) LOOP
+        bends_m[n] := bends_m[n - 1] + _span_m(g, bends[n - 1], bends[n]);
     END LOOP;
-    RETURN lengths_m;
+    FOR i IN 2 .. cardinality(points) - 1 LOOP
+        most_m := lengths_m[i - 1] + reach * _span_m(g, points[i - 1], points[i]);
+        nearest_m := 'Infinity';
+        FOR n IN piece .. least(width_bucket(most_m, bends_m), cardinality(bends) - 1) LOOP
+            foot := _nearest_point(g.is_plane, points[i], bends[n], bends[n + 1]);
+            CONTINUE WHEN _span_m(g, points[i], foot) >= nearest_m;
+            nearest_m := _span_m(g, points[i], foot);
+            piece := n;
+            lengths_m[i] := bends_m[n] + _span_m(g, bends[n], foot);
+        END LOOP;
+        lengths_m[i] := greatest(lengths_m[i], lengths_m[i - 1]);
+    END LOOP;
+    RETURN lengths_m || bends_m[cardinality(bends)];
 END $$;
 
 -- When a stretch between two nodes ends that begins at `now`, and stands for so much of the line.

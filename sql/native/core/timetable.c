@@ -2,6 +2,8 @@
 
 /* A stretch that took this much longer than its even rate says was held up on the way. */
 #define HELD_UP 1.001
+/* How far ahead a node's point on the line may be, in lengths of the stretch to it. */
+#define REACH 3
 
 /* The rate of the step between two cells in a slice or, if they are one, of its cheapest step. */
 static double
@@ -120,16 +122,13 @@ timetable_add(Front *front, Timetable *table, NodeId node, Going going)
         (Passage){at.point, at.block->ids[at.row], front->search.visits[node].cost, going};
 }
 
-/* How far a point is from a straight piece, and the share of that piece that lies before it. */
-static double
-offset_from(const Station *piece, Vector point, double *share)
+static Vector
+nearest_point(const Graph *graph, Vector point, Vector a, Vector b)
 {
-    Vector span = minus(piece[1].point, piece[0].point);
-    Vector way = minus(point, piece[0].point);
+    Vector span = minus(b, a);
+    double share = dot(span, span) > 0 ? dot(minus(point, a), span) / dot(span, span) : 0;
 
-    *share = dot(span, span) > 0 ? LEAST(GREATEST(dot(way, span) / dot(span, span), 0), 1) : 0;
-    way = plus(way, span, -*share);
-    return dot(way, way);
+    return graph_point_between(graph, a, b, LEAST(GREATEST(share, 0), 1));
 }
 
 /* For each passage, the length of the line from the target to the point beside it. */
@@ -137,28 +136,37 @@ static double *
 lengths_along(const Graph *graph, Timetable table, Stations bends)
 {
     double *lengths_m = ALLOCATE(graph->host, double, table.count);
-    const Station *piece = bends.items;
-    double before_m = 0;
+    double *bends_m = ALLOCATE(graph->host, double, bends.count);
+    int piece = 0;
 
-    for (int i = 0; i < table.count; i++)
+    bends_m[0] = lengths_m[0] = 0;
+    for (int n = 1; n < bends.count; n++)
+        bends_m[n] = bends_m[n - 1]
+                     + graph_distance_m(graph, bends.items[n - 1].point, bends.items[n].point);
+    for (int i = 1; i < table.count - 1; i++)
     {
         Vector point = table.items[i].point;
-        double share, next_share;
-        double offset = offset_from(piece, point, &share);
-        Vector foot;
+        double most_m =
+            lengths_m[i - 1] + REACH * graph_distance_m(graph, table.items[i - 1].point, point);
+        double nearest_m = INFINITY;
 
-        for (; piece + 2 < bends.items + bends.count; piece++, share = next_share)
+        lengths_m[i] = lengths_m[i - 1];
+        for (int n = piece; n < bends.count - 1 && bends_m[n] <= most_m; n++)
         {
-            double next_offset = offset_from(piece + 1, point, &next_share);
+            Vector foot =
+                nearest_point(graph, point, bends.items[n].point, bends.items[n + 1].point);
+            double offset_m = graph_distance_m(graph, point, foot);
 
-            if (next_offset > offset && i < table.count - 1)
-                break;
-            before_m += graph_distance_m(graph, piece[0].point, piece[1].point);
-            offset = next_offset;
+            if (offset_m >= nearest_m)
+                continue;
+            nearest_m = offset_m;
+            piece = n;
+            lengths_m[i] = bends_m[n] + graph_distance_m(graph, bends.items[n].point, foot);
         }
-        foot = graph_point_between(graph, piece[0].point, piece[1].point, share);
-        lengths_m[i] = before_m + graph_distance_m(graph, piece[0].point, foot);
+        lengths_m[i] = GREATEST(lengths_m[i], lengths_m[i - 1]);
     }
+    lengths_m[table.count - 1] = bends_m[bends.count - 1];
+    host_free(graph->host, bends_m);
     return lengths_m;
 }
 
