@@ -9,6 +9,7 @@ import sys
 
 from benchmarks import (
     areas,
+    forecast,
     ground,
     growth,
     layers,
@@ -31,6 +32,7 @@ TOPICS = {
     "marks": marks,
     "ground": ground,
     "roads": roads,
+    "forecast": forecast,
     "growth": growth,
     "layers": layers,
     "areas": areas,
