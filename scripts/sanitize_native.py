@@ -26,6 +26,7 @@ from hexdb.db.server.system import Account
 TESTS = [
     "tests/sql/native",
     "tests/sql/30_queries/test_lookup.py",
+    "tests/sql/30_queries/test_nesting.py",
     "--ignore=tests/sql/native/test_extension.py",
 ]
 FLAGS = [

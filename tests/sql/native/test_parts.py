@@ -72,6 +72,13 @@ def test_boundaries_have_pythons_vertices(sql, grid):
     assert np.array_equal(*map(shapely.get_num_coordinates, (found, true)))
 
 
+def test_cells_with_straight_sides_and_with_traced_ones_leave_no_gap(sql):
+    grid = Grid(40)
+    found = shapely.from_wkb(each(sql, f"hexdb.boundary({literal(grid)}, id)", id=grid.cells()))
+    assert 0.1 < np.mean(shapely.get_num_coordinates(found) == 7) < 0.9
+    assert shapely.coverage_union_all(found).equals(shapely.box(-180, -90, 180, 90))
+
+
 def test_on_the_border_of_a_region_and_on_a_recursive_map(tx, load):
     cases = []
     for stored, place in (europe(load), (-10, 50)), (board(load), (15.2, 0)):
