@@ -45,7 +45,7 @@ def run(bench: Bench) -> None:
             )
         zonal_stats(bench, maps, zones, theirs)
         print()
-        transfers(bench, maps["tables"], folder)
+        transfers(bench, folder)
 
 
 def cover(shapes: np.ndarray) -> None:
@@ -74,13 +74,14 @@ def zonal_stats(
         compare(f"`zonal_stats` in SQL, {storage}", ours, "exactextract", theirs)
 
 
-def transfers(bench: Bench, stored: hexdb.Map, folder: str) -> None:
-    coarse = bench.db.load("zones_coarse", hexdb.Grid(50))
+def transfers(bench: Bench, folder: str) -> None:
+    stored = bench.db.load("zones_source", hexdb.Grid(50), elevation="etopo5")
+    coarse = bench.db.load("zones_target", hexdb.Grid(32))
     table = Path(folder, "h3.parquet")
     works = {
-        "to a map of frequency 50": lambda: coarse.ingest("a", stored, field="elevation_m"),
+        "to a map of frequency 32": lambda: coarse.ingest("a", stored, field="elevation_m"),
         "to H3's resolution 3": lambda: stored.export(table, h3=3),
-        "from that to frequency 50": lambda: coarse.ingest("elevation_m", table, h3_field="h3"),
+        "from that to frequency 32": lambda: coarse.ingest("elevation_m", table, h3_field="h3"),
         "to 3,600 × 1,800 pixels": lambda: stored.export(f"{folder}/a.tif", resolution=0.1),
     }
     header(f"heights of {stored.grid.cell_count:,} cells", "time")

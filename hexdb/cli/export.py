@@ -51,6 +51,9 @@ def export(
     like: Annotated[
         str | None, typer.Option(metavar="RASTER", help="For .tif: take this raster's pixels.")
     ] = None,
+    variable: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For --like: one of a cube's variables.")
+    ] = None,
     crs: Annotated[
         str | None,
         typer.Option("--crs", metavar="CRS", help="For .tif: its system. By default, the map's."),
@@ -85,6 +88,7 @@ def export(
             geometry=not no_geometry,
             h3=h3,
             like=like,
+            variable=variable,
             crs=crs,
             resolution=resolution,
             stat=_stats(stats or []),

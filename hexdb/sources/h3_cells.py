@@ -1,5 +1,6 @@
 """H3's cells: their IDs as people store them, and their shapes in degrees."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,7 @@ FINEST = 15
 
 _STEP_DEGREES = 0.25
 """Of longitude. Over so many, a great circle strays from a straight line by 0.1% of its length."""
+_AS_A_NUMBER = re.compile(r"[56]\d*([\s.,]\d+)+([eE]\+17)?|[56]\d{14}000")
 _FORMS = "such as 85283473fffffff, or the same as an integer: 599686042433355775"
 
 
@@ -36,8 +38,8 @@ def parse(column: Any, where: Callable[[int], str]) -> tuple[Ints, Bools]:
         text = str(column[row])[:40]
         raise InputError(
             f"{where(row)} has {text!r}, which is no H3 cell.",
-            f"A spreadsheet or a column of floats has rounded it. Keep IDs as text, {_FORMS}."
-            if "e+" in text.lower()
+            f"A spreadsheet or a column of floats has changed it. Keep IDs as text, {_FORMS}."
+            if _AS_A_NUMBER.fullmatch(text)
             else f"Give the ID of a cell, not of an edge or a vertex: 15 hex digits, {_FORMS}.",
         )
     return cells.to_numpy().astype(np.int64), is_given

@@ -8,9 +8,9 @@ CREATE OR REPLACE FUNCTION hexdb._rim(grid hexdb.grid, shape geometry) RETURNS b
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     longest CONSTANT integer := 1000000;
-    spacings CONSTANT float8 := (ST_Length(shape) + ST_Perimeter(shape)) / _spacing_in_units(grid);
+    spacings CONSTANT float8 := (ST_Length(shape) + ST_Perimeter(shape)) / _spacing(grid);
     -- Under a lattice step, so that the outline stays among the neighbors of the cells it stops in.
-    stride CONSTANT float8 := 0.9 * _spacing_in_units(grid) / coalesce(_max_stretch(grid.shape), 1);
+    stride CONSTANT float8 := 0.9 * _spacing(grid) / coalesce(_max_stretch(grid.shape), 1);
 BEGIN
     IF spacings > longest THEN
         RAISE 'The geometry''s outline is % cells long, over the limit of %.',
@@ -71,14 +71,11 @@ END $$;
 -- The polygons of some cells. Given a map, only of those that it has.
 CREATE OR REPLACE FUNCTION hexdb._polygons(grid hexdb.grid, map text, ids bigint[])
 RETURNS TABLE (id bigint, geom geometry)
-LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    IF map IS NULL THEN
-        RETURN QUERY SELECT cell, boundary(grid, cell) FROM unnest(ids) AS cell;
-    ELSE
-        RETURN QUERY SELECT c.id, c.geom FROM _cells_by_id(map, ids) c;
-    END IF;
+    RETURN QUERY
+    SELECT cell, CASE WHEN map IS NULL THEN boundary(grid, cell) ELSE boundary(map, cell) END
+    FROM unnest(coalesce(_stored(map, ids), ids)) AS cell;
 END $$;
 
 -- A shape's area alone, with what several members of a collection cover only once.
@@ -123,7 +120,7 @@ LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT SET
 DECLARE
     most CONSTANT integer := 200000000;
     -- Where the frequency is no power of 2, a square may reach past its diamond's last cells.
-    beyond CONSTANT bigint := _spread(grid.frequency - 1) << 3;
+    last_i CONSTANT bigint := _spread(grid.frequency - 1) << 3;
     i_bits CONSTANT bigint := _spread((1 << _bits(grid.frequency)) - 1) << 3;
     ownerless CONSTANT bigint := _join(_bits(grid.frequency), _diamond_count(grid.shape), 0, 0);
 BEGIN
@@ -135,8 +132,8 @@ BEGIN
     RETURN QUERY
     SELECT id
     FROM (SELECT generate_series(lower(run), upper(run) - 1, 8) FROM unnest(ranges) AS run) AS ids (id)
-    WHERE grid.shape = 'plane' OR id & i_bits <= beyond AND (id >> 1) & i_bits <= beyond
-        AND (id < ownerless OR id & (i_bits * 3) = 0);
+    WHERE grid.shape = 'plane'
+        OR greatest(id & i_bits, (id >> 1) & i_bits) <= CASE WHEN id < ownerless THEN last_i ELSE 0 END;
 END $$;
 
 -- A box that holds all of a regional map, cut at 180 degrees. NULL for the whole globe.
@@ -172,7 +169,7 @@ DECLARE
     grid CONSTANT grid := grid_of(map);
     shape CONSTANT geometry := _on_map(map, geom);
     box CONSTANT geometry := CASE
-        WHEN grid.shape = 'plane' OR ST_Length(shape) + ST_Perimeter(shape) > 1000 * _spacing_in_units(grid)
+        WHEN grid.shape = 'plane' OR ST_Length(shape) + ST_Perimeter(shape) > 1000 * _spacing(grid)
         THEN _surroundings(map)
     END;
 BEGIN

@@ -43,7 +43,7 @@ BEGIN
     -- Cutting a cell out of a coastline costs as much as the whole coastline has vertices.
     FOR ids, polygons, near IN
         SELECT array_agg(c.id), array_agg(c.geom),
-               ST_Expand(ST_Collect(c.geom), _spacing_in_units(grid) / 8)
+               ST_Expand(ST_Collect(c.geom), _spacing(grid) / 8)
         FROM _polygons(grid, map, rim) c GROUP BY _block_of(c.id)
     LOOP
         near := ST_CollectionExtract(ST_Intersection(area, near), 3);

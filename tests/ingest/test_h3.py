@@ -66,6 +66,8 @@ def test_every_way_to_write_an_id(globe, tmp_path):
         ("8.54,47.37,5", "15 hex digits"),
         (h3.origin_to_directed_edges(ZURICH)[0], "not of an edge"),
         ("5.99534E+17", "spreadsheet"),
+        ("599533142671359000", "spreadsheet"),
+        ("599,533,142,671,359,999", "spreadsheet"),
     ],
 )
 def test_a_bad_id_says_what_would_work(globe, bad, remedy):

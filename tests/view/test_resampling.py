@@ -68,7 +68,7 @@ def read(path):
 
 def test_a_fine_pixel_has_the_value_at_its_center(globe, tmp_path):
     frame = {"crs": "EPSG:3995", "transform": rasterio.Affine(9e3, 1e3, -3e6, 1e3, -9e3, 1e5)}
-    with rasterio.open(tmp_path / "like.tif", "w", "GTiff", 600, 40, 1, dtype="uint8", **frame):
+    with rasterio.open(tmp_path / "like.tif", "w", "GTiff", 600, 40, 2, dtype="uint8", **frame):
         pass
     report = globe.export(tmp_path / "a.tif", layers="elevation_m", like=tmp_path / "like.tif")
     [values], profile, names, units, _ = read(tmp_path / "a.tif")
@@ -161,7 +161,8 @@ def test_what_is_refused(globe, tmp_path):
         ("a.tif", {"resolution": 0}, "resolution cannot be"),
         ("a.tif", {"resolution": 1e-4}, "over the limit"),
         ("a.tif", {"like": "etopo5", "resolution": 1}, "each choose"),
-        ("a.tif", {"like": "etopo5", "crs": 3857}, "not in 3857"),
+        ("a.tif", {"like": "etopo5", "crs": 3857}, "not in EPSG:3857"),
+        ("a.tif", {"crs": "IAU_2015:30110"}, "body of radius 1,737,400"),
         ("a.tif", {"layers": "people", "region": (50, 0, 51, 1)}, "has no people"),
     ]:
         with pytest.raises((InputError, NotFoundError), match=cause):

@@ -1,38 +1,23 @@
-"""GeoTIFF, a tile at a time: each pixel is sampled at its center, or at a lattice of points."""
+"""GeoTIFF, written a tile at a time."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import rasterio
-import shapely
-from rasterio.windows import Window
 
-from hexdb.errors import InputError
-from hexdb.grid.arrays import Floats, Ints, Vectors, ragged_batches
-from hexdb.grid.definition import LONLAT
-from hexdb.grid.sphere import EARTH_RADIUS_M
-from hexdb.grid.surfaces import Globe
-from hexdb.sources.coordinates import ball_around, convert, in_space, is_degrees, lengths
 from hexdb.sources.rasters.pixel_grid import PixelGrid
-from hexdb.terrain.groups import ranks
-from hexdb.terrain.vectors.overlay import Meetings, nearest_parts
-from hexdb.terrain.vectors.tally import Tally
 from hexdb.view.export.fields import CellField, CellValues
+from hexdb.view.export.sampling import TILE, Sampler, windows
 
-MAX_SAMPLES = 10**10
-
-_TILE = 512
-_BATCH = _TILE**2
 _SINGLE_PRECISION = ("elevation_m", "elevation_min_m", "elevation_max_m", "land_fraction")
 
 
 def write_geotiff(source: CellValues, pixels: PixelGrid, path: Path) -> int:
     """A band for each field. It returns how many pixels have a value."""
     width, height = pixels.bounds[2:].tolist()
-    sampler, count = _Sampler(source, pixels), 0
+    sampler, count = Sampler(source, pixels), 0
     dtype, nodata = _type(source.fields)
     with (
         rasterio.Env(GDAL_CACHEMAX=64, GDAL_PAM_ENABLED=False),
@@ -48,8 +33,8 @@ def write_geotiff(source: CellValues, pixels: PixelGrid, path: Path) -> int:
             crs=pixels.crs,
             transform=rasterio.Affine(*pixels.transform),
             tiled=True,
-            blockxsize=_TILE,
-            blockysize=_TILE,
+            blockxsize=TILE,
+            blockysize=TILE,
             interleave="band",
             photometric="minisblack",
             compress="deflate",
@@ -58,7 +43,7 @@ def write_geotiff(source: CellValues, pixels: PixelGrid, path: Path) -> int:
     ):
         for band, field in enumerate(source.fields, 1):
             _describe(file, band, field)
-        for window in _windows(pixels):
+        for window in windows(pixels):
             values = sampler.tile(window)
             count += int((~np.isnan(values)).any(axis=0).sum())
             file.write(np.where(np.isnan(values), nodata, values).astype(dtype), window=window)
@@ -80,138 +65,3 @@ def _describe(file: Any, band: int, field: CellField) -> None:
         file.set_band_unit(band, field.unit)
     if field.classes:
         file.update_tags(band, classes=json.dumps(field.classes, ensure_ascii=False))
-
-
-def _windows(pixels: PixelGrid) -> Iterator[Window]:
-    width, height = pixels.bounds[2:].tolist()
-    for top in range(0, height, _TILE):
-        for left in range(0, width, _TILE):
-            yield Window(left, top, min(_TILE, width - left), min(_TILE, height - top))
-
-
-class _Samples(NamedTuple):
-    """Points in a tile's pixels, and the cells there."""
-
-    pixel: Ints
-    cell: Ints
-    columns: Floats
-    rows: Floats
-
-
-class _Sampler:
-    def __init__(self, source: CellValues, pixels: PixelGrid) -> None:
-        self._source, self._pixels, self._grid = source, pixels, source.stored.grid
-        grid = self._grid
-        self._radius_m = grid.radius_m or EARTH_RADIUS_M
-        self._sides = np.array(pixels.pixel_size(self._radius_m))
-        self._middle, self._reach = self._disk()
-        spacings = self._sides / (grid.spacing if grid.crs is None else grid.spacing_m)
-        # Every cell must hold some of the points by which a sum is shared out.
-        stretch = grid.surface.lattice.solid.max_stretch if isinstance(grid.surface, Globe) else 1
-        for_sums = np.ceil(3 * stretch * spacings)
-        for_others = np.ceil(2 * spacings) if spacings.max() > 1 else np.ones(2)
-        self._across = [
-            tuple(map(int, for_sums if field.stat == "sum" else for_others))
-            for field in source.fields
-        ]
-        near = min(pixels.bounds[2:].prod(), (2 * self._reach / self._sides).prod())
-        if near * max(x * y for x, y in self._across) > MAX_SAMPLES:
-            raise InputError(
-                f"Pixels {spacings.max():,.3g} cells wide take over {MAX_SAMPLES:,} samples.",
-                "Choose finer pixels or fewer, or first ingest the layer into a coarser map.",
-            )
-        if any(field.stat == "sum" for field in source.fields):
-            self._summed, self._wholes = self._sampled_areas(*map(int, for_sums))
-
-    def tile(self, window: Window) -> Floats:
-        """By field, row and column."""
-        fields = self._source.fields
-        tile = np.full((len(fields), window.height * window.width), np.nan)
-        for across in set(self._across):
-            bands = [band for band, own in enumerate(self._across) if own == across]
-            tallies = {band: Tally(fields[band].stat) for band in bands}
-            has_sums = any(fields[band].stat == "sum" for band in bands)
-            for samples in self._samples(window, *across):
-                cells, which = ranks(samples.cell)
-                values = self._source.read(cells)
-                if across == (1, 1) and not has_sums:
-                    tile[np.c_[bands], samples.pixel] = values[bands][:, which]
-                    continue
-                areas = self._areas(samples) / np.prod(across)
-                wholes = (
-                    self._wholes[np.searchsorted(self._summed, samples.cell)] if has_sums else 1
-                )
-                met = Meetings.of(samples.pixel, which, 2, areas, areas / wholes)
-                for band, tally in tallies.items():
-                    tally.add(met, values[band], None)
-            for band, tally in tallies.items():
-                pixel, found = tally.take_all()
-                tile[band, pixel] = found
-        return tile.reshape(-1, window.height, window.width)
-
-    def _sampled_areas(self, wide: int, high: int) -> tuple[Ints, Floats]:
-        """Cells, and the areas over which their sums are shared out.
-
-        That is the area of a cell's samples, so that nothing is lost or gained; or, if the raster
-        holds only some of it, its true area.
-        """
-        tally, grid, pixels = Tally("sum"), self._grid, self._pixels
-        for window in _windows(pixels):
-            for samples in self._samples(window, wide, high):
-                rows = np.arange(len(samples.cell))
-                met = Meetings.of(samples.cell, rows, 2, 1.0, 1 / (wide * high))
-                tally.add(met, self._areas(samples), None)
-        cells, areas = tally.take_all()
-        for first in range(0, len(cells), _BATCH):
-            own, sampled = cells[first : first + _BATCH], areas[first : first + _BATCH]
-            corners = grid.lattice.cell_corners(own)
-            x, y = grid.center(np.where(corners == 0, own[:, None], corners))
-            at = np.array(pixels.to_pixels(x, y, grid.crs))
-            is_cut = ~((at > -1e-6) & (at < pixels.bounds[2:, None, None] + 1e-6)).all(axis=(0, 2))
-            sampled[is_cut] = np.maximum(sampled[is_cut], grid.surface.area_m2(own[is_cut]))
-        return cells, areas
-
-    def _samples(self, window: Window, wide: int, high: int) -> Iterator[_Samples]:
-        """So many points across and down each pixel that is near the map."""
-        pixels = self._pixels
-        top, left = np.divmod(np.arange(window.height * window.width), window.width)
-        top, left, near = top + window.row_off, left + window.col_off, np.arange(len(top))
-        if np.isfinite(self._reach):
-            away = lengths(pixels.in_space(left + 0.5, top + 0.5, self._radius_m) - self._middle)
-            near = np.flatnonzero(~(away > self._reach))
-        for run, place in ragged_batches(np.full(len(near), wide * high), _BATCH):
-            pixel = near[run]
-            columns = left[pixel] + (place % wide + 0.5) / wide
-            rows = top[pixel] + (place // wide + 0.5) / high
-            x, y = pixels.to_world(columns, rows)
-            is_off = is_degrees(pixels.crs) & (np.abs(y) > 90)
-            if pixels.is_torn:  # beyond the outline of a world map, the world may begin again
-                back = pixels.to_pixels(*convert(x, y, pixels.crs, LONLAT), LONLAT)
-                is_off |= ~(np.hypot(back[0] - columns, back[1] - rows) < 0.5)
-            xy = np.column_stack([np.where(is_off, np.nan, x), y])
-            cells, kept = nearest_parts(self._grid, "cell", xy, pixels.crs)
-            if len(cells):
-                yield _Samples(pixel[kept], cells, columns[kept], rows[kept])
-
-    def _areas(self, samples: _Samples) -> Floats:
-        """The m² that a pixel would have at each sample, as the map measures them."""
-        step, surface = 1e-3 / max(map(max, self._across)), self._grid.surface
-
-        def points(right: float, down: float) -> Vectors:
-            x, y = self._pixels.to_world(samples.columns + right, samples.rows + down)
-            return surface.from_coordinates(*convert(x, y, self._pixels.crs, self._grid.crs))
-
-        here = points(0, 0)
-        spans = np.cross(points(step, 0) - here, points(0, step) - here, axis=0)
-        areas = np.linalg.norm(spans, axis=0) * (surface.unit_m / step) ** 2
-        return np.nan_to_num(areas).clip(np.finfo(np.float32).tiny)
-
-    def _disk(self) -> tuple[Floats, float]:
-        """The middle of a regional map, and how far from it a pixel's center may be to touch it."""
-        grid = self._grid
-        if (box := self._source.stored._value("_surroundings")) is None:
-            return np.zeros(3), np.inf
-        x, y = shapely.get_coordinates(shapely.segmentize(box, box.length / 256)).T
-        middle, radius = ball_around(in_space(x, y, grid.crs, self._radius_m))
-        is_large = grid.crs is not None and radius > self._radius_m / 2
-        return middle, np.inf if is_large else 1.1 * radius + self._sides.sum()

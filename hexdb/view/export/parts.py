@@ -59,6 +59,7 @@ def export(
     rows: CellCosts | None = None,
     h3: int | None = None,
     like: "Rasters | None" = None,
+    variable: str | None = None,
     crs: "str | int | CRS | None" = None,
     resolution: float | None = None,
     stat: str | Mapping[str, str] | None = None,
@@ -72,8 +73,8 @@ def export(
     chooses the cells and adds its columns.
 
     `h3`, a resolution, writes H3's cells in place of the map's. A GeoTIFF has the pixels of the
-    raster `like`, or else of a `crs` and a `resolution`. For both, `layers` may also name columns
-    of cells, and `stat` says how cells are combined: for all layers, or in a dict for each.
+    raster `like` (or of its `variable`), or else of a `crs` and a `resolution`. For both, `layers`
+    may also name columns of cells, and `stat` says how cells are combined: for all, or in a dict.
     """
     format = choose_format(path, format, SUFFIXES)
     kinds = _kinds(kind, format)
@@ -83,7 +84,8 @@ def export(
         raise InputError("Only netCDF holds all times.", "Export to a .nc file, or give one time.")
     given = {} if rows is None else _columns_of(rows, kinds)
     ids = given.pop("cell", None)
-    _check_resampling(format, kinds, h3, stat, like=like, crs=crs, resolution=resolution)
+    of_raster = {"like": like, "variable": variable, "crs": crs, "resolution": resolution}
+    _check_resampling(format, kinds, h3, stat, of_raster)
 
     with replacing(path) as draft, snapshot(stored) as (connection, stored):
         area = choose_region(stored, region)
@@ -91,7 +93,7 @@ def export(
             values = CellValues(connection, stored, layers, stat, time, area, ids, given)
             names = [field.name for field in values.fields]
             if h3 is None:
-                pixels = _write_raster(values, draft, like, crs, resolution)
+                pixels = _write_raster(values, draft, of_raster)
                 return ExportReport(str(path), format, {}, names, pixels)
             from hexdb.view.export.h3 import H3Stream  # SciPy is slow to import
 
@@ -128,21 +130,19 @@ def _write(streams: list[Stream], format: str, path: Path, *, geometry: bool) ->
 
 
 @closing_files()
-def _write_raster(
-    values: CellValues, path: Path, like: Any, crs: Any, resolution: float | None
-) -> int:
+def _write_raster(values: CellValues, path: Path, options: dict[str, Any]) -> int:
     from hexdb.view.export.geotiff import write_geotiff  # GDAL is slow to import
     from hexdb.view.export.pixels import choose_pixels
 
-    if count := write_geotiff(values, choose_pixels(values, like, crs, resolution), path):
+    if count := write_geotiff(values, choose_pixels(values, **options), path):
         return count
     raise values.nothing("on those pixels")
 
 
 def _check_resampling(
-    format: str, kinds: list[Kind], h3: int | None, stat: object, **of_rasters: object
+    format: str, kinds: list[Kind], h3: int | None, stat: object, of_raster: dict[str, Any]
 ) -> None:
-    for name, value in of_rasters.items():
+    for name, value in of_raster.items():
         if value is not None and format != "geotiff":
             raise InputError(f"--{name} ({name}=) is for a GeoTIFF.", "Export to a .tif file.")
     if h3 is not None and format in ("geotiff", "ugrid"):

@@ -1,5 +1,6 @@
 """Choosing the pixels of a raster to write: another raster's, or those of a resolution."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from hexdb.errors import InputError
 from hexdb.grid.arguments import positive
 from hexdb.grid.arrays import Floats
 from hexdb.grid.sphere import EARTH_RADIUS_M
-from hexdb.sources.coordinates import NO_CRS, convert, definition, is_degrees, parse_crs
+from hexdb.sources.coordinates import NO_CRS, convert, definition, is_degrees, is_same, parse_crs
 from hexdb.sources.rasters.opening import open_tiles
 from hexdb.sources.rasters.pixel_grid import PixelGrid
 from hexdb.view.export.fields import CellValues
@@ -17,30 +18,44 @@ from hexdb.view.export.fields import CellValues
 MAX_PIXELS = 10**10
 
 
-def choose_pixels(source: CellValues, like: Any, crs: Any, resolution: float | None) -> PixelGrid:
+def choose_pixels(
+    source: CellValues, like: Any, variable: str | None, crs: Any, resolution: float | None
+) -> PixelGrid:
     grid, given = source.stored.grid, parse_crs(crs)
-    if grid.crs is None and given not in (None, NO_CRS):
+    given = None if given == NO_CRS else given
+    if given and grid.crs is None:
         raise InputError(
             f"The map {source.stored.name!r} is a board, which lies nowhere on Earth.",
             "Leave out --crs (crs= in Python).",
         )
     if like is None:
-        return _around(source, grid.crs if given in (None, NO_CRS) else given, resolution)
-    if resolution is not None:
+        pixels = _around(source, given or grid.crs, resolution)
+    elif resolution is None:
+        pixels = _like(like, variable, given if grid.crs else NO_CRS)
+    else:
         raise InputError(
             "--like and --resolution (like= and resolution= in Python) each choose the pixels.",
             "Give only one of them.",
         )
-    first, *others = open_tiles(like, NO_CRS if grid.crs is None else given, None)
-    if others:
-        raise InputError(f"{like} is several rasters.", "Give --like (like= in Python) only one.")
-    if (
-        given
-        and grid.crs
-        and not definition(first.crs or given).equals(given, ignore_axis_order=True)
-    ):
+    radii = pixels.radius_m, grid.radius_m or EARTH_RADIUS_M
+    if not is_same(pixels.crs, grid.crs) and abs(radii[0] / radii[1] - 1) > 0.01:
         raise InputError(
-            f"{first.source.name} is in {definition(first.crs or given).name!r}, not in {crs}.",
+            f"Those pixels lie on a body of radius {radii[0]:,.0f} m, and the map's is "
+            f"{radii[1]:,.0f} m.",
+            "Give a raster or a coordinate system of the map's own body.",
+        )
+    return pixels
+
+
+def _like(raster: Any, variable: str | None, crs: str | None) -> PixelGrid:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*reading the first")  # any band will do
+        first, *others = open_tiles(raster, crs, variable)
+    if others:
+        raise InputError(f"{raster} is several rasters.", "Give --like (like= in Python) only one.")
+    if first.crs and crs and not is_same(first.crs, crs):
+        raise InputError(
+            f"{first.source.name} is in {definition(first.crs).name!r}, not in {crs}.",
             "Leave out --crs (crs= in Python), or give it with --resolution in place of --like.",
         )
     return first.pixel_grid
