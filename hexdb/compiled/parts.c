@@ -44,25 +44,21 @@ relate_parts(const uint8_t *grid, const int64_t *ids, int64_t count, int64_t kin
     return 1;
 }
 
-/* Five rows: the points' x, y and z, then their coordinates. */
+/* A row of each coordinate. */
 KERNEL
 place_parts(const uint8_t *grid, const int64_t *ids, int64_t count, double *rows)
 {
+    const Grid *defined = (const Grid *) grid;
+
     for (int64_t k = 0; k < count; k++)
     {
-        if (!is_part((const Grid *) grid, ids[k]))
+        if (!is_part(defined, ids[k]))
             return 0;
 
-        Vector point = point_of_part((const Grid *) grid, ids[k]);
+        Coordinates place = coordinates_of(defined, point_of_part(defined, ids[k]));
 
-        rows[k] = point.x, rows[count + k] = point.y, rows[2 * count + k] = point.z;
-    }
-    for (int64_t k = 0; k < count; k++) /* apart, so that the processor overlaps more points */
-    {
-        Vector point = {rows[k], rows[count + k], rows[2 * count + k]};
-        Coordinates place = coordinates_of((const Grid *) grid, point);
-
-        rows[3 * count + k] = place.x, rows[4 * count + k] = place.y;
+        rows[k] = place.x;
+        rows[count + k] = place.y;
     }
     return 1;
 }

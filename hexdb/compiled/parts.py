@@ -40,7 +40,7 @@ def related(spec: GridSpec, ids: Ints, kind: str, width: int) -> Ints | None:
 def places(spec: GridSpec, ids: Ints) -> Floats | None:
     if (grid := grid_of(spec)) is None:
         return None
-    rows = np.empty((5, len(ids)))
+    rows = np.empty((2, len(ids)))
     return rows if call("place_parts", grid, np.ascontiguousarray(ids), len(ids), rows) else None
 
 

@@ -100,7 +100,7 @@ class _Touched(Selection):
     def _box_around(self, cells: Ints) -> BaseGeometry:
         """Their centers. Most of a region's blocks lie well inside it, and this settles them."""
         shapely.prepare(self.geometry)
-        places = self.surface.places(cells)[3:]
+        places = self.surface.places(cells)
         return shapely.multipoints([places.min(axis=1), places.max(axis=1)]).envelope
 
     def _reaches(self, block: int) -> bool:

@@ -101,7 +101,7 @@ def _is_plain(
     a, b, c = 6 * globe.lattice.frequency - np.maximum(x, y), np.minimum(x, y), np.abs(x - y)
     to_crease = np.abs([a, b, c, a - b, b - c, c - a]).min(axis=0)
     to_vertex = 6 * globe.lattice.frequency - np.max([a, b, c], axis=0)
-    lon, lat = globe.places(edges)[3:]
+    lon, lat = globe.places(edges)
     step = globe.lattice.solid.max_stretch * tolerance / TOLERANCE
     is_even = (
         (to_crease > 6) & (to_vertex > 6 * _FAR_STEPS) & (np.abs(lat) < 90 - _FAR_STEPS * step)

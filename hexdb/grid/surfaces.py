@@ -77,11 +77,9 @@ class Surface(ABC, Generic[L]):
         return self.points(self.lattice.decode(ids.ravel())).reshape(3, *ids.shape)
 
     def places(self, ids: Ints) -> Floats:
-        """Rows of `centers`, then of their `coordinates`. Not to be stored: the last bits vary."""
-        if (found := compiled.places(self.spec, ids)) is not None:
-            return found
-        points = self.centers(ids)
-        return np.vstack([points, *self.coordinates(points)])
+        """Rows of the parts' x and y, quickly. Their last bits vary, so store nothing by them."""
+        found = compiled.places(self.spec, ids)
+        return np.array(self.coordinates(self.centers(ids))) if found is None else found
 
     def cell_at(self, x: Floats, y: Floats) -> Ints:
         cells = np.empty(len(x), np.int64)

@@ -123,7 +123,9 @@ def test_terrain_is_the_same(both, tmp_path, grid, region):
         ours, theirs = both(lambda terrain=terrain, area=area: survey(terrain, grid, area))
         assert 0.1 < ours.by_water.mean() < 0.9
         for name in COLUMNS:
-            np.testing.assert_allclose(*(getattr(x, name) for x in (ours, theirs)), 1e-12, 1e-9)
+            # Only sums may differ, by the order of their terms.
+            slack = 1e-11 if name in ("elevation_m", "land_fraction") else 0
+            np.testing.assert_allclose(*(getattr(x, name) for x in (ours, theirs)), 0, slack)
 
 
 @pytest.mark.parametrize("compiler", ["false", "no-such-compiler"])

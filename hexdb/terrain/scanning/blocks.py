@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from hexdb.grid import Grid
-from hexdb.grid.arrays import Bools, Floats, Ints, distinct, positions
+from hexdb.grid.arrays import Bools, Floats, Ints, Vectors, distinct, positions
 from hexdb.grid.definition import LONLAT
 from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.sources.coordinates import convert, in_space, lengths, spread_points
@@ -22,8 +22,8 @@ class Block:
         self.grid = grid
         self.cells = cells
         self.radius_m = (None if grid.is_plane else grid.radius_m) or EARTH_RADIUS_M
-        places = grid.surface.places(cells)
-        self._points, self.x, self.y = places[:3], places[3], places[4]
+        self._points = grid.surface.centers(cells)
+        self.x, self.y = grid.surface.coordinates(self._points)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -50,11 +50,11 @@ class Block:
 
     @cached_property
     def corner_points(self) -> tuple[Floats, Floats]:
-        return self._corner_places[3], self._corner_places[4]
+        return self.grid.surface.coordinates(self._corner_vectors)
 
     @cached_property
-    def _corner_places(self) -> Floats:
-        return self.grid.surface.places(self.corners[0])
+    def _corner_vectors(self) -> Vectors:
+        return self.grid.surface.centers(self.corners[0])
 
     def in_space(self, x: Floats, y: Floats) -> Floats:
         return in_space(x, y, self.grid.crs, self.radius_m)
@@ -69,7 +69,7 @@ class Block:
         if self.grid.is_plane:
             corners = self.in_space(*self.corner_points)[self.corners[1]]
             return lengths(corners - self._centers[:, None]).max(axis=1)
-        chords = self._corner_places[:3].take(self.corners[1].T, axis=1)
+        chords = self._corner_vectors.take(self.corners[1].T, axis=1)
         chords -= self._points[:, None]
         return self.radius_m * np.sqrt(np.einsum("ijk,ijk->jk", chords, chords).max(axis=0))
 

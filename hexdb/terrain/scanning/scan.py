@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import map_coordinates
 
 from hexdb import compiled
 from hexdb.grid import Grid
@@ -142,6 +141,8 @@ class Chunk:
                 squared = _WGS84_ECCENTRICITY_SQUARED
                 areas *= (1 - 2 * squared / 3) / (1 - squared * np.sin(middle) ** 2) ** 2
             return (areas * radius_m**2 * math.radians(pixel_grid.transform[0]) / across)[row]
+        from scipy.ndimage import map_coordinates  # each worker would take a while to import it
+
         # A projection's scale changes slowly: measure it at a few points, and interpolate.
         left, top, right, bottom = self.frame
         columns = np.linspace(left, right, _AREA_PROBES) / across
