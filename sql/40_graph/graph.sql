@@ -163,6 +163,10 @@ BEGIN
     IF NOT hexdb._is_sound(b) THEN
         PERFORM hexdb._refuse_block(g.map, block);
     END IF;
+    IF g.has_marks THEN
+        g.has_marks := hexdb._marked_parts(
+            g, ARRAY(SELECT hexdb._blocks_of(b.ids[b.size:]))) <> '{}';
+    END IF;
     IF g.network IS NOT NULL THEN
         b.costs := hexdb._network_costs(g, b);
     ELSIF g.met_blocks IS NOT NULL THEN

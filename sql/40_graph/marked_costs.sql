@@ -50,7 +50,7 @@ BEGIN
                         ELSE e.is_closed_from_a OR e.is_closed_from_b END);
 END $$;
 
--- For the C kernels, which come back to SQL only for the blocks that these touch.
+-- Only the blocks that these touch need their costs worked out. For those, C comes back to SQL.
 CREATE OR REPLACE FUNCTION hexdb._marked_parts(g hexdb._graph, blocks bigint[]) RETURNS bigint[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$

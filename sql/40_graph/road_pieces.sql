@@ -168,6 +168,13 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
       AND (p.scenario IS NULL OR p.scenario = ANY (g.scenarios))
 $$;
 
+CREATE OR REPLACE FUNCTION hexdb._has_roads_in(g hexdb._graph, block bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM _road_pieces(g, block));
+END $$;
+
 -- The lowest cost per meter of the roads in force. NULL if there are none.
 CREATE OR REPLACE FUNCTION hexdb._road_rate(g hexdb._graph) RETURNS float8
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT

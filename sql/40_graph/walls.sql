@@ -108,8 +108,10 @@ CREATE OR REPLACE FUNCTION hexdb._has_barriers(g hexdb._graph, near bigint[]) RE
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 BEGIN
-    RETURN g.avoided_walls IS NOT NULL
-        OR EXISTS (SELECT FROM _effects_near(near) e WHERE e.map = g.map);
+    RETURN g.avoided_walls IS NOT NULL OR EXISTS (
+        SELECT FROM _effects_near(near) e
+        WHERE e.map = g.map AND e.profile IN ('', g.profile)
+          AND e.scenario = ANY (g.scenarios || ''::text));
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._sides_of(grid hexdb.grid, part bigint, wall bigint)

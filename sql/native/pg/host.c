@@ -55,6 +55,7 @@ static Statement select_slice = {
 static Statement select_marked_slice = {
     "SELECT (hexdb._read_block(hexdb._in_slice($1, array_position(($1).slices, $8)), $2)).costs"};
 static Statement select_heights = {"SELECT hexdb._block_heights($1, $2) AS heights"};
+static Statement select_roads = {"SELECT WHERE hexdb._has_roads_in($1, $2)"};
 static Statement select_waypoints = {"SELECT * FROM hexdb._block_waypoints($1, $2)"};
 static Statement select_crossing = {"SELECT WHERE hexdb._crosses_wall($1, $6, $7)"};
 static Statement select_distances = {
@@ -494,8 +495,9 @@ read_ground(Host *host, GraphBlock *block)
 {
     if (host->needs_heights && !block->heights && run(host, &select_heights, block->id))
         block->heights = kept_list(host, block, "heights", FLOAT8OID, block->size);
-    if ((block->has_marks || host->has_roads
-         || find_sorted(host->piece_blocks, host->piece_block_count, block->id) >= 0)
+    if ((block->has_marks
+         || find_sorted(host->piece_blocks, host->piece_block_count, block->id) >= 0
+         || (host->has_roads && run(host, &select_roads, block->id)))
         && run(host, &select_waypoints, block->id))
         copy_waypoints(host, block);
 }

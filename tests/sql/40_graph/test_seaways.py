@@ -165,8 +165,8 @@ def test_lifting_a_wall_opens_nothing_that_the_profile_closes(load, tx):
     india.add_seaways("none")
     straight = GEOD.line_length(*np.transpose(ends))
     assert india.travel(*ends, profile="any").length_m > 1.2 * straight
-    lifted = india.travel(*ends, profile="any", scenarios="palk")
+    lifted = india.travel(*ends, profile="any", scenarios="shallows")
     assert lifted.length_m == pytest.approx(straight, rel=1e-3)
     wall = india.marks(profile="none")[0].part
     step = india.grid.edge_cells(wall)
-    assert len(india.reach(step[0], profile="none", scenarios="palk")) == 1
+    assert len(india.reach(step[0], profile="none", scenarios="shallows")) == 1
