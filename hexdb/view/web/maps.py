@@ -99,7 +99,7 @@ class Maps:
             try:
                 stored = OpenMap(link, name)
             except NotFoundError as error:
-                hint = "Choose another map or, if it was dropped, load it again."
+                hint = f"{error.hint} If it was dropped, load it again."
                 raise MapGoneError(error.message, hint) from error
             stored.warnings = warnings
             yield stored

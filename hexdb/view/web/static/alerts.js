@@ -4,7 +4,7 @@ import { byId } from "./elements.js";
 
 const problems = new Map(); // by topic, the latest last
 
-/** An error that the user can put right. `more` may say that it `isOutage`, or `isFinal`. */
+/** An error that the user can put right. `more` may have `cause`, `isOutage` and `isFinal`. */
 export function problem(message, hint, more = {}) {
   return Object.assign(new Error(message), { hint, ...more });
 }
@@ -44,6 +44,7 @@ function show() {
   if (!latest) return;
   byId("error-message").textContent = latest.error.message;
   byId("error-hint").textContent = latest.error.hint ?? "";
+  byId("error-cause").textContent = byId("error-cause").title = latest.error.cause ?? "";
   byId("retry").hidden = !latest.retry || latest.error.isFinal === true;
 }
 

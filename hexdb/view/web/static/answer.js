@@ -5,12 +5,10 @@ import { byId, element, facts, note, swatches } from "./elements.js";
 import { REACH_COLORS } from "./map/paint.js";
 import * as words from "./words.js";
 
-const FAILURES = { unreachable: "No way", off_map: "Off the map" };
-
 export function showRoute(route) {
-  const { status, failure, cost, length_m, unit, snap_m, roads, depart_at, arrive_at } = route;
+  const { failure, cost, length_m, unit, snap_m, roads, depart_at, arrive_at } = route;
   if (failure) {
-    return show(route, FAILURES[status], element("p", "", failure.message), note(failure.hint));
+    return show(route, "No way", element("p", "", failure.message), note(failure.hint));
   }
   // On the lattice, smoothing shortens the line, but the cost stays that of its cells.
   const isLength = route.isOnLattice && unit === "m";

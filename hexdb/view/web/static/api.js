@@ -4,8 +4,6 @@ import { abandon } from "./activity.js";
 import { endOutage, problem } from "./alerts.js";
 import { byId } from "./elements.js";
 
-const OUTAGES = ["database_down", "map_gone"];
-
 let waiting = 0;
 
 export const listMaps = (signal) => call("api/maps", { signal });
@@ -63,16 +61,16 @@ async function call(url, options) {
   if (answer === undefined) {
     throw problem(`The server failed (${response.status}).`, "Its terminal shows why.");
   }
-  if (!response.ok) {
-    const { message, hint, code } = answer;
-    throw problem(message, hint, {
-      code,
-      isOutage: OUTAGES.includes(code),
-      isFinal: response.status === 400,
-    });
-  }
+  if (!response.ok) throw refusal(response.status, answer);
   endOutage();
   return answer;
+}
+
+function refusal(status, { message, hint, code }) {
+  if (code === "database_down") {
+    return problem("The database does not answer.", hint, { cause: message, isOutage: true });
+  }
+  return problem(message, hint, { code, isOutage: code === "map_gone", isFinal: status === 400 });
 }
 
 function countWaiting(change) {

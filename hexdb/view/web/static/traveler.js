@@ -35,6 +35,8 @@ export function offerScenarios({ map, view }) {
     const theirs = [...new Set(idle.flatMap(([, profiles]) => profiles))].join(", ");
     byId("other-scenarios").textContent =
       theirs && `${words.count(idle.length, "scenario")} only for ${theirs}.`;
+    const count = switches.size - idle.length;
+    byId("scenario-count").textContent = count ? words.count(count, "scenario") : "";
     reveal("scenarios", switches.size);
   });
 }
@@ -45,6 +47,7 @@ function addSwitch(name, view) {
     const others = view.scenario.filter((other) => other !== name);
     view.set({ scenario: box.checked ? [...others, name] : others });
   };
-  byId("scenarios").append(element("label", "", box, name));
+  const text = Object.assign(element("span", "", name), { title: name });
+  byId("scenarios").append(element("label", "", box, text));
   return box;
 }

@@ -17,6 +17,7 @@ const MARK_COLORS = new Map([
 const INK = "#0b111b";
 const CASING = `${INK}cc`;
 const BAND_OPACITY = "b8";
+const MOST_BOLD_ROADS = 300;
 const GRATICULE = graticule(30);
 
 export const markColor = (kind) => MARK_COLORS.get(kind) ?? "#ffffff";
@@ -67,10 +68,14 @@ export class Overlay {
     this.#stroke(pen.outline(bands.flatMap(({ rings }) => rings)), "#ffffff80", 1, false);
   }
 
+  /** They are faint where they are many, or where the whole globe shows. */
   #drawRoads(roads) {
-    const { pen } = this;
-    const isDense = roads.length > 300;
-    this.#stroke(pen.lines(roads.flatMap(({ lines }) => lines)), COLORS.road, isDense ? 0.8 : 1.6);
+    const { context, camera, pen } = this;
+    const isFaint = roads.length > MOST_BOLD_ROADS || camera.span_m > 1e7;
+    const path = pen.lines(roads.flatMap(({ lines }) => lines));
+    context.globalAlpha = isFaint ? 0.6 : 1;
+    this.#stroke(path, COLORS.road, isFaint ? 1 : 1.6);
+    context.globalAlpha = 1;
   }
 
   #drawLabels(roads) {
