@@ -16,6 +16,7 @@ from benchmarks import (
     loading,
     lookup,
     marks,
+    page,
     planet,
     ports,
     refresh,
@@ -38,6 +39,7 @@ TOPICS = {
     "areas": areas,
     "streaming": streaming,
     "refresh": refresh,
+    "page": page,
 }
 COMMANDS = {"planet": planet, "ports": ports}
 

@@ -12,6 +12,7 @@ import psutil
 import psycopg
 
 import hexdb
+from benchmarks import page
 from benchmarks.harness import Bench, duration, header, median_seconds, row
 from benchmarks.scaling import measure
 from benchmarks.usage import watching
@@ -42,6 +43,8 @@ def main(arguments: list[str]) -> None:
             spacing_km = hexdb.Grid(frequency).spacing_m / 1000
             print(f"\n### Frequency {frequency:,}, {spacing_km:.3g} km\n\n{bench.describe()}\n")
             _load(bench, ["--frequency", frequency, *options])
+            print()
+            page.report(bench, "scaling")
             print()
             header("journey", "by", "length", "time", "server's memory")
             for profile, name, start, end in JOURNEYS:

@@ -68,14 +68,12 @@ export class Overlay {
     this.#stroke(pen.outline(bands.flatMap(({ rings }) => rings)), "#ffffff80", 1, false);
   }
 
-  /** They are faint where they are many, or where the whole globe shows. */
+  /** They have no dark casing where they are many, or where the whole globe shows. */
   #drawRoads(roads) {
-    const { context, camera, pen } = this;
-    const isFaint = roads.length > MOST_BOLD_ROADS || camera.span_m > 1e7;
+    const { camera, pen } = this;
+    const isFine = roads.length > MOST_BOLD_ROADS || camera.span_m > 1e7;
     const path = pen.lines(roads.flatMap(({ lines }) => lines));
-    context.globalAlpha = isFaint ? 0.6 : 1;
-    this.#stroke(path, COLORS.road, isFaint ? 1 : 1.6);
-    context.globalAlpha = 1;
+    this.#stroke(path, COLORS.road, isFine ? 1.3 : 1.6, !isFine);
   }
 
   #drawLabels(roads) {
