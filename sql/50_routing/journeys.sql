@@ -1,15 +1,17 @@
 -- The line of a journey over the ground. sql/native/core/journey.c is the twin.
 --
 -- It is traced back from node to node, and passes each center a little to one side, so that it
--- keeps the direction in which the front came. Beside the shore or anything closed it goes through the center
--- itself. Where the ground is even it is then pulled tight, as a smooth route is. If all of it is
--- so, the cost is that of the line. If not, it is the front's, which agrees best with cost
--- surfaces, but is held within 2% of the line's.
+-- keeps the direction in which the front came. By a coast or anything closed it goes through the
+-- node itself, but by a coast it skips a few where its cost is the front's anyway. Where the ground is
+-- even it is then pulled tight, as a smooth route is. If all of it is so, the cost is that of the
+-- line. If not, it is the front's, which agrees best with cost surfaces, but is held within 2% of
+-- the line's.
 
--- The rate of all the open steps out of a cell, or -1 if they differ. And how far from the center a
--- line may pass without leaving open triangles, or straying into much dearer ground.
+-- The rate of all the open steps out of a cell, or -1 if they differ, and the highest. And how far
+-- from the center a line may pass without leaving open triangles, or straying into much dearer ground.
 CREATE OR REPLACE FUNCTION hexdb._footing(
-    blocks hexdb._ground_block[], slot integer, row_no integer, OUT even_rate float8, OUT room float8
+    blocks hexdb._ground_block[], slot integer, row_no integer,
+    OUT even_rate float8, OUT highest float8, OUT room float8
 )
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -26,7 +28,7 @@ BEGIN
         IF (blocks[slot]).costs[step] < 'Infinity' THEN
             rate := (blocks[slot]).costs[step] / (blocks[slot]).lengths[step];
             lowest := least(lowest, rate);
-            even_rate := greatest(even_rate, rate);
+            highest := greatest(highest, rate);
         END IF;
         IF (blocks[slot]).triangle_rates[step] = 'Infinity' THEN
             room := 0;
@@ -38,8 +40,8 @@ BEGIN
         room := least(room, 0.7 * sqrt(_dot(area, area) / _dot(base, base)));
     END LOOP;
     room := CASE WHEN sides < 3 OR _coastal_bits((blocks[slot]).shores[row_no]) <> 0 THEN 0
-                 WHEN even_rate > 1.3 * lowest THEN room / 2 ELSE room END;
-    even_rate := CASE WHEN even_rate <= lowest * (1 + 1e-6) THEN even_rate ELSE -1 END;
+                 WHEN highest > 1.3 * lowest THEN room / 2 ELSE room END;
+    even_rate := CASE WHEN highest <= lowest * (1 + 1e-6) THEN highest ELSE -1 END;
 END $$;
 
 -- From the first place to each of the others that can be reached, which are numbered from 1. The
@@ -52,6 +54,7 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 10 SET search_path FROM CURREN
 DECLARE
     fixed CONSTANT float8 := -1;
     rounding CONSTANT float8 := 1 + 1e-6;
+    most_skipped CONSTANT integer := 3;
     g _graph := graph;
     grid CONSTANT grid := grid_of(g.map);
     targets integer[];
@@ -71,7 +74,10 @@ DECLARE
     other _location;
     met record;
     footing record;
-    last_rate float8;
+    last_footing record;
+    is_slack boolean;  -- whether the line may be straightened at no change in cost
+    skipped integer;  -- since the last but one station
+    station _station;
     last_point _vector;
     point _vector;
     ceiling float8;
@@ -99,7 +105,8 @@ BEGIN
         node := targets[n];
         CONTINUE WHEN best[node] IS NULL;
         here := _locate_node(firsts, blocks, stops, node);
-        last_rate := (_footing(blocks, here.slot, here.row_no)).even_rate;
+        last_footing := _footing(blocks, here.slot, here.row_no);
+        skipped := most_skipped;
         stations := ARRAY[_station_between(g.is_plane, here.point, here.point, 0, here.cell, fixed)];
         passed := stations;
         times := ARRAY[best[node]];
@@ -147,6 +154,7 @@ BEGIN
             point := _point_between(g.is_plane, there.point, _plus(there.point, drift), 1);
 
             ceiling := fixed;
+            is_slack := false;
             IF road <> -1 THEN
                 cost := cost + best[node] - best[back];
                 IF road > 0 AND here.point <> there.point
@@ -154,26 +162,37 @@ BEGIN
                 THEN
                     roads := roads || road;
                 END IF;
-            ELSIF abs(footing.even_rate - last_rate) <= 1e-6 * footing.even_rate THEN
+            ELSIF abs(footing.even_rate - last_footing.even_rate) <= 1e-6 * footing.even_rate THEN
                 ceiling := footing.even_rate * rounding;
             ELSE
-                cost := cost + CASE
-                    WHEN _has_own_rate(g, blocks, there.slot, there.row_no)
-                        AND _has_own_rate(g, blocks, here.slot, here.row_no)
-                    THEN _link_cost(g, blocks, there.slot, there.row_no, point,
-                                    here.slot, here.row_no, last_point, true)
-                    ELSE best[node] - best[back] END;
+                is_slack := NOT (_has_own_rate(g, blocks, there.slot, there.row_no)
+                    AND _has_own_rate(g, blocks, here.slot, here.row_no));
+                cost := cost + CASE WHEN is_slack THEN best[node] - best[back] ELSE _link_cost(
+                    g, blocks, there.slot, there.row_no, point, here.slot, here.row_no, last_point, true
+                ) END;
                 leeway := 0.02;
             END IF;
-            stations := array_append(
-                stations, ROW(point.x, point.y, point.z, there.cell, ceiling)::_station);
+            station := ROW(point.x, point.y, point.z, there.cell, ceiling);
+            IF is_slack AND skipped < most_skipped
+                AND _coastal_bits((blocks[here.slot]).shores[here.row_no]) <> 0
+                AND _clear_crossings(
+                    g, stations[cardinality(stations) - 1], station,
+                    1.1 * greatest(footing.highest, last_footing.highest, 0), false, true,
+                    clearance, odd_cells, odd_sides) IS NOT NULL
+            THEN
+                stations[cardinality(stations)] := station;
+                skipped := skipped + 1;
+            ELSE
+                stations := array_append(stations, station);
+                skipped := CASE WHEN is_slack THEN 0 ELSE most_skipped END;
+            END IF;
             passed := array_append(passed, ROW(
                 (there.point).x, (there.point).y, (there.point).z, there.cell,
                 CASE WHEN road = -1 THEN ceiling END)::_station);
             times := array_append(times, best[back]);
             node := back;
             here := there;
-            last_rate := footing.even_rate;
+            last_footing := footing;
             last_point := point;
         END LOOP;
 

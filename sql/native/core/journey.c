@@ -3,8 +3,10 @@
 #include "timetable.h"
 
 #define ROUNDING (1 + 1e-6)
-#define LEEWAY 0.02  /* on uneven ground, how far a journey's cost may be from its line's */
-#define CONTRAST 1.3 /* beside ground this much dearer, a line keeps to the cells of its nodes */
+#define LEEWAY 0.02 /* on uneven ground, how far a journey's cost may be from its line's */
+#define SLACK 1.1   /* how much dearer than its own the steps beside a straightened line may be */
+#define MOST_SKIPPED 3 /* stations in a row, so that a line stays near the way that was priced */
+#define CONTRAST 1.3   /* beside ground this much dearer, a line keeps to the cells of its nodes */
 
 /* What the ground is like round a node. */
 typedef struct Footing
@@ -12,6 +14,7 @@ typedef struct Footing
     Location at;
     Ring ring;
     double even_rate; /* that of all the open steps out of its cell, or FIXED if they differ */
+    double highest;   /* of those rates */
     double room;      /* how far from a center the line may pass; 0 by a coast or anything closed */
 } Footing;
 
@@ -43,6 +46,7 @@ footing_of(Front *front, NodeId node)
         else
             footing.room = 0;
     }
+    footing.highest = highest;
     footing.even_rate = lowest < INFINITY && highest <= lowest * ROUNDING ? highest : FIXED;
     if (highest > CONTRAST * lowest)
         footing.room /= 2;
@@ -123,6 +127,8 @@ journey_to(Front *front, Survey *survey, NodeId target)
     Timetable table = {0};
     Vector drift = {0};
     double leeway = 0;
+    Stations crossings = {0};
+    int skipped = MOST_SKIPPED; /* since the last but one station */
 
     stations_add(graph->host, &stations, last);
     timetable_add(front, &table, target, EVEN);
@@ -131,6 +137,7 @@ journey_to(Front *front, Survey *survey, NodeId target)
         int64_t way = way_into(front, node, &here.at);
         Footing there = footing_of(front, back = step_back(front, node, &here.at, &drift));
         double room = room_at(front, back, &there);
+        bool is_slack = false; /* whether the line may be straightened at no change in cost */
         Station station;
 
         host_check_cancel();
@@ -150,12 +157,21 @@ journey_to(Front *front, Survey *survey, NodeId target)
             station.ceiling = there.even_rate * ROUNDING;
         else
         {
-            journey.cost +=
-                has_own_rate(ground, &there.ring) && has_own_rate(ground, &here.ring)
-                    ? link_cost(ground, &there.ring, station.point, &here.ring, last.point, true)
-                    : visits[node].cost - visits[back].cost;
+            is_slack = !has_own_rate(ground, &there.ring) || !has_own_rate(ground, &here.ring);
+            journey.cost += is_slack ? visits[node].cost - visits[back].cost
+                                     : link_cost(ground, &there.ring, station.point, &here.ring,
+                                                 last.point, true);
             leeway = LEEWAY;
         }
+        if (is_slack && skipped < MOST_SKIPPED && is_by_coast(here.at.block, here.at.row)
+            && line_is_clear(survey, &stations.items[stations.count - 2], &station,
+                             SLACK * GREATEST(here.highest, there.highest), &crossings))
+        {
+            stations.count--;
+            skipped++;
+        }
+        else
+            skipped = is_slack ? 0 : MOST_SKIPPED;
         stations_add(graph->host, &stations, last = station);
         timetable_add(front, &table, back,
                       way != OVER_TERRAIN        ? ON_ROAD
@@ -179,6 +195,7 @@ journey_to(Front *front, Survey *survey, NodeId target)
     if (table.count > 0)
         journey.cost = timetable_cost(front, table, journey.bends);
     host_free(graph->host, table.items);
+    host_free(graph->host, crossings.items);
     return journey;
 }
 

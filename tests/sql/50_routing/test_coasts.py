@@ -193,6 +193,19 @@ def test_a_journey_pays_each_cell_its_own_rate_along_the_shore(river):
     assert journey.cost == pytest.approx(summed_along(stored, journey.geom, rate_of, 1), rel=0.03)
 
 
+def test_a_line_in_a_current_is_nearly_as_straight_along_the_shore(charted, tx):
+    mask = framed(archipelago(len("board"), water=0.6), 1)
+    chart, stored = charted(tx, "boardship", mask)
+    stored.create_profile("drifting", "1 + sind(step.bearing) / 50", base="ship")
+    start, *ends = map(chart.place, np.random.default_rng(1).choice(chart.main_pixels(1, 2), 9))
+    drifting, still = (
+        [stored.travel(start, end, profile=profile) for end in ends]
+        for profile in ("drifting", "ship")
+    )
+    assert max(chart.pixels_astray(journey.geom, 1) for journey in drifting) <= 1.5
+    assert sum(j.length_m for j in drifting) < 1.07 * sum(j.length_m for j in still)
+
+
 LAGOON = shapely.box(-80, -180, 130, -130)
 
 

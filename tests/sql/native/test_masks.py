@@ -20,8 +20,9 @@ SETTINGS = {
 def answers(stored, places, avoid):
     options = {"profile": "ship", "avoid": avoid}
     journeys = [stored.travel(places[0], end, **options) for end in places[1:]]
+    drifting = stored.travel(*places[:2], profile="drifting")
     surface = stored.cost_surface(places[:1], reverse=True, **options)
-    return [*(np.nan if each.cost is None else each.cost for each in journeys), *surface.cost]
+    return [*(each.cost for each in journeys), drifting.cost, drifting.length_m, *surface.cost]
 
 
 @pytest.mark.parametrize("name", SETTINGS)
@@ -29,6 +30,7 @@ def test_both_kernels_give_the_same_costs(load, tx, tmp_path, name):
     grid, transform, crs = SETTINGS[name]
     chart = Chart(tmp_path / "mask.tif", archipelago(3, (120, 120), water=0.7), transform, crs, crs)
     stored = opened(load, tx, grid, water=chart.path, region=chart.path, crs=crs or "none")
+    stored.create_profile("drifting", "1 + sind(step.bearing) / 9", base="ship")
     rng = np.random.default_rng(2)
     places = list(map(chart.place, rng.choice(chart.main_pixels(1, 10), 10)))
     stored.add_road(shapely.LineString(places[4:7]), profile="ship", cost_per_m=0.9)
