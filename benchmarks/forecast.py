@@ -17,7 +17,8 @@ REGION = -80, 20, 0, 62
 START = datetime(2030, 1, 1, tzinfo=UTC)
 SPEED = "7 - 0.08 * to_cell.waves ^ 2 + to_cell.current * sind(step.bearing)"
 TRAVEL = """
-    SELECT cost FROM hexdb.travel(%s, ST_Point(-12, %s), ST_Point(-66, 39), 'carrier', depart_at => %s)
+    SELECT cost
+    FROM hexdb.travel(%s, ST_Point(-12, %s), ST_Point(-66, 39), 'carrier', depart_at => %s)
 """
 
 
