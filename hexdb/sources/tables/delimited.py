@@ -19,7 +19,7 @@ from hexdb.sources.tables import header
 from hexdb.sources.tables.columns import Column
 from hexdb.sources.tables.headings import Request, Role
 from hexdb.sources.tables.table import BadRow, Table
-from hexdb.sources.tables.text import guessed_encoding, open_text
+from hexdb.sources.tables.text import open_text
 
 _SEPARATORS = ",;\t| "
 _STRETCH_CHARACTERS = 4 << 20
@@ -87,7 +87,7 @@ class _Body:
         self._file, self._layout, self._source = file, layout, source
         self._picked = request.pick(layout.headings, source.name, located=False)
         self._least = max(layout.least_fields, max(self._picked.values()) + 1)
-        self._encoding = guessed_encoding(file.encoding, request.encoding)
+        self._encoding = None if request.encoding else file.encoding
         self._lines_read = len(list(islice(file, layout.header_line)))
 
     def tables(self) -> Iterator[Table]:

@@ -1,4 +1,4 @@
-"""GeoJSON, with the slips of files that were typed or pasted: comments, commas, encodings."""
+"""GeoJSON, with the slips of files that were typed or pasted: comments and stray commas."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from hexdb.sources.coordinates import parse_crs
 from hexdb.sources.files import Source
 from hexdb.sources.tables.headings import Request, fold
 from hexdb.sources.tables.table import BadRow, Table
-from hexdb.sources.tables.text import guessed_encoding, open_text
+from hexdb.sources.tables.text import open_text
 
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _REMARKS = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|^```[^\n]*", re.DOTALL | re.MULTILINE)
@@ -34,7 +34,7 @@ def read_geojson(source: Source, request: Request) -> Table | None:
     if not documents:
         raise InputError(f"{source.name} is empty.", "Export or download it again.")
     table = _tabulate(documents, source.name, source.describe(), request)
-    guessed = guessed_encoding(file.encoding, request.encoding)
+    guessed = None if request.encoding else file.encoding
     return table and replace(table, is_file=True, guessed_encoding=guessed)
 
 

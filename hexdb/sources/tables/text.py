@@ -1,4 +1,4 @@
-"""Files as text, in UTF-8, UTF-16 or Windows-1252 unless the user names another encoding."""
+"""Files as text, in the encoding that the user names, or else in the one that chardet finds."""
 
 import codecs
 import io
@@ -6,64 +6,49 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import filterfalse
-from typing import Any, TextIO
+from typing import TextIO
 
 import chardet
 
 from hexdb.errors import InputError
 from hexdb.sources.files import Source
 
+GIVE_ENCODING = "Give its encoding with --encoding (encoding= in Python), or save it as UTF-8."
+
 # With more to choose from, short Western files are mistaken for others.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_SAMPLE_BYTES = 1 << 16
-_WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+_SAMPLE_BYTES = 16 << 20
 
 
-def encoding_of(sample: bytes) -> str:
-    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "cp1252"
+def encoding_of(sample: bytes, source: Source) -> str:
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+    if found["encoding"] is None:
+        raise InputError(
+            f"{source.name} is not text: it may be a workbook or an archive.",
+            "Give it its true suffix, or save it again as CSV. If it is text, give --encoding.",
+        )
+    return found["encoding"]
 
 
 @contextmanager
 def open_text(source: Source, encoding: str | None) -> Iterator[TextIO]:
-    """The file as text, without a byte-order mark; line ends are left as they are."""
+    """The file as text, without a byte-order mark; line ends are left as they are.
+
+    Unless the encoding is named, bad bytes become U+FFFD: they may be in a column that nobody reads.
+    """
     try:
         with source.open() as file:
-            head = file.read(_SAMPLE_BYTES)
-            _check_is_text(head, source)
-            codec = codecs.lookup(encoding or encoding_of(_sample(head, file))).name
+            if not file.peek(1):
+                raise InputError(f"{source.name} is empty.", "Export or download it again.")
+            codec = codecs.lookup(encoding or encoding_of(file.read(_SAMPLE_BYTES + 1), source))
             file.seek(0)
-            errors = "replace" if codec == "cp1252" and not encoding else "strict"
-            with io.TextIOWrapper(
-                file, "utf-8-sig" if codec == "utf-8" else codec, errors, newline=""
-            ) as text:
+            name = "utf-8-sig" if codec.name == "utf-8" else codec.name
+            errors = "strict" if encoding else "replace"
+            with io.TextIOWrapper(file, name, errors, newline="") as text:
                 yield text
     except (UnicodeError, LookupError) as error:
         if isinstance(error, KeyError | IndexError):
             raise
-        hint = "Give its encoding with --encoding (encoding= in Python), or save it as UTF-8."
-        raise source.unreadable(error, hint) from error
+        raise source.unreadable(error, GIVE_ENCODING) from error
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
         raise source.unreadable(error, "Check that the file is whole and readable.") from error
-
-
-def guessed_encoding(codec: str, given: str | None) -> str | None:
-    """The encoding in use, unless it was given or is one of Unicode's."""
-    return None if given or codec.lower().startswith("utf") else codec
-
-
-def _check_is_text(head: bytes, source: Source) -> None:
-    if not head:
-        raise InputError(f"{source.name} is empty.", "Export or download it again.")
-    if head.startswith(_WORKBOOKS):
-        raise InputError(
-            f"{source.name} is a workbook or an archive, not text.",
-            "Give it its true suffix, or save it again as CSV.",
-        )
-
-
-def _sample(head: bytes, file: Any) -> bytes:
-    """The start of the file, and the next stretch that is not plain ASCII, which may be late."""
-    stretches = iter(partial(file.read, _SAMPLE_BYTES), b"")
-    return head + next(filterfalse(bytes.isascii, stretches), b"") + file.read(64)

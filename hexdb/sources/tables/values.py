@@ -14,12 +14,12 @@ from hexdb.sources.tables.columns import Column, factorize, is_arrow, is_text, i
 from hexdb.sources.tables.headings import Field, fold
 from hexdb.sources.tables.numerals import MISSING, DecimalMark, to_numbers
 from hexdb.sources.tables.table import Reread, Sieve, Table
+from hexdb.sources.tables.text import GIVE_ENCODING
 
 _QUANTITY = re.compile(r"\W{0,2}\d[\d.,' ]*\D{0,6}")  # such as 12 m, $5, <0.5 or 40%
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _PADDED_CODE = re.compile(r"0\d+")
 _COUNTRY_CODE = re.compile(r"(?!NA)[A-Z]{2}")
-_GARBLED = re.compile(r"[^\0-\x7f]{4}|\ufffd")  # no Western word has four accents in a row
 _AS_TEXT = "--as-text (as_text=True in Python)"
 _SAMPLE_ROWS = 1000
 
@@ -158,15 +158,16 @@ def _check_classes(labels: list[str], classes: list[str], table: Table) -> None:
         if twin != label and fold(label):
             warn(f"{table.name} has both {twin!r} and {label!r}, which count as two classes.")
             break
-    if table.guessed_encoding and (odd := [label for label in labels if not label.isascii()]):
-        garbled = [label for label in odd if _GARBLED.search(label)]
-        cause = (
-            f"{table.name} is not UTF-8; as {table.guessed_encoding} it has the class "
-            f"{(garbled or odd)[0]!r}."
+    if not (encoding := table.guessed_encoding):
+        return
+    if lost := next((label for label in labels if "\ufffd" in label), None):
+        raise InputError(f"The class {lost!r} of {table.name} has lost letters.", GIVE_ENCODING)
+    odd = next((label for label in labels if not label.isascii()), None)
+    if odd and not encoding.lower().startswith("utf"):
+        warn(
+            f"{table.name} is not UTF-8; as {encoding} it has the class {odd!r}. "
+            "If that is garbled, give --encoding (encoding= in Python)."
         )
-        if garbled:
-            raise InputError(cause, "Give --encoding (encoding= in Python), such as cp1251.")
-        warn(f"{cause} If that is garbled, give --encoding (encoding= in Python).")
 
 
 def label_of(item: Any) -> str:

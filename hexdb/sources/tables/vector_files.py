@@ -13,7 +13,7 @@ from hexdb.sources.tables.columns import as_column
 from hexdb.sources.tables.frames import make_table
 from hexdb.sources.tables.headings import Request, choose_tables
 from hexdb.sources.tables.table import BATCH_FEATURES, Table
-from hexdb.sources.tables.text import encoding_of, guessed_encoding
+from hexdb.sources.tables.text import encoding_of
 
 DAMAGED = "Check that the file is whole, and that its suffix names its format."
 
@@ -63,8 +63,7 @@ def _read_table(pyogrio: Any, source: Source, name: str, request: Request) -> It
     path, encoding, guessed = _path(source), request.encoding, None
     info = pyogrio.read_info(path, name, encoding, force_feature_count=True)
     if info["driver"] == _SHAPEFILE and info["encoding"] != "UTF-8" and not encoding:
-        encoding = encoding_of(_undeclared_text(pyogrio, path, name))
-        guessed = guessed_encoding(encoding, None)
+        encoding = guessed = encoding_of(_undeclared_text(pyogrio, path, name), source)
         info = pyogrio.read_info(path, name, encoding)
     headings = list(info["fields"])
     picked = request.pick(headings, source.name, located=bool(info["geometry_type"]))

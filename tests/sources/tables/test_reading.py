@@ -168,14 +168,22 @@ def test_encodings_of_classes(save, name, rows_before):
 
 
 @pytest.mark.parametrize(("encoding", "name"), [("cp1251", "Сухая степь"), ("gbk", "草原地区")])
-def test_text_in_another_encoding_is_never_stored_garbled(tmp_path, save, encoding, name):
+def test_text_in_another_encoding_is_never_garbled_in_silence(tmp_path, save, encoding, name):
     FRAME.assign(name=name).to_file(tmp_path / "cover.shp", encoding=encoding)
     (tmp_path / "cover.cpg").unlink()
     for path in save(CLEAN.replace("Zürich", name).encode(encoding)), tmp_path / "cover.shp":
         assert values(read(path)) == EXPECTED
-        with pytest.raises(InputError, match="--encoding"):
+        with pytest.warns(HexdbWarning, match=f"{name.encode(encoding).decode('cp1252')}.*--encod"):
             read(path, "name")
         assert name in read(path, "name", encoding=encoding).classes
+
+
+def test_bytes_that_fit_no_guess_spoil_only_their_own_column(save, monkeypatch):
+    monkeypatch.setattr("hexdb.sources.tables.text._SAMPLE_BYTES", 20)
+    for content in CLEAN.encode("cp1252"), CLEAN.replace("Zürich", "海、山").encode("shift_jis"):
+        assert values(read(save(content))) == EXPECTED
+        with pytest.raises(InputError, match=r"lost letters.*--encoding"):
+            read(save(content), "name")
 
 
 def test_classes_keep_their_codes_and_their_text(save):
