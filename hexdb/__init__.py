@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         Band,
         Bands,
         CellCosts,
+        CellRow,
         Corridor,
         CorridorCell,
         CostSurface,
@@ -63,9 +64,9 @@ else:
         "hexdb.api": "Database Map connect",
         "hexdb.db.queries.layers": "Layer LayerValues",
         "hexdb.db.results": (
-            "Band Bands CellCosts Corridor CorridorCell CostSurface Journey MapInfo MarkRow Member "
-            "PgrEdge Profile ProfileIndex ProfileRow RoadRow Route SurfaceCell"
-            " TravelEntry Trip"
+            "Band Bands CellCosts CellRow Corridor CorridorCell CostSurface Journey MapInfo MarkRow"
+            " Member PgrEdge Profile ProfileIndex ProfileRow RoadRow Route SurfaceCell TravelEntry"
+            " Trip"
         ),
         "hexdb.grid": (
             "Board CellShare DiskCell Grid Neighbor PathStep Reached geodesic hexagon"
@@ -94,6 +95,7 @@ __all__ = [
     "Bands",
     "Board",
     "CellCosts",
+    "CellRow",
     "CellShare",
     "ConflictError",
     "Corridor",

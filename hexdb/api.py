@@ -15,10 +15,12 @@ from hexdb.db.connection import Link, Target
 from hexdb.db.info import describe_map
 from hexdb.db.names import check_name
 from hexdb.db.queries.areas import AreaQueries
-from hexdb.db.queries.grid import GridQueries
 from hexdb.db.queries.layers import LayerQueries
+from hexdb.db.queries.lookup import LookupQueries
 from hexdb.db.queries.marks import MarkQueries
+from hexdb.db.queries.parts import PartQueries
 from hexdb.db.queries.profiles import ProfileQueries
+from hexdb.db.queries.relations import RelationQueries
 from hexdb.db.queries.roads import RoadQueries
 from hexdb.db.queries.travel import TravelQueries
 from hexdb.db.results import MapInfo
@@ -65,7 +67,15 @@ class _ImportedMethod:
 
 
 class Map(
-    GridQueries, AreaQueries, LayerQueries, TravelQueries, MarkQueries, RoadQueries, ProfileQueries
+    LookupQueries,
+    PartQueries,
+    RelationQueries,
+    AreaQueries,
+    LayerQueries,
+    TravelQueries,
+    MarkQueries,
+    RoadQueries,
+    ProfileQueries,
 ):
     """A stored map. Its methods are the SQL functions of the same names."""
 
@@ -163,7 +173,7 @@ class Database:
         from hexdb.load import load_map
 
         check_name("map", name)
-        committing = Link(self.engine) if self.link.is_borrowed else self.link
+        committing = self._committing()
         if not install.is_installed(committing):
             Database(committing).init()
         load_map(
@@ -204,7 +214,7 @@ class Database:
 
         install.require(self.link)
         copy_map(
-            Link(self.engine) if self.link.is_borrowed else self.link,
+            self._committing(),
             source,
             name,
             region=region,
@@ -226,6 +236,9 @@ class Database:
     def close(self) -> None:
         """Close the connections that hexdb opened."""
         self.link.close()
+
+    def _committing(self) -> Link:
+        return Link(self.engine) if self.link.is_borrowed else self.link
 
 
 def connect(target: Target = None) -> Database:

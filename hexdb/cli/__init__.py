@@ -42,30 +42,30 @@ app = typer.Typer(
 )
 PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
-app.command()(demo.demo)
+app.command(short_help="Load the Earth, ask it some questions and draw it.")(demo.demo)
 app.command()(init.init)
 app.command()(load.load)
-app.command()(copy.copy)
-app.command()(maps.info)
-app.command()(maps.check)
+app.command(short_help="Make a new map of a map, or of a region of it.")(copy.copy)
+app.command(short_help="Describe the database, a map or a grid.")(maps.info)
+app.command(short_help="Verify a stored map against its grid.")(maps.check)
 app.command()(maps.drop)
 app.command()(layers.ingest)
-app.command()(layers.derive)
-app.command()(seaways.seaways)
-for command in (
-    travel.travel,
-    travel.isochrones,
-    travel.cost_surface,
-    travel.corridor,
-    travel.travel_matrix,
+app.command(short_help="Make a layer of slope or aspect.")(layers.derive)
+app.command(short_help="Add the world's ship canals, straits and deep rivers.")(seaways.seaways)
+for command, summary in (
+    (travel.travel, None),
+    (travel.isochrones, "Find the ground within given costs of some places."),
+    (travel.cost_surface, "Find the cost from some places to every cell."),
+    (travel.corridor, None),
+    (travel.travel_matrix, "Print the cost from every source to every target."),
+    (route.route, None),
+    (route.reach, "Find the cells within given costs of some places."),
 ):
-    app.command(context_settings=NEGATIVE_NUMBERS)(command)
-app.command(context_settings=NEGATIVE_NUMBERS)(route.route)
-app.command(context_settings=NEGATIVE_NUMBERS)(route.reach)
-app.command()(zones.zonal_stats)
-app.command()(plot.plot)
-app.command()(export.export)
-app.command()(serve.serve)
+    app.command(short_help=summary, context_settings=NEGATIVE_NUMBERS)(command)
+app.command(short_help="Sum up a layer or the terrain within polygons.")(zones.zonal_stats)
+app.command(short_help="Draw a map, with journeys, isochrones, roads and walls.")(plot.plot)
+app.command(short_help="Write a map's parts and layers to a file.")(export.export)
+app.command(short_help="Show the maps in a browser.")(serve.serve)
 app.add_typer(layers.app, name="layers")
 app.add_typer(profiles.app, name="profiles")
 app.add_typer(marks.app, name="marks")

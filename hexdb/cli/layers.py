@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hexdb.cli.console import open_database, say
-from hexdb.cli.options import AsJson, Database, MapName
+from hexdb.cli.console import open_database, print_table, say
+from hexdb.cli.options import AsJson, Crs, Database, Encoding, MapName, option
 from hexdb.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,10 +21,7 @@ app = typer.Typer(help="List and drop a map's layers.", no_args_is_help=True)
 _SHOWN = 10
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
-
-
+Replace = Annotated[bool, typer.Option("--replace", help="Drop the layer's other slices too.")]
 LayerName = Annotated[str, typer.Argument(metavar="LAYER", help="The layer's name.")]
 
 
@@ -46,14 +43,14 @@ def ingest(
     ],
     stat: Annotated[
         str | None,
-        _option(
+        option(
             "NAME",
             "mean, min, max, sum, count, mode or fraction. By default the mean of numbers, "
             "the mode of text, and the count of features that have no value. "
             "For several layers, one for all or one for each: mean,max.",
         ),
     ] = None,
-    field: Annotated[str | None, _option("NAME", "The column that holds the values.")] = None,
+    field: Annotated[str | None, option("NAME", "The column that holds the values.")] = None,
     time: Annotated[
         str | None,
         typer.Option(
@@ -65,52 +62,46 @@ def ingest(
     ] = None,
     time_field: Annotated[
         str | None,
-        _option("NAME", "The column of times: store a slice for each, or --time's rows."),
+        option("NAME", "The column of times: store a slice for each, or --time's rows."),
     ] = None,
-    time_format: Annotated[str | None, _option("FORMAT", "Their form, such as %d/%m/%Y.")] = None,
-    every: Annotated[str | None, _option("LENGTH", "Group the rows, such as by '1 day'.")] = None,
-    keep: Annotated[
-        str | None, _option("LENGTH", "Drop slices older than, say, '30 days'.")
-    ] = None,
+    time_format: Annotated[str | None, option("FORMAT", "Their form, such as %d/%m/%Y.")] = None,
+    every: Annotated[str | None, option("LENGTH", "Group the rows, such as by '1 day'.")] = None,
+    keep: Annotated[str | None, option("LENGTH", "Drop slices older than, say, '30 days'.")] = None,
     value_unit: Annotated[
-        str | None, _option("UNIT", "The values' unit. Temperatures are converted to it.")
+        str | None, option("UNIT", "The values' unit. Temperatures are converted to it.")
     ] = None,
     kind: Annotated[
         str | None,
         typer.Option("--kind", metavar="KIND", help="cell (the default), edge or corner."),
     ] = None,
-    crs: Annotated[
-        str | None, typer.Option("--crs", metavar="CRS", help="For a file that declares none.")
-    ] = None,
+    crs: Crs = None,
     variable: Annotated[
-        str | None, _option("NAME", "A raster's variable or band, or a table of a GeoPackage.")
+        str | None, option("NAME", "A raster's variable or band, or a table of a GeoPackage.")
     ] = None,
     select: Annotated[
-        list[str] | None, _option("AXIS=VALUE", "A place on another axis of a cube: depth=0.")
+        list[str] | None, option("AXIS=VALUE", "A place on another axis of a cube: depth=0.")
     ] = None,
     min_coverage: Annotated[
-        float | None, _option("SHARE", "Give no value where less of a cell's pixels have data.")
+        float | None, option("SHARE", "Give no value where less of a cell's pixels have data.")
     ] = None,
-    x_field: Annotated[str | None, _option("NAME", "The column of longitudes, or x.")] = None,
-    y_field: Annotated[str | None, _option("NAME", "The column of latitudes, or y.")] = None,
-    h3_field: Annotated[str | None, _option("NAME", "The column of H3 cells.")] = None,
+    x_field: Annotated[str | None, option("NAME", "The column of longitudes, or x.")] = None,
+    y_field: Annotated[str | None, option("NAME", "The column of latitudes, or y.")] = None,
+    h3_field: Annotated[str | None, option("NAME", "The column of H3 cells.")] = None,
     lat_first: Annotated[
         bool, typer.Option("--lat-first", help="The file has its coordinates swapped.")
     ] = False,
-    decimal: Annotated[str | None, _option("MARK", "The decimal mark: '.' or ','.")] = None,
-    encoding: Annotated[str | None, _option("NAME", "The text's encoding, such as cp1251.")] = None,
+    decimal: Annotated[str | None, option("MARK", "The decimal mark: '.' or ','.")] = None,
+    encoding: Encoding = None,
     as_text: Annotated[
         bool, typer.Option("--as-text", help="Read the values as classes, even if they are digits.")
     ] = False,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Drop the layer's other slices too.")
-    ] = False,
+    replace: Replace = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail if any row is bad.")] = False,
     allow_empty: Annotated[
         bool, typer.Option("--allow-empty", help="Store the slice even if it has no value.")
     ] = False,
-    workers: Annotated[int | None, _option("N", "Processes that sample rasters.")] = None,
-    scheduler: Annotated[str | None, _option("ADDRESS", "Sample rasters on Dask.")] = None,
+    workers: Annotated[int | None, option("N", "Processes that sample rasters.")] = None,
+    scheduler: Annotated[str | None, option("ADDRESS", "Sample rasters on Dask.")] = None,
     as_json: AsJson = False,
     database: Database = None,
 ) -> None:
@@ -137,9 +128,7 @@ def derive(
     map_name: MapName,
     layer: LayerName,
     measure: Annotated[str, typer.Argument(metavar="slope|aspect", help="What to store.")],
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Drop the layer's other slices too.")
-    ] = False,
+    replace: Replace = False,
     as_json: AsJson = False,
     database: Database = None,
 ) -> None:
@@ -240,10 +229,7 @@ def layers(
     elif not found:
         say(f"The map {map_name} has no layers. Add one with 'hexdb ingest'.")
     else:
-        rows = [("layer", "kind", "stat", "slices", "latest", "source"), *map(_row, found)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+        print_table([("layer", "kind", "stat", "slices", "latest", "source"), *map(_row, found)])
         if layer is not None:
             typer.echo(f"\nSlices: {', '.join(map(_moment, found[0].times)) or 'none'}")
             if found[0].value_unit:

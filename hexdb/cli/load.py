@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def load(
-    name: Annotated[str, typer.Argument(metavar="NAME", show_default=False)],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The new map's name.")],
     more_tiles: Annotated[
         list[str] | None,
         typer.Argument(metavar="FILE", help="Further rasters, after --elevation's first."),
@@ -34,14 +34,16 @@ def load(
         list[str] | None,
         typer.Option(
             metavar="etopo5|FILE...",
-            help="Rasters: files, a URL, a folder or a glob. With none, the map is flat land.",
+            help="The bundled etopo5, or rasters: files, a URL, a folder or a glob. "
+            "With none, the map is flat land.",
         ),
     ] = None,
     water: Annotated[
         str | None,
         typer.Option(
             metavar="shoreline|FILE|none",
-            help="Polygons or a mask raster. By default, what lies below the sea level.",
+            help="The bundled shoreline, polygons, a mask raster, or none. "
+            "By default, what lies below the sea level.",
         ),
     ] = None,
     sea_level: Annotated[float, typer.Option(help="In meters.")] = 0.0,
@@ -56,7 +58,11 @@ def load(
     ] = None,
     storage: Storage = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Replace the map's terrain, or an unused map's grid.")
+        bool,
+        typer.Option(
+            "--replace",
+            help="Replace the map's terrain, grow its region, or change an unused map's grid.",
+        ),
     ] = False,
     workers: Annotated[
         int | None, typer.Option(help="How many local processes. By default, one for each core.")

@@ -20,7 +20,9 @@ KERNELS = {"native": "C (hexdb_native)", "plpgsql": "PL/pgSQL"}
 
 
 def info(
-    name: Annotated[str | None, typer.Argument(metavar="[MAP]", show_default=False)] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[MAP]", help="A stored map.", show_default=False)
+    ] = None,
     frequency: grids.Frequency = None,
     spacing: grids.Spacing = None,
     shape: grids.Shape = None,

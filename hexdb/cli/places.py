@@ -1,4 +1,4 @@
-"""Places on the command line, and the options that routing commands share."""
+"""Places and shapes on the command line."""
 
 import math
 import re

@@ -8,7 +8,7 @@ import typer
 from hexdb.cli.console import open_database, say
 from hexdb.cli.options import Database, MapName
 from hexdb.cli.places import read_place, read_where
-from hexdb.cli.route import Profile, Scenarios
+from hexdb.cli.search_options import Profile, Scenarios
 from hexdb.errors import InputError
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hexdb.cli.console import counted, open_database
-from hexdb.cli.options import Database, MapName
+from hexdb.cli.options import AsJson, Database, MapName
 
 if TYPE_CHECKING:
     from hexdb.db.results import ProfileIndex
@@ -58,7 +58,7 @@ def create(
 @app.command("list")
 def list_profiles(
     map_name: MapName,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     database: Database = None,
 ) -> None:
     """Show a map's profiles."""
@@ -84,7 +84,7 @@ def list_profiles(
 
 
 def _describe(index: "ProfileIndex") -> str:
-    text = f"{index.landmarks} landmark{'s' * (index.landmarks > 1)}"
+    text = counted(index.landmarks, "landmark")
     if index.is_stale:
         return f"{text} (out of date)"
     if index.stale_scenarios:

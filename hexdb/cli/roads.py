@@ -1,13 +1,13 @@
 """`hexdb roads …`."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hexdb.cli.console import counted, open_database, print_features, print_table
 from hexdb.cli.marks import Where
-from hexdb.cli.options import Database, MapName
+from hexdb.cli.options import Database, Encoding, MapName, TableName, option
 from hexdb.cli.places import NEGATIVE_NUMBERS, Srid, read_where
 from hexdb.errors import InputError
 
@@ -21,36 +21,32 @@ Scenario = Annotated[str | None, typer.Option(help="Only in this scenario.")]
 Label = Annotated[str | None, typer.Option(help="Only those with this label.")]
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
-
-
 @app.command(context_settings=NEGATIVE_NUMBERS)
 def add(
     map_name: MapName,
     where: Where,
     profile: Annotated[str, typer.Option(help="The profile that may use them.")],
-    speed_kmh: Annotated[str | None, _option("NUMBER|COLUMN", "Their speed.")] = None,
+    speed_kmh: Annotated[str | None, option("NUMBER|COLUMN", "Their speed.")] = None,
     cost_per_m: Annotated[
-        str | None, _option("NUMBER|COLUMN", "Or their rate, in the profile's unit.")
+        str | None, option("NUMBER|COLUMN", "Or their rate, in the profile's unit.")
     ] = None,
     default_speed_kmh: Annotated[
-        float | None, _option("NUMBER", "The speed where the column is blank or 0.")
+        float | None, option("NUMBER", "The speed where the column is blank or 0.")
     ] = None,
     one_way: Annotated[
         bool, typer.Option("--one-way", help="Each leads only from its first point to its last.")
     ] = False,
     one_way_field: Annotated[
-        str | None, _option("COLUMN", "Or the column that says so: yes, no or -1.")
+        str | None, option("COLUMN", "Or the column that says so: yes, no or -1.")
     ] = None,
     access: Annotated[
         str, typer.Option(metavar="anywhere|ends", help="Where one gets on and off.")
     ] = "anywhere",
     scenario: Scenario = None,
-    label: Annotated[str | None, _option("TEXT|COLUMN", "A name to find them by.")] = None,
+    label: Annotated[str | None, option("TEXT|COLUMN", "A name to find them by.")] = None,
     srid: Srid = None,
-    table: Annotated[str | None, _option("NAME", "One of the file's several tables.")] = None,
-    encoding: Annotated[str | None, _option("NAME", "The file's encoding.")] = None,
+    variable: TableName = None,
+    encoding: Encoding = None,
     database: Database = None,
 ) -> None:
     """Lay roads along lines. If one is refused, none is added."""
@@ -69,7 +65,7 @@ def add(
         scenario=scenario,
         label=label,
         crs=crs,
-        table=table,
+        variable=variable,
         encoding=encoding,
     )
     typer.echo(f"Added {counted(len(ids), 'road')}.")

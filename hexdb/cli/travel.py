@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hexdb.cli.console import counted, open_database, say
+from hexdb.cli.console import open_database
 from hexdb.cli.options import AsJson, Database, MapName
 from hexdb.cli.places import Srid, read_place, read_where
-from hexdb.cli.route import (
-    NO_ROUTE,
+from hexdb.cli.search_options import (
     BandsFile,
     BandsJson,
     End,
@@ -25,17 +24,17 @@ from hexdb.cli.route import (
     Scenarios,
     Start,
     Via,
+)
+from hexdb.cli.search_reports import (
     report_bands,
+    report_cells,
     report_route,
 )
-from hexdb.view import wording
 
 if TYPE_CHECKING:
     from hexdb.api import Map
-    from hexdb.db.results import CellCosts
 
 _PLACES = "LON,LAT points; or WKT; or a file of points, lines or polygons."
-_PICTURES = ".png", ".jpg", ".jpeg", ".pdf", ".svg"
 
 Places = Annotated[list[str], typer.Argument(metavar="PLACES...", help=_PLACES)]
 Avoid = Annotated[
@@ -121,7 +120,7 @@ def cost_surface(
     stored = open_database(database, writing=bool(layer)).map(map_name)
     options = _options(stored, profile, scenarios, avoid, depart_at, max_snap_m, srid)
     surface = stored.cost_surface(given, max_cost=max_cost, reverse=reverse, crs=crs, **options)
-    _report_cells(stored, surface, scenarios, layer, out, as_json)
+    report_cells(stored, surface, scenarios, layer, out, as_json)
 
 
 def corridor(
@@ -134,7 +133,7 @@ def corridor(
     ] = 0.05,
     scenarios: Scenarios = None,
     avoid: Avoid = None,
-    depart_at: DepartAt = None,
+    depart_at: Annotated[str | None, typer.Option(hidden=True)] = None,  # refused, with the reason
     max_snap_m: MaxSnap = None,
     srid: Srid = None,
     layer: Layer = None,
@@ -147,7 +146,7 @@ def corridor(
     stored = open_database(database, writing=bool(layer)).map(map_name)
     options = _options(stored, profile, scenarios, avoid, depart_at, max_snap_m, srid)
     found = stored.corridor(*ends, tolerance=tolerance, **options)
-    _report_cells(stored, found, scenarios, layer, out, as_json)
+    report_cells(stored, found, scenarios, layer, out, as_json)
 
 
 def travel_matrix(
@@ -197,31 +196,3 @@ def _options(
         "depart_at": depart_at,
         "max_snap_m": max_snap_m,
     }
-
-
-def _report_cells(
-    stored: "Map",
-    found: "CellCosts",
-    scenarios: list[str] | None,
-    layer: str | None,
-    out: Path | None,
-    as_json: bool,
-) -> None:
-    if not len(found):
-        say("The search reached no cell. 'hexdb travel' tells whether a place is off the map.")
-        raise typer.Exit(NO_ROUTE)
-    if out and out.suffix.lower() in _PICTURES:
-        stored.plot(out, layer=found, scenarios=scenarios)
-    elif out:
-        stored.export(out, rows=found)
-    if layer:
-        stored.ingest(layer, found)
-    low, high = float(found.cost.min()), float(found.cost.max())
-    if as_json:
-        facts = {"cell_count": len(found), "min_cost": low, "max_cost": high, "unit": found.unit}
-        typer.echo(json.dumps(facts))
-        return
-    costs = " to ".join(wording.cost(value, found.unit) for value in (low, high))
-    typer.echo(f"{counted(len(found), 'cell')}, at costs of {costs}")
-    if not (layer or out):
-        say("To keep them, give --layer or --out.")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from hexdb.cli.console import open_database
-from hexdb.cli.options import AsJson, Database, MapName
+from hexdb.cli.options import AsJson, Crs, Database, Encoding, MapName, TableName
 
 
 def zonal_stats(
@@ -26,15 +26,9 @@ def zonal_stats(
     as_of: Annotated[
         str | None, typer.Option(metavar="TIME", help="The slice in force then, not the latest.")
     ] = None,
-    crs: Annotated[
-        str | None, typer.Option("--crs", metavar="CRS", help="For a file that declares none.")
-    ] = None,
-    variable: Annotated[
-        str | None, typer.Option(metavar="NAME", help="One of a GeoPackage's tables.")
-    ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The text's encoding, such as cp1251.")
-    ] = None,
+    crs: Crs = None,
+    variable: TableName = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
     database: Database = None,
 ) -> None:

@@ -153,6 +153,22 @@ class PgrEdge(NamedTuple):
     reverse_cost: float
 
 
+class CellRow(NamedTuple):
+    """The columns of the table `cells`."""
+
+    map: str
+    id: int
+    sides: int
+    is_border: bool
+    area_m2: float
+    center: BaseGeometry
+    geom: BaseGeometry
+    elevation_m: float | None
+    elevation_min_m: float | None
+    elevation_max_m: float | None
+    land_fraction: float | None
+
+
 class MarkRow(NamedTuple):
     id: int
     part: int

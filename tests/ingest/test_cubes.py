@@ -343,7 +343,7 @@ def test_zarr_as_a_folder_an_archive_or_a_url(globe, tmp_path, serve, version):
 
 
 def test_chunks_of_any_shape_give_the_same_layer(globe, tmp_path, monkeypatch):
-    monkeypatch.setattr("hexdb.sources.rasters.cubes._LEAST_SIDE", 5)
+    monkeypatch.setattr("hexdb.sources.rasters.cube_pixels._LEAST_SIDE", 5)
     monkeypatch.setattr("hexdb.sources.rasters.chunks.MOST_VALUES", 300)
     noise = cube(np.random.default_rng(0).random((3, 2, 18, 36)), time=DAYS, depth=[0, 5])
     noise, options = noise.transpose("lon", "time", "lat", "depth"), {"select": {"depth": 5}}

@@ -53,20 +53,20 @@ class RoadQueries(MapBase):
         scenario: str | None = None,
         label: str | None = None,
         crs: str | int | None = None,
-        table: str | None = None,
+        variable: str | None = None,
         encoding: str | None = None,
     ) -> list[int]:
         """Add the lines of a file, a frame or a query as roads, all or none. Returns their IDs.
 
         `speed_kmh`, `cost_per_m` and `one_way` are one value for all, or the name of a column.
         `label` is a column if there is one of that name. `default_speed_kmh` stands in where the
-        speed is blank or 0. `crs` serves if the source declares none; `table` is one of a file's.
+        speed is blank or 0. `crs`, `variable` and `encoding` are as for `ingest`.
         """
         from hexdb.sources.roads import as_roads
 
         self._rows("_profile", profile)  # a misspelled one should not wait for a large file
         fields = [name for name in (speed_kmh, cost_per_m, one_way) if isinstance(name, str)]
-        options = {"optional_fields": [label] if label else [], "table": table}
+        options = {"optional_fields": [label] if label else [], "table": variable}
         features = read_rows(self, source, crs, fields=fields, encoding=encoding, **options)
         roads = as_roads(features, speed_kmh, cost_per_m, default_speed_kmh, one_way, label)
         lines = roads.lines_in(self.grid.crs, self.grid.spacing_m)

@@ -2,7 +2,8 @@
 
 opening, bands       the reader for each, and which of its bands are meant
 gdal, gdal_axes      what GDAL reads
-cubes, cube_axes     what xarray reads: netCDF, Zarr and its own objects
+cubes                what xarray reads: netCDF, Zarr and its own objects, by these three
+cube_files, cube_axes, cube_pixels
 chunks               what was decoded, kept for the next window
 resampling           curvilinear and uneven grids as even ones
 attributes, damage   flags that are no data, and missing pixels that libraries pass over

@@ -34,7 +34,7 @@ def encoding_of(sample: bytes, source: Source) -> str:
 def open_text(source: Source, encoding: str | None) -> Iterator[TextIO]:
     """The file as text, without a byte-order mark; line ends are left as they are.
 
-    Unless the encoding is named, bad bytes become U+FFFD: they may be in a column that nobody reads.
+    Unless the encoding is named, bad bytes become U+FFFD: their column may never be read.
     """
     try:
         with source.open() as file:

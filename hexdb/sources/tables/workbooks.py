@@ -30,7 +30,10 @@ def read_workbook(source: Source, request: Request) -> Iterator[Table]:
             ]
             if request.table is not None:
                 names = choose_tables(names, names, request.table, source.name)
-            sheets = {name: book.get_sheet_by_name(name) for name in names}
+            merged = not source.has_suffix(".ods")  # whose merged cells the library cannot tell
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=merged) for name in names
+            }
     except (calamine.CalamineError, OSError) as error:
         hint = "Check that the file is whole, has no password, and is a workbook."
         raise source.unreadable(error, hint) from None

@@ -173,7 +173,7 @@ def test_text_in_another_encoding_is_never_garbled_in_silence(tmp_path, save, en
     (tmp_path / "cover.cpg").unlink()
     for path in save(CLEAN.replace("Zürich", name).encode(encoding)), tmp_path / "cover.shp":
         assert values(read(path)) == EXPECTED
-        with pytest.warns(HexdbWarning, match=f"{name.encode(encoding).decode('cp1252')}.*--encod"):
+        with pytest.warns(HexdbWarning, match="as (cp|Windows-)1252 it has the class.*--encoding"):
             read(path, "name")
         assert name in read(path, "name", encoding=encoding).classes
 

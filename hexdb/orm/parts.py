@@ -1,43 +1,30 @@
-"""SQLAlchemy models of hexdb's tables. `hexdb init` makes the tables: never `create_all` these.
-
-The relationships between parts are computed from their IDs, so they are read-only.
-"""
+"""Models of cells, edges and corners. Their relationships are computed from IDs, and read-only."""
 
 from collections.abc import Mapping
-from datetime import date, datetime
-from typing import Any, ClassVar, TypeAlias
+from datetime import date
+from typing import Any, TypeAlias
 
 from geoalchemy2 import Geometry, WKBElement
 from sqlalchemy import (
     REAL,
-    BigInteger,
     BinaryExpression,
     BindParameter,
     ColumnElement,
     DateTime,
-    Double,
-    FetchedValue,
-    ForeignKey,
-    ForeignKeyConstraint,
-    Identity,
     Integer,
-    MetaData,
     SmallInteger,
     SQLColumnExpression,
-    Text,
     any_,
     case,
     cast,
     event,
     func,
-    inspect,
     literal,
     select,
 )
-from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.ext.hybrid import hybrid_method
 from sqlalchemy.orm import (
-    DeclarativeBase,
     Mapped,
     ORMExecuteState,
     Session,
@@ -50,47 +37,11 @@ from sqlalchemy.orm import (
 from sqlalchemy.sql import operators, visitors
 
 from hexdb.errors import InputError
+from hexdb.orm.base import Base
+from hexdb.orm.maps import Layer, LayerValue, Map, Mark
 from hexdb.sources.times import parse_time
 
-__all__ = [
-    "Base",
-    "Cell",
-    "Corner",
-    "Edge",
-    "Layer",
-    "LayerValue",
-    "Map",
-    "Mark",
-    "Profile",
-    "ProfileIndex",
-    "Road",
-    "include_name",
-    "include_object",
-]
-
-SCHEMAS = "hexdb", "hexdb_maps"
-
 _When: TypeAlias = str | date | SQLColumnExpression[Any] | None
-
-
-class Base(DeclarativeBase):
-    metadata = MetaData(schema="hexdb")
-    type_annotation_map: ClassVar[dict[Any, Any]] = {
-        int: BigInteger,
-        float: Double,
-        str: Text,
-        datetime: DateTime(timezone=True),
-        list[str]: ARRAY(Text),
-        WKBElement: Geometry(spatial_index=False),
-    }
-
-    def __repr__(self) -> str:
-        key = inspect(self).identity
-        return f"<{type(self).__name__} {' '.join(map(str, key)) if key else '(new)'}>"
-
-
-def _map_name(*, primary_key: bool = False) -> Mapped[str]:
-    return mapped_column(ForeignKey("maps.name", ondelete="CASCADE"), primary_key=primary_key)
 
 
 def _related(source: str, target: str, ids: Any) -> Any:
@@ -169,37 +120,6 @@ def _in_line(value: Any) -> Any:
     return literal(value, literal_execute=True) if isinstance(value, str | bool) else value
 
 
-class Map(Base):
-    """A named grid over the globe or a region, with its terrain."""
-
-    __tablename__ = "maps"
-
-    name: Mapped[str] = mapped_column(primary_key=True)
-    shape: Mapped[str]
-    frequency: Mapped[int | None] = mapped_column(Integer)
-    projection: Mapped[str | None]
-    srid: Mapped[int] = mapped_column(Integer)
-    crs: Mapped[str | None]
-    radius_m: Mapped[float | None]
-    side: Mapped[float | None]
-    origin_x: Mapped[float | None]
-    origin_y: Mapped[float | None]
-    meters_per_unit: Mapped[float | None]
-    spacing_m: Mapped[float]
-    region: Mapped[dict[str, Any] | None] = mapped_column(JSONB)
-    terrain: Mapped[dict[str, Any]] = mapped_column(JSONB)
-    cell_count: Mapped[int]
-    loaded_at: Mapped[datetime]
-    partition: Mapped[int] = mapped_column(Integer)
-    build: Mapped[int]
-    storage: Mapped[str]
-
-    layers: Mapped[list["Layer"]] = relationship(order_by="Layer.name", viewonly=True)
-    profiles: Mapped[list["Profile"]] = relationship(order_by="Profile.name", viewonly=True)
-    marks: Mapped[list["Mark"]] = relationship(order_by="Mark.id", viewonly=True)
-    roads: Mapped[list["Road"]] = relationship(order_by="Road.id", viewonly=True)
-
-
 class Cell(_Part):
     """A hexagon, or one of the few odd cells."""
 
@@ -261,105 +181,6 @@ class Corner(_Part):
     marks: Mapped[list["Mark"]] = _attached("Corner", "Mark")
 
 
-class Layer(Base):
-    """One more named value for each part of one kind."""
-
-    __tablename__ = "layers"
-
-    map: Mapped[str] = _map_name(primary_key=True)
-    name: Mapped[str] = mapped_column(primary_key=True)
-    kind: Mapped[str]
-    classes: Mapped[list[str] | None]
-    latest_time: Mapped[datetime | None]
-    sources: Mapped[list[Any]] = mapped_column(JSONB)
-    options: Mapped[dict[str, Any]] = mapped_column(JSONB)
-    updated_at: Mapped[datetime]
-    value_unit: Mapped[str | None]
-
-
-class LayerValue(Base):
-    """A layer's value on one part, at one time or (where `time` is None) always."""
-
-    __tablename__ = "layer_values"
-    __table_args__ = (
-        ForeignKeyConstraint(["map", "layer"], ["layers.map", "layers.name"], ondelete="CASCADE"),
-    )
-
-    map: Mapped[str] = mapped_column(primary_key=True)
-    layer: Mapped[str] = mapped_column(primary_key=True)
-    part: Mapped[int] = mapped_column(primary_key=True)
-    time: Mapped[datetime | None] = mapped_column(primary_key=True, nullable=True)
-    value: Mapped[float | None]
-
-
-class Profile(Base):
-    """A way of traveling: what a step costs, and where it cannot go."""
-
-    __tablename__ = "profiles"
-
-    map: Mapped[str] = _map_name(primary_key=True)
-    name: Mapped[str] = mapped_column(primary_key=True)
-    cost: Mapped[str]
-    passable: Mapped[str]
-    is_built_in: Mapped[bool]
-    inputs: Mapped[list[str]]
-    min_rate: Mapped[float | None]
-    cost_sql: Mapped[str]
-    passable_sql: Mapped[str]
-    unit: Mapped[str | None]
-    base: Mapped[str | None]
-    factor_sql: Mapped[str | None]
-    own_passable_sql: Mapped[str | None]
-    timed: Mapped[bool]
-
-
-class ProfileIndex(Base):
-    """A profile's landmarks, which speed up its searches."""
-
-    __tablename__ = "profile_indexes"
-
-    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
-    map: Mapped[str]
-    profile: Mapped[str]
-    landmarks: Mapped[int] = mapped_column(Integer)
-    last_mark: Mapped[int]
-    quantum: Mapped[float | None]
-    is_symmetric: Mapped[bool | None]
-    checksum: Mapped[int | None]
-
-
-class Mark(Base):
-    """A user's own edit on a part: a wall, a door, a blocked cell, a pipe."""
-
-    __tablename__ = "marks"
-
-    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
-    map: Mapped[str] = _map_name()
-    part: Mapped[int]
-    kind: Mapped[str]
-    value: Mapped[float | None]
-    profile: Mapped[str | None]
-    scenario: Mapped[str | None]
-    label: Mapped[str | None]
-
-
-class Road(Base):
-    """A line with a cost of its own. Give it a speed or a rate."""
-
-    __tablename__ = "roads"
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    map: Mapped[str] = _map_name()
-    profile: Mapped[str]
-    geom: Mapped[WKBElement] = mapped_column(server_onupdate=FetchedValue())
-    speed_kmh: Mapped[float | None] = mapped_column(server_onupdate=FetchedValue())
-    cost_per_m: Mapped[float] = mapped_column(FetchedValue(), server_onupdate=FetchedValue())
-    one_way: Mapped[bool] = mapped_column(FetchedValue())
-    access: Mapped[str] = mapped_column(FetchedValue())
-    scenario: Mapped[str | None]
-    label: Mapped[str | None]
-
-
 _ROW_TABLES = {model.__table__ for model in (Cell, Edge, Corner, LayerValue)}
 
 
@@ -385,23 +206,3 @@ def _refuse_packed_maps(state: ORMExecuteState) -> None:
             "Use hexdb.func.cells_touching and layer_value, or make a map of tables, with "
             f"db.copy('{name}', name, region, 'tables').",
         )
-
-
-def include_name(name: str | None, type_: str, parent_names: object) -> bool:
-    """For Alembic's `context.configure`: look at neither hexdb's schemas nor PostGIS's table."""
-    if type_ == "schema":
-        return name not in SCHEMAS
-    return (type_, name) != ("table", "spatial_ref_sys")
-
-
-def include_object(item: Any, name: object, type_: str, reflected: bool, compare_to: Any) -> bool:
-    """For Alembic's `context.configure`: propose nothing about hexdb's tables.
-
-    That includes the copies of a user's foreign key that PostgreSQL makes for each partition.
-    """
-    if type_ == "table":
-        return item.schema not in SCHEMAS
-    if type_ == "foreign_key_constraint" and reflected:
-        target = item.referred_table
-        return target.schema != "hexdb" or target.key in Base.metadata.tables
-    return True
