@@ -28,7 +28,7 @@ def serve(
     browse: Annotated[bool, typer.Option("--open", help="Open the page in a browser.")] = False,
     database: Database = None,
 ) -> None:
-    """Show the maps in a browser: a globe with layers, routes and reaches."""
+    """Show the maps in a browser: a globe with layers, routes and isochrones."""
     import webbrowser
 
     from hexdb.view import web

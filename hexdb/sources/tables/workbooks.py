@@ -30,7 +30,7 @@ def read_workbook(source: Source, request: Request) -> Iterator[Table]:
             ]
             if request.table is not None:
                 names = choose_tables(names, names, request.table, source.name)
-            merged = not source.has_suffix(".ods")  # whose merged cells the library cannot tell
+            merged = _tells_merged_cells(source)
             sheets = {
                 name: book.get_sheet_by_name(name, load_merged_cells=merged) for name in names
             }
@@ -47,6 +47,11 @@ def read_workbook(source: Source, request: Request) -> Iterator[Table]:
     for name in choose_tables(list(found), list(found), request.table, source.name):
         headings = heads[name][found[name]]
         yield from _read_sheet(sheets[name], found[name], headings, source, request).batches()
+
+
+def _tells_merged_cells(source: Source) -> bool:
+    """The library reads those of Excel's formats only."""
+    return not source.has_suffix(".ods")
 
 
 def _head(sheet: Any) -> list[list[str]]:
@@ -70,7 +75,7 @@ def _read_sheet(
     picked = request.pick(headings, source.name, located=False)
     rows = enumerate(sheet.to_python(skip_empty_area=False), 1)
     kept = {number: row for number, row in rows if number > start + 1 and _is_data(row, headings)}
-    merged = sheet.merged_cell_ranges or []
+    merged = sheet.merged_cell_ranges if _tells_merged_cells(source) else []
     for (top, left), (bottom, _) in merged:
         if left in picked.values() and top + 1 in kept and bottom + 1 in kept and bottom > top:
             raise InputError(
