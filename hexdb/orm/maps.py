@@ -106,6 +106,7 @@ class Profile(Base):
     factor_sql: Mapped[str | None]
     own_passable_sql: Mapped[str | None]
     timed: Mapped[bool]
+    medium: Mapped[str | None]
 
 
 class ProfileIndex(Base):
