@@ -177,7 +177,7 @@ def _release_script() -> str:
 
 
 def _function_scripts() -> list[str]:
-    return [_read(path) for path in sorted(ROOT.glob("sql/[0-9]*/*.sql"))]
+    return [_read(path) for path in sorted(ROOT.glob("sql/[0-9]*/**/*.sql"))]
 
 
 def _revisions() -> list[str]:

@@ -68,7 +68,7 @@ CREATE TYPE hexdb.surface_cell AS (cell bigint, cost double precision, source_in
 CREATE TYPE hexdb.corridor_cell AS (cell bigint, cost double precision);
 """
 
-# sql/50_routing/ground.sql and waypoints.sql explain these.
+# sql/50_routing/ground/ground.sql and waypoints.sql explain these.
 SEARCHES = """
 CREATE TYPE hexdb._wall AS (edge bigint, cells bigint[], segments hexdb._segment[]);
 CREATE TYPE hexdb._waypoint AS (

@@ -31,7 +31,7 @@ ALTER TABLE hexdb.stale_profiles
     ADD PRIMARY KEY (map, profile, changed_by, layer_times);
 """
 
-# sql/50_routing/clock.sql explains these.
+# sql/50_routing/time/clock.sql explains these.
 SEARCHES = """
 ALTER TYPE hexdb._graph
     ADD ATTRIBUTE slice timestamptz,

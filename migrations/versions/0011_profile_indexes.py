@@ -41,7 +41,7 @@ SELECT _hexdb_install.copy_grants('hexdb.profiles', 'hexdb.profile_indexes'),
        _hexdb_install.copy_grants('hexdb.stale_profiles', 'hexdb.index_undercuts');
 """
 
-# sql/50_routing/landmarks.sql and indexes.sql explain these.
+# sql/50_routing/lattice/landmarks.sql and indexes.sql explain these.
 TYPES = """
 CREATE TYPE hexdb._guide AS (
     index bigint,

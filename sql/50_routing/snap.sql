@@ -28,6 +28,26 @@ BEGIN
     RETURN ST_Point(_flush(ST_X(geom)), _flush(ST_Y(geom)), grid.srid);
 END $$;
 
+-- Points in the grid's coordinates, with NULL for those that are NULL or empty.
+CREATE OR REPLACE FUNCTION hexdb._grid_points(grid hexdb.grid, points geometry[]) RETURNS geometry[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN ARRAY(SELECT _grid_point(grid, given) FROM unnest(points) AS given);
+END $$;
+
+-- False if a place is NULL, and an error if they are too few.
+CREATE OR REPLACE FUNCTION hexdb._has_all_places(places geometry[]) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF EXISTS (SELECT FROM unnest(places) AS place WHERE place IS NULL) THEN
+        RETURN false;
+    ELSIF cardinality(places) < 2 THEN
+        RAISE 'A route needs two or more waypoints, not %.', cardinality(places) USING
+            ERRCODE = 'invalid_parameter_value', HINT = 'Give the start and the end too.';
+    END IF;
+    RETURN true;
+END $$;
+
 CREATE OR REPLACE FUNCTION hexdb._snap_limit_m(grid hexdb.grid, max_snap_m float8) RETURNS float8
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
@@ -57,7 +77,7 @@ END $$;
 
 -- Where the profile would be in each cell, and how far that is from a point. A cell that lacks
 -- the patch, as one on a canal does, is taken by its center.
-CREATE OR REPLACE FUNCTION hexdb._berths(
+CREATE OR REPLACE FUNCTION hexdb._cell_landings(
     g hexdb._graph, grid hexdb.grid, medium text, origin hexdb._vector, cells bigint[]
 ) RETURNS TABLE (
     cell bigint, point geometry, distance_m float8, has_patch boolean, is_whole boolean
@@ -125,18 +145,45 @@ CREATE OR REPLACE FUNCTION hexdb._anchors(
     OUT main hexdb._anchor, OUT nearby hexdb._anchor, OUT pond bigint[]
 ) LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    found_row record;
+    chosen record;
 BEGIN
     IF g.coast IS NULL THEN
-        found_row := _cell_anchors(g, grid, place, limit_m, outward, inward);
+        chosen := _cell_anchors(g, grid, place, limit_m, outward, inward);
     ELSE
-        found_row := _shore_anchors(g, grid, place, limit_m, outward, inward);
+        chosen := _shore_anchors(g, grid, place, limit_m, outward, inward);
     END IF;
-    main := found_row.main;
-    nearby := found_row.nearby;
-    pond := found_row.pond;
+    main := chosen.main;
+    nearby := chosen.nearby;
+    pond := chosen.pond;
 END $$;
 
+-- Each place's anchor. Places on a pond stay there only if all are on the same one.
+CREATE OR REPLACE FUNCTION hexdb._anchor_places(
+    g hexdb._graph, grid hexdb.grid, places geometry[], limit_m float8
+) RETURNS hexdb._anchor[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    count CONSTANT integer := cardinality(places);
+    mains _anchor[];
+    nearbys _anchor[];
+    choice record;
+    pond bigint[];
+    share_a_pond boolean := true;
+BEGIN
+    FOR n IN 1 .. count LOOP
+        choice := _anchors(g, grid, places[n], limit_m, n < count, n > 1);
+        mains[n] := choice.main;
+        nearbys[n] := choice.nearby;
+        IF n = 1 THEN
+            pond := choice.pond;
+        END IF;
+        share_a_pond := share_a_pond AND CASE WHEN g.coast IS NULL
+            THEN (choice.nearby).cell = ANY (pond) ELSE choice.pond && pond END;
+    END LOOP;
+    RETURN CASE WHEN share_a_pond THEN nearbys ELSE mains END;
+END $$;
+
+-- As _anchors, where each cell is its largest patch.
 CREATE OR REPLACE FUNCTION hexdb._cell_anchors(
     g hexdb._graph, grid hexdb.grid, place geometry, limit_m float8,
     outward boolean, inward boolean,
@@ -152,7 +199,7 @@ DECLARE
                           ELSE ARRAY[own] END;
     seen bigint[] := ring;
     onward bigint[];
-    berth record;
+    landing record;
     joined bigint[];
     bound_m float8 := limit_m;
     nearby_m float8 := 'Infinity';
@@ -163,44 +210,45 @@ DECLARE
 BEGIN
     WHILE ring <> '{}' LOOP
         onward := '{}';
-        FOR berth IN
-            SELECT * FROM _berths(g, grid, medium, origin, ring) b ORDER BY b.distance_m, b.cell
+        FOR landing IN
+            SELECT * FROM _cell_landings(g, grid, medium, origin, ring) l
+            ORDER BY l.distance_m, l.cell
         LOOP
-            IF berth.distance_m - cell_reach_m <= bound_m OR berth.cell = own THEN
-                onward := onward || berth.cell;
+            IF landing.distance_m - cell_reach_m <= bound_m OR landing.cell = own THEN
+                onward := onward || landing.cell;
             END IF;
-            CONTINUE WHEN berth.cell IS DISTINCT FROM own AND (
-                berth.distance_m >= bound_m
+            CONTINUE WHEN landing.cell IS DISTINCT FROM own AND (
+                landing.distance_m >= bound_m
                 OR g.wall_cost IS NULL
-                    AND _is_behind_wall(g, grid, origin, _vector_of(grid, berth.point))
+                    AND _is_behind_wall(g, grid, origin, _vector_of(grid, landing.point))
             );
             joined := coalesce(
-                CASE WHEN outward THEN _pond(g, berth.cell, false) END,
-                CASE WHEN inward THEN _pond(g, berth.cell, true) END
+                CASE WHEN outward THEN _pond(g, landing.cell, false) END,
+                CASE WHEN inward THEN _pond(g, landing.cell, true) END
             );
-            IF berth.cell = own THEN
+            IF landing.cell = own THEN
                 own_joined := joined;
                 own_is_main := joined IS NULL;
-                own_has_patch := berth.has_patch AND NOT _is_marked(g, own, 'blocked');
+                own_has_patch := landing.has_patch AND NOT _is_marked(g, own, 'blocked');
                 IF own_is_main THEN
                     main := at_home;
-                    bound_m := least(bound_m, berth.distance_m);
-                    IF berth.is_whole THEN
+                    bound_m := least(bound_m, landing.distance_m);
+                    IF landing.is_whole THEN
                         RETURN;
                     END IF;
                 ELSIF own_has_patch OR cardinality(joined) > 1 THEN
                     nearby := at_home;
-                    nearby_m := CASE WHEN berth.is_whole THEN 0 ELSE berth.distance_m END;
+                    nearby_m := CASE WHEN landing.is_whole THEN 0 ELSE landing.distance_m END;
                     pond := joined;
                 END IF;
             ELSIF joined IS NULL THEN
-                main := ROW(berth.cell, berth.distance_m, berth.point);
-                bound_m := berth.distance_m;
-            ELSIF cardinality(joined) > 1 AND berth.distance_m < nearby_m
-                AND (berth.cell = ANY (pond)) IS NOT TRUE
+                main := ROW(landing.cell, landing.distance_m, landing.point);
+                bound_m := landing.distance_m;
+            ELSIF cardinality(joined) > 1 AND landing.distance_m < nearby_m
+                AND (landing.cell = ANY (pond)) IS NOT TRUE
             THEN
-                nearby := ROW(berth.cell, berth.distance_m, berth.point);
-                nearby_m := berth.distance_m;
+                nearby := ROW(landing.cell, landing.distance_m, landing.point);
+                nearby_m := landing.distance_m;
                 pond := joined;
             END IF;
         END LOOP;

@@ -1,4 +1,4 @@
-/* Travel through slices of time. sql/50_routing/clock.sql is the twin, and explains it. */
+/* Travel through slices of time. sql/50_routing/time/clock.sql is the twin, and explains it. */
 #ifndef HEXDB_CLOCK_H
 #define HEXDB_CLOCK_H
 

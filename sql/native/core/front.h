@@ -1,4 +1,4 @@
-/* The search over the ground. sql/50_routing/front.sql is the twin, and explains it. */
+/* The search over the ground. sql/50_routing/ground/front.sql is the twin, and explains it. */
 #ifndef HEXDB_FRONT_H
 #define HEXDB_FRONT_H
 

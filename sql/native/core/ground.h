@@ -1,5 +1,5 @@
 /*
- * What it costs to cross the ground near a cell. sql/50_routing/ground.sql is the twin, and
+ * What it costs to cross the ground near a cell. sql/50_routing/ground/ground.sql is the twin, and
  * explains it. "Out" and "in" are in the direction of the search, which may be against that of
  * travel.
  */

@@ -9,24 +9,24 @@
 #define CONTRAST 1.3   /* beside ground this much dearer, a line keeps to the cells of its nodes */
 
 /* What the ground is like round a node. */
-typedef struct Footing
+typedef struct Evenness
 {
     Location at;
     Ring ring;
     double even_rate; /* that of all the open steps out of its cell, or FIXED if they differ */
     double highest;   /* of those rates */
     double room;      /* how far from a center the line may pass; 0 by a coast or anything closed */
-} Footing;
+} Evenness;
 
-static Footing
-footing_of(Front *front, NodeId node)
+static Evenness
+evenness_of(Front *front, NodeId node)
 {
-    Footing footing = {.at = front_locate(front, node), .room = INFINITY};
+    Evenness evenness = {.at = front_locate(front, node), .room = INFINITY};
     double lowest = INFINITY;
     double highest = 0;
-    const Ring *ring = &footing.ring;
+    const Ring *ring = &evenness.ring;
 
-    ring_read(&front->ground, footing.at.block, footing.at.row, &footing.ring);
+    ring_read(&front->ground, evenness.at.block, evenness.at.row, &evenness.ring);
     for (int i = 0; i < ring->count; i++)
     {
         const Side *side = &ring->sides[i];
@@ -42,17 +42,17 @@ footing_of(Front *front, NodeId node)
             highest = GREATEST(highest, rate);
         }
         if (triangle_rate(&front->ground, side, next, &base_m) < INFINITY)
-            footing.room = LEAST(footing.room, 0.7 * sqrt(dot(area, area) / dot(base, base)));
+            evenness.room = LEAST(evenness.room, 0.7 * sqrt(dot(area, area) / dot(base, base)));
         else
-            footing.room = 0;
+            evenness.room = 0;
     }
-    footing.highest = highest;
-    footing.even_rate = lowest < INFINITY && highest <= lowest * ROUNDING ? highest : FIXED;
+    evenness.highest = highest;
+    evenness.even_rate = lowest < INFINITY && highest <= lowest * ROUNDING ? highest : FIXED;
     if (highest > CONTRAST * lowest)
-        footing.room /= 2;
+        evenness.room /= 2;
     if (ring->count < 3 || is_by_coast(ring->block, ring->row))
-        footing.room = 0;
-    return footing;
+        evenness.room = 0;
+    return evenness;
 }
 
 /* The road, SNAP or OVER_TERRAIN by which a node was reached from its parent. */
@@ -94,15 +94,15 @@ step_back(Front *front, NodeId node, const Location *at, Vector *drift)
 
 /* How far from a node the line may pass, given that it goes on to the node's parent. */
 static double
-room_at(Front *front, NodeId node, const Footing *footing)
+room_at(Front *front, NodeId node, const Evenness *evenness)
 {
     NodeId parent = front->search.visits[node].parent;
 
-    if (footing->at.waypoint != NO_WAYPOINT || parent == NO_NODE)
+    if (evenness->at.waypoint != NO_WAYPOINT || parent == NO_NODE)
         return 0;
-    if (front_locate(front, parent).waypoint != NO_WAYPOINT && footing_of(front, parent).room == 0)
+    if (front_locate(front, parent).waypoint != NO_WAYPOINT && evenness_of(front, parent).room == 0)
         return 0;
-    return footing->room;
+    return evenness->room;
 }
 
 static void
@@ -121,7 +121,7 @@ journey_to(Front *front, Survey *survey, NodeId target)
     Graph *graph = ground->graph;
     const Visit *visits = front->search.visits;
     Journey journey = {0};
-    Footing here = footing_of(front, target);
+    Evenness here = evenness_of(front, target);
     Station last = {here.at.point, here.at.block->ids[here.at.row], FIXED};
     Stations stations = {0};
     Timetable table = {0};
@@ -135,7 +135,7 @@ journey_to(Front *front, Survey *survey, NodeId target)
     for (NodeId node = target, back; visits[node].parent != NO_NODE; node = back)
     {
         int64_t way = way_into(front, node, &here.at);
-        Footing there = footing_of(front, back = step_back(front, node, &here.at, &drift));
+        Evenness there = evenness_of(front, back = step_back(front, node, &here.at, &drift));
         double room = room_at(front, back, &there);
         bool is_slack = false; /* whether the line may be straightened at no change in cost */
         Station station;

@@ -1,4 +1,4 @@
-/* The line of a journey over the ground. sql/50_routing/journeys.sql is the twin. */
+/* The line of a journey over the ground. sql/50_routing/ground/journeys.sql is the twin. */
 #ifndef HEXDB_JOURNEY_H
 #define HEXDB_JOURNEY_H
 

@@ -1,4 +1,4 @@
-/* A profile's index. sql/50_routing/landmarks.sql is the twin, and explains it. */
+/* A profile's index. sql/50_routing/lattice/landmarks.sql is the twin, and explains it. */
 #ifndef HEXDB_LANDMARKS_H
 #define HEXDB_LANDMARKS_H
 

@@ -1,4 +1,5 @@
-/* The land and water in a coastal cell. sql/50_routing/masks.sql is the twin, and explains it. */
+/* The land and water in a coastal cell. sql/50_routing/coasts/masks.sql is the twin, and explains
+ * it. */
 #ifndef HEXDB_MASK_H
 #define HEXDB_MASK_H
 

@@ -1,4 +1,5 @@
-/* A journey that has a departure. sql/50_routing/timetables.sql is the twin, and explains it. */
+/* A journey that has a departure. sql/50_routing/time/timetables.sql is the twin, and explains it.
+ */
 #ifndef HEXDB_TIMETABLE_H
 #define HEXDB_TIMETABLE_H
 

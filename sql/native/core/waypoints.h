@@ -1,4 +1,4 @@
-/* A block's nodes that are no centers. sql/50_routing/waypoints.sql describes the format. */
+/* A block's nodes that are no centers. sql/50_routing/ground/waypoints.sql describes the format. */
 #ifndef HEXDB_WAYPOINTS_H
 #define HEXDB_WAYPOINTS_H
 

@@ -1,4 +1,4 @@
--- Overloads of the kernels in sql/50_routing/front.sql and journeys.sql, which take the map as varchar.
+-- Overloads of the kernels in sql/50_routing/ground, which take the map as varchar.
 
 CREATE OR REPLACE FUNCTION hexdb._surface_kernel(
     map text, graph record, seed_keys bigint[], seed_cells bigint[], sources float8[],

@@ -1,4 +1,4 @@
--- Overloads of the kernels in sql/50_routing/search.sql and indexes.sql, which take the map as varchar.
+-- Overloads of the kernels in sql/50_routing/lattice, which take the map as varchar.
 
 CREATE OR REPLACE FUNCTION hexdb._search_kernel(
     map text, graph record, sources bigint[], targets bigint[],

@@ -1,4 +1,4 @@
--- An overload of the kernel in sql/50_routing/smoothing.sql, which takes the map as varchar.
+-- An overload of the kernel in sql/50_routing/lines/smoothing.sql, which takes the map as varchar.
 
 CREATE OR REPLACE FUNCTION hexdb._smooth_kernel(
     map text, graph record, cells bigint[], ends float8[],

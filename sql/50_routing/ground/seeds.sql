@@ -9,7 +9,7 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off
 #variable_conflict use_column
 DECLARE
     spacing_m CONSTANT float8 := _spacing_m(grid);
-    berth_m CONSTANT float8 := 0.01 * spacing_m;  -- so that a line that is a wall serves both sides
+    margin_m CONSTANT float8 := 0.01 * spacing_m;  -- so that a line that is a wall serves both sides
 BEGIN
     RETURN QUERY
     WITH segment AS MATERIALIZED (
@@ -44,8 +44,8 @@ BEGIN
     ), hidden AS (
         SELECT DISTINCT f.cell, f.point
         FROM foot f JOIN _barriers(g, ARRAY(SELECT DISTINCT cell FROM around)) w USING (cell)
-        WHERE f.distance_m > berth_m AND _crosses(g.is_plane, f.center, _point_between(
-            g.is_plane, f.point, f.center, berth_m / greatest(f.distance_m, berth_m)), w.a, w.b)
+        WHERE f.distance_m > margin_m AND _crosses(g.is_plane, f.center, _point_between(
+            g.is_plane, f.point, f.center, margin_m / greatest(f.distance_m, margin_m)), w.a, w.b)
     ), near AS (
         SELECT member, cell, point, distance_m, radius_m FROM foot f
         WHERE NOT EXISTS (SELECT FROM hidden h WHERE h.cell = f.cell AND h.point = f.point)

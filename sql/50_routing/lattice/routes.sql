@@ -9,52 +9,6 @@ COMMENT ON TYPE hexdb.route_leg IS 'A route_result, numbered from 1.';
 COMMENT ON TYPE hexdb.cost_band IS
     'The cells that cost over min_cost and at most max_cost, as a multipolygon.';
 
--- Points in the grid's coordinates, with NULL for those that are NULL or empty.
-CREATE OR REPLACE FUNCTION hexdb._grid_points(grid hexdb.grid, points geometry[]) RETURNS geometry[]
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    RETURN ARRAY(SELECT _grid_point(grid, given) FROM unnest(points) AS given);
-END $$;
-
--- False if a place is NULL, and an error if they are too few.
-CREATE OR REPLACE FUNCTION hexdb._make_a_route(places geometry[]) RETURNS boolean
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-BEGIN
-    IF EXISTS (SELECT FROM unnest(places) AS place WHERE place IS NULL) THEN
-        RETURN false;
-    ELSIF cardinality(places) < 2 THEN
-        RAISE 'A route needs two or more waypoints, not %.', cardinality(places) USING
-            ERRCODE = 'invalid_parameter_value', HINT = 'Give the start and the end too.';
-    END IF;
-    RETURN true;
-END $$;
-
--- Each place's anchor. Places on a pond stay there only if all are on the same one.
-CREATE OR REPLACE FUNCTION hexdb._anchor_places(
-    g hexdb._graph, grid hexdb.grid, places geometry[], limit_m float8
-) RETURNS hexdb._anchor[]
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    count CONSTANT integer := cardinality(places);
-    mains _anchor[];
-    nearbys _anchor[];
-    choice record;
-    pond bigint[];
-    share_a_pond boolean := true;
-BEGIN
-    FOR n IN 1 .. count LOOP
-        choice := _anchors(g, grid, places[n], limit_m, n < count, n > 1);
-        mains[n] := choice.main;
-        nearbys[n] := choice.nearby;
-        IF n = 1 THEN
-            pond := choice.pond;
-        END IF;
-        share_a_pond := share_a_pond AND CASE WHEN g.coast IS NULL
-            THEN (choice.nearby).cell = ANY (pond) ELSE choice.pond && pond END;
-    END LOOP;
-    RETURN CASE WHEN share_a_pond THEN nearbys ELSE mains END;
-END $$;
-
 -- Each leg's row, and the points to draw it through.
 CREATE OR REPLACE FUNCTION hexdb._legs(
     map text, waypoints geometry[], profile text, smooth boolean, max_snap_m float8, scenarios text[]
@@ -73,7 +27,7 @@ DECLARE
     last _anchor;
     bends _vector[];
 BEGIN
-    IF waypoints IS NULL OR NOT _make_a_route(places) THEN
+    IF waypoints IS NULL OR NOT _has_all_places(places) THEN
         RETURN;
     END IF;
     anchors := _anchor_places(g, grid, places, limit_m);

@@ -55,7 +55,7 @@ END $$;
 
 -- The nearest point of each patch in some cells. Where a cell is not coastal, that is its center, or
 -- in its own cell the place itself.
-CREATE OR REPLACE FUNCTION hexdb._shore_berths(
+CREATE OR REPLACE FUNCTION hexdb._shore_landings(
     g hexdb._graph, grid hexdb.grid, origin hexdb._vector, own bigint, cells bigint[]
 ) RETURNS TABLE (cell bigint, patch smallint, point hexdb._vector, distance_m float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 5 SET search_path FROM CURRENT
@@ -78,7 +78,7 @@ BEGIN
     END LOOP;
 END $$;
 
--- As _anchors.
+-- As _anchors, by the masks of coastal cells.
 CREATE OR REPLACE FUNCTION hexdb._shore_anchors(
     g hexdb._graph, grid hexdb.grid, place geometry, limit_m float8,
     outward boolean, inward boolean,
@@ -93,28 +93,29 @@ DECLARE
                           ELSE ARRAY[own] END;
     usable bigint[] := ring;
     seen bigint[] := ring;
-    berth record;
+    landing record;
     anchor _anchor;
     joined bigint[];
     bound_m float8 := limit_m;
 BEGIN
     WHILE ring <> '{}' LOOP
-        FOR berth IN
-            SELECT * FROM _shore_berths(g, grid, origin, own, usable) b
+        FOR landing IN
+            SELECT * FROM _shore_landings(g, grid, origin, own, usable) b
             WHERE b.distance_m <= bound_m ORDER BY b.distance_m, b.cell, b.patch
         LOOP
-            CONTINUE WHEN berth.distance_m > 0 AND _is_behind_wall(g, grid, origin, berth.point);
-            anchor := ROW(berth.cell, berth.distance_m, CASE berth.distance_m
-                WHEN 0 THEN place ELSE _to_geometry(grid, berth.point) END);
-            joined := _patch_pond(g, berth.cell, berth.patch, outward, inward);
+            CONTINUE WHEN landing.distance_m > 0 AND _is_behind_wall(g, grid, origin, landing.point);
+            anchor := ROW(landing.cell, landing.distance_m, CASE landing.distance_m
+                WHEN 0 THEN place ELSE _to_geometry(grid, landing.point) END);
+            joined := _patch_pond(g, landing.cell, landing.patch, outward, inward);
             IF joined IS NULL THEN
                 main := anchor;
-                bound_m := berth.distance_m;
+                bound_m := landing.distance_m;
                 EXIT;
             END IF;
-            CONTINUE WHEN berth.distance_m >= nearby.snap_m OR _is_marked(g, berth.cell, 'blocked')
-                OR berth.patch = 0 AND cardinality(joined) = 1
-                    AND NOT (SELECT has_patch FROM _berths(g, grid, g.coast, origin, joined));
+            CONTINUE WHEN landing.distance_m >= nearby.snap_m
+                OR _is_marked(g, landing.cell, 'blocked')
+                OR landing.patch = 0 AND cardinality(joined) = 1
+                    AND NOT (SELECT has_patch FROM _cell_landings(g, grid, g.coast, origin, joined));
             nearby := anchor;
             pond := joined;
         END LOOP;

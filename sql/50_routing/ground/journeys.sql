@@ -2,14 +2,14 @@
 --
 -- It is traced back from node to node, and passes each center a little to one side, so that it
 -- keeps the direction in which the front came. By a coast or anything closed it goes through the
--- node itself, but by a coast it skips a few where its cost is the front's anyway. Where the ground is
--- even it is then pulled tight, as a smooth route is. If all of it is so, the cost is that of the
--- line. If not, it is the front's, which agrees best with cost surfaces, but is held within 2% of
--- the line's.
+-- node itself, though along a coast it skips a few if its cost is the front's anyway. Where the
+-- ground is even it is then pulled tight, as a smooth route is. If all of it is so, the cost is that
+-- of the line. If not, it is the front's, which agrees best with cost surfaces, but is held within
+-- 2% of the line's.
 
 -- The rate of all the open steps out of a cell, or -1 if they differ, and the highest. And how far
 -- from the center a line may pass without leaving open triangles, or straying into much dearer ground.
-CREATE OR REPLACE FUNCTION hexdb._footing(
+CREATE OR REPLACE FUNCTION hexdb._evenness(
     blocks hexdb._ground_block[], slot integer, row_no integer,
     OUT even_rate float8, OUT highest float8, OUT room float8
 )
@@ -73,8 +73,8 @@ DECLARE
     there _location;
     other _location;
     met record;
-    footing record;
-    last_footing record;
+    evenness record;
+    last_evenness record;
     is_slack boolean;  -- whether the line may be straightened at no change in cost
     skipped integer;  -- since the last but one station
     station _station;
@@ -105,7 +105,7 @@ BEGIN
         node := targets[n];
         CONTINUE WHEN best[node] IS NULL;
         here := _locate_node(firsts, blocks, stops, node);
-        last_footing := _footing(blocks, here.slot, here.row_no);
+        last_evenness := _evenness(blocks, here.slot, here.row_no);
         skipped := most_skipped;
         stations := ARRAY[_station_between(g.is_plane, here.point, here.point, 0, here.cell, fixed)];
         passed := stations;
@@ -137,13 +137,13 @@ BEGIN
                 there := other;
             END IF;
 
-            footing := _footing(blocks, there.slot, there.row_no);
+            evenness := _evenness(blocks, there.slot, there.row_no);
             room := CASE WHEN there.waypoint IS NULL AND parents[back] IS NOT NULL
-                         THEN footing.room ELSE 0 END;
+                         THEN evenness.room ELSE 0 END;
             IF room > 0 THEN
                 other := _locate_node(firsts, blocks, stops, parents[back]);
                 IF other.waypoint IS NOT NULL
-                    AND (_footing(blocks, other.slot, other.row_no)).room = 0
+                    AND (_evenness(blocks, other.slot, other.row_no)).room = 0
                 THEN
                     room := 0;
                 END IF;
@@ -162,8 +162,8 @@ BEGIN
                 THEN
                     roads := roads || road;
                 END IF;
-            ELSIF abs(footing.even_rate - last_footing.even_rate) <= 1e-6 * footing.even_rate THEN
-                ceiling := footing.even_rate * rounding;
+            ELSIF abs(evenness.even_rate - last_evenness.even_rate) <= 1e-6 * evenness.even_rate THEN
+                ceiling := evenness.even_rate * rounding;
             ELSE
                 is_slack := NOT (_has_own_rate(g, blocks, there.slot, there.row_no)
                     AND _has_own_rate(g, blocks, here.slot, here.row_no));
@@ -177,7 +177,7 @@ BEGIN
                 AND _coastal_bits((blocks[here.slot]).shores[here.row_no]) <> 0
                 AND _clear_crossings(
                     g, stations[cardinality(stations) - 1], station,
-                    1.1 * greatest(footing.highest, last_footing.highest, 0), false, true,
+                    1.1 * greatest(evenness.highest, last_evenness.highest, 0), false, true,
                     clearance, odd_cells, odd_sides) IS NOT NULL
             THEN
                 stations[cardinality(stations)] := station;
@@ -192,7 +192,7 @@ BEGIN
             times := array_append(times, best[back]);
             node := back;
             here := there;
-            last_footing := footing;
+            last_evenness := evenness;
             last_point := point;
         END LOOP;
 

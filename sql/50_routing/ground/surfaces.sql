@@ -65,7 +65,7 @@ BEGIN
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Leave out depart_at to read the latest slice, or use travel for the best way.';
     END IF;
-    IF NOT _make_a_route(places) THEN
+    IF NOT _has_all_places(places) THEN
         RETURN;
     END IF;
     ends := _join_places(

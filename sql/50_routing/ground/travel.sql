@@ -106,7 +106,7 @@ DECLARE
     road_ids bigint[];
     whole journey := ROW('ok', 0, (_profile(map, profile)).unit, 0, 0, NULL, NULL, '{}', NULL);
 BEGIN
-    IF waypoints IS NULL OR NOT _make_a_route(places) THEN
+    IF waypoints IS NULL OR NOT _has_all_places(places) THEN
         RETURN NULL;
     END IF;
     anchors := _anchor_places(_without_walls(g), grid, places, limit_m);

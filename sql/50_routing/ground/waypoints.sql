@@ -32,7 +32,7 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 5 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     grid CONSTANT grid := grid_of(g.map);
-    berth CONSTANT float8 := 0.02 * _spacing_m(grid) / g.scale_m;
+    margin CONSTANT float8 := 0.02 * _spacing_m(grid) / g.scale_m;
 BEGIN
     RETURN QUERY
     WITH segment AS (
@@ -47,7 +47,7 @@ BEGIN
         SELECT v.*, _part_under(grid, 'cell', outside) AS cell, outside
         FROM vertex v, _point_between(
             g.is_plane, point, _plus(point, inward, -1),
-            berth / sqrt(greatest(_dot(inward, inward), 0.25))
+            margin / sqrt(greatest(_dot(inward, inward), 0.25))
         ) AS outside
         WHERE _dot(inward, inward) > 0.25
     ), chosen AS MATERIALIZED (

@@ -68,7 +68,7 @@ BEGIN
     IF NOT ST_IsEmpty(avoid) THEN
         g.has_marks := true;
         g.avoided_walls := _walls_along(map, avoid, true)
-            || _walls_along(map, _specks(grid_of(map), avoid), true);
+            || _walls_along(map, _squares_round(grid_of(map), avoid), true);
         g.avoided_edges := ARRAY(SELECT DISTINCT w.edge FROM unnest(g.avoided_walls) w ORDER BY 1);
         g.avoided_area := (
             SELECT ST_Union(_on_map(map, d.geom)) FROM ST_Dump(avoid) d
@@ -87,14 +87,14 @@ BEGIN
 END $$;
 
 -- A small square round each of a geometry's points, so that it can be avoided. NULL if it has none.
-CREATE OR REPLACE FUNCTION hexdb._specks(grid hexdb.grid, geom geometry) RETURNS geometry
+CREATE OR REPLACE FUNCTION hexdb._squares_round(grid hexdb.grid, geom geometry) RETURNS geometry
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
     SELECT ST_Collect(ST_MakeEnvelope(
         ST_X(point) - half, greatest(ST_Y(point) - half, -pole),
         ST_X(point) + half, least(ST_Y(point) + half, pole), grid.srid))
     FROM _points_of(geom) AS given, _in_grid_point(grid, given) AS point, LATERAL (
-        SELECT _spacing_in_units(grid) / 50, CASE WHEN grid.shape <> 'plane' THEN 90 END) s (half,
-            pole)
+        SELECT _spacing_in_units(grid) / 50, CASE WHEN grid.shape <> 'plane' THEN 90 END
+    ) s (half, pole)
 $$;
 
 CREATE OR REPLACE FUNCTION hexdb._is_avoided(g hexdb._graph, grid hexdb.grid, point hexdb._vector)
@@ -123,8 +123,8 @@ END $$;
 
 -- A block priced for the ground. For each step it has its length and rise; the rates and costs out
 -- and back in; the next step counterclockwise; and the triangle between the two: the length of its
--- third side, and its rate, which is infinite unless all three sides are open both
--- ways, and clear of the shore.
+-- third side, and its rate, which is infinite unless all three sides are open both ways, and clear
+-- of the shore.
 --
 -- That rate is what a way saves by cutting across. It is never much above that of the cheapest
 -- side, so that a toll is paid in full at any angle, nor above those of the ways in, which stay

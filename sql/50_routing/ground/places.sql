@@ -63,6 +63,55 @@ CREATE OR REPLACE FUNCTION hexdb._approach(
                 ELSE ROW(road, cost_per_m, true, true, other, place)::hexdb._piece END
 $$;
 
+-- The pieces that join a place to a road at `stop`, which cuts one of the road's own pieces in two.
+-- A place that `is_home` gets there over the terrain; any other is snapped.
+CREATE OR REPLACE FUNCTION hexdb._road_approach(
+    grid hexdb.grid, is_source boolean, is_home boolean, place hexdb._waypoint, road hexdb._piece,
+    stop hexdb._waypoint
+) RETURNS hexdb._piece[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    snap CONSTANT bigint := 0;
+    terrain CONSTANT bigint := -1;
+    pieces _piece[] := ARRAY[_cut_short(road, road.a, stop), _cut_short(road, stop, road.b)];
+    node _waypoint;
+BEGIN
+    -- A place at a junction may leave it by any road, whichever it was found beside.
+    FOREACH node IN ARRAY ARRAY[stop, road.a, road.b] LOOP
+        CONTINUE WHEN _distance_m(grid, node.point, stop.point) > _spacing_m(grid) / 100;
+        pieces := array_append(pieces, CASE
+            WHEN is_home THEN _approach(is_source, terrain, NULL, place, node)
+            ELSE _approach(is_source, snap, road.cost_per_m, place, node) END);
+    END LOOP;
+    RETURN pieces;
+END $$;
+
+-- The pieces between sources and targets that are nearer to each other than to any other node: on
+-- the terrain, or on one piece of a road. The last three arrays are those of _join_places.
+CREATE OR REPLACE FUNCTION hexdb._direct_pieces(
+    grid hexdb.grid, landings hexdb._waypoint[], stops hexdb._piece[], shares float8[],
+    stops_source boolean[]
+) RETURNS hexdb._piece[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    terrain CONSTANT bigint := -1;
+BEGIN
+    RETURN ARRAY(
+        SELECT _approach(true, terrain, NULL, a, b)
+        FROM unnest(landings) a
+        CROSS JOIN unnest(a.cell || _cell_cells(grid, a.cell)) AS near (cell)
+        JOIN unnest(landings) b ON b.cell = near.cell
+        WHERE a.may_leave AND b.may_enter
+        UNION ALL
+        SELECT CASE WHEN shares[p.ordinality] <= shares[q.ordinality]
+                    THEN _cut_short(stops[p.ordinality], p.b, q.b)
+                    ELSE _cut_short(stops[p.ordinality], q.b, p.b) END
+        FROM unnest(stops) WITH ORDINALITY p
+        JOIN unnest(stops) WITH ORDINALITY q ON (q.road, (q.a).key) = (p.road, (p.a).key)
+        WHERE stops_source[p.ordinality] AND NOT stops_source[q.ordinality]);
+END $$;
+
 -- The graph to snap on: walls close no step there, and stop only the straight way to a cell.
 CREATE OR REPLACE FUNCTION hexdb._without_walls(g hexdb._graph) RETURNS hexdb._graph
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -97,7 +146,6 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     snap CONSTANT bigint := 0;
-    terrain CONSTANT bigint := -1;
     count CONSTANT integer := cardinality(places);
     pieces _piece[] := '{}';
     landings _waypoint[] := '{}';  -- those that stand on the terrain
@@ -114,7 +162,6 @@ DECLARE
     landing _waypoint;
     stop _waypoint;
     side record;
-    road _piece;
 BEGIN
     cells := array_fill(NULL::bigint, ARRAY[count]);
     snaps_m := array_fill(NULL::float8, ARRAY[count]);
@@ -151,21 +198,12 @@ BEGIN
             END IF;
             EXIT WHEN is_home IS NOT TRUE AND side.distance_m > snaps_m[n] + slack_m;
 
-            road := side.piece;
             stop := ROW(-(1::bigint << 40) - cardinality(stops) - 1,
                         side.point_cell, side.point, false, false);
-            stops := array_append(stops, _cut_short(road, road.a, stop));
+            stops := array_append(stops, _cut_short(side.piece, (side.piece).a, stop));
             shares := array_append(shares, side.share);
             stops_source := array_append(stops_source, is_source);
-            pieces := array_append(pieces, _cut_short(road, road.a, stop));
-            pieces := array_append(pieces, _cut_short(road, stop, road.b));
-            -- A place at a junction may leave it by any road, whichever it was found beside.
-            FOREACH stop IN ARRAY ARRAY[stop, road.a, road.b] LOOP
-                CONTINUE WHEN _distance_m(grid, stop.point, side.point) > slack_m;
-                pieces := array_append(pieces, CASE
-                    WHEN is_home THEN _approach(is_source, terrain, NULL, place, stop)
-                    ELSE _approach(is_source, snap, road.cost_per_m, place, stop) END);
-            END LOOP;
+            pieces := pieces || _road_approach(grid, is_source, is_home, place, side.piece, stop);
         END LOOP;
 
         CONTINUE WHEN landing.cell IS NULL;
@@ -174,21 +212,8 @@ BEGIN
             is_source, snap, NULL, ROW(-n, landing.cell, origin, false, false), landing));
     END LOOP;
 
-    -- A source and a target may be nearer to each other than to any other node.
     IF source_count BETWEEN 1 AND count - 1 THEN
-        pieces := pieces || ARRAY(
-            SELECT _approach(true, terrain, NULL, a, b)
-            FROM unnest(landings) a
-            CROSS JOIN unnest(a.cell || _cell_cells(grid, a.cell)) AS near (cell)
-            JOIN unnest(landings) b ON b.cell = near.cell
-            WHERE a.may_leave AND b.may_enter
-            UNION ALL
-            SELECT CASE WHEN shares[p.ordinality] <= shares[q.ordinality]
-                        THEN _cut_short(stops[p.ordinality], p.b, q.b)
-                        ELSE _cut_short(stops[p.ordinality], q.b, p.b) END
-            FROM unnest(stops) WITH ORDINALITY p
-            JOIN unnest(stops) WITH ORDINALITY q ON (q.road, (q.a).key) = (p.road, (p.a).key)
-            WHERE stops_source[p.ordinality] AND NOT stops_source[q.ordinality]);
+        pieces := pieces || _direct_pieces(grid, landings, stops, shares, stops_source);
     END IF;
     g.pieces := pieces;
     g.piece_blocks := ARRAY(
