@@ -1,5 +1,5 @@
--- The world's seaways and the walls that go with them, in longitude and latitude. They were drawn
--- by hand over the shoreline, to within a few kilometers. None of it is fit for navigation.
+-- The world's seaways and the walls that go with them, in longitude and latitude. A language model
+-- drew them over the shoreline, from no chart or survey. None of it is fit for navigation.
 --
 -- Labels and scenarios are public: a rerun of add_seaways knows its lines by them.
 

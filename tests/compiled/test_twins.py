@@ -128,6 +128,17 @@ def test_terrain_is_the_same(both, tmp_path, grid, region):
             np.testing.assert_allclose(*(getattr(x, name) for x in (ours, theirs)), 0, slack)
 
 
+@pytest.mark.parametrize("place", [(-75, -50), (180, -16.5)], ids=["fjords", "across 180°"])
+def test_coasts_are_the_same(both, place):
+    grid, terrain = Grid(128), Terrain(water="shoreline")
+    cells = distinct(grid.disk([grid.cell_at(*place)], 2).cell)
+    edges = distinct(grid.cell_edges(cells))
+    (ours,), (theirs,) = both(lambda: list(terrain.survey(grid, cells, edges, [])[1]))
+    assert len(ours.links) > 100
+    for table in "runs", "contacts", "links":
+        assert np.array_equal(getattr(ours, table), getattr(theirs, table))
+
+
 @pytest.mark.parametrize("compiler", ["false", "no-such-compiler"])
 def test_without_a_working_compiler_numpy_serves(monkeypatch, tmp_path, caplog, compiler):
     monkeypatch.delenv("HEXDB_NATIVE", raising=False)

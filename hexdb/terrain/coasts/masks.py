@@ -7,12 +7,11 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from hexdb.grid.arrays import Bools, Floats, Ints
 from hexdb.terrain.coasts.frames import Frames
 from hexdb.terrain.coasts.runs import CoastRuns
-from hexdb.terrain.coasts.sight import Sight
+from hexdb.terrain.coasts.sight import SPAN, Sight
 from hexdb.terrain.groups import best, ranks, totals
 
 MOST_RUNS = 32_000
 """In a cell, and the samples across it: they are stored as small integers."""
-_SPAN = 1 << 16
 
 
 class Masks:
@@ -139,7 +138,7 @@ class Masks:
 
 
 def _key(cell: Ints, row: Ints, column: Ints) -> Ints:
-    return (cell * _SPAN + row) * _SPAN * _SPAN + column
+    return (cell * SPAN + row) * SPAN * SPAN + column
 
 
 def _unwrapped(runs: CoastRuns) -> tuple[Floats, Floats]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hexdb import compiled
 from hexdb.grid.arrays import Bools, Floats, Ints, positions
 from hexdb.sources.rasters.pixel_grid import PixelGrid
 from hexdb.terrain.groups import ranges
@@ -39,25 +40,28 @@ class CoastRuns:
         """Pairs of runs of one kind that touch. Water does so at a corner too."""
         row, left, right = self.row - self.row[0], self.left, self.right
         side_by_side = np.flatnonzero((row[1:] == row[:-1]) & (left[1:] == right[:-1]))
-        pairs = [np.array([side_by_side, side_by_side + 1])]
+        pairs = [self._alike(side_by_side, side_by_side + 1)]
 
         width = np.ceil(right.max() - left.min()) + 1
         starts, ends = row * width + left, row * width + right
-        reach = np.where(self.kind == WATER, _HAIR, -_HAIR)
-        upper, lower = ranges(
-            np.searchsorted(ends, starts + (width - reach)),
-            np.searchsorted(starts, ends + (width + reach)),
-        )
-        pairs.append(np.array([upper, lower]))
+        if compiled.is_ready():
+            pairs.append(compiled.stack_runs(starts, ends, self.kind, width, _HAIR))
+        else:
+            reach = np.where(self.kind == WATER, _HAIR, -_HAIR)
+            first = np.searchsorted(ends, starts + (width - reach))
+            last = np.searchsorted(starts, ends + (width + reach))
+            pairs.append(self._alike(*ranges(first, last)))
 
         if period := self.pixel_grid.period:
             last, first = np.flatnonzero(right == period), np.flatnonzero(left == 0)
             found = positions(row[first], row[last])
-            pairs.append(np.array([last[found >= 0], first[found[found >= 0]]]))
+            pairs.append(self._alike(last[found >= 0], first[found[found >= 0]]))
 
         found = np.hstack(pairs)
-        kinds = self.kind[found]
-        return found.compress((kinds[0] == kinds[1]) & (kinds[0] != UNKNOWN), axis=1)
+        return found.compress(self.kind[found[0]] != UNKNOWN, axis=1)
+
+    def _alike(self, run: Ints, other: Ints) -> Ints:
+        return np.array([run, other]).compress(self.kind[run] == self.kind[other], axis=1)
 
 
 class CoastScan:
