@@ -16,7 +16,8 @@ from hexdb.sources.files import Source
 GIVE_ENCODING = "Give its encoding with --encoding (encoding= in Python), or save it as UTF-8."
 
 # With more to choose from, short Western files are mistaken for others.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UTF_8 = ("ascii", "utf-8")
+_ENCODINGS = (*_UTF_8, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SAMPLE_BYTES = 16 << 20
 
 
@@ -42,7 +43,7 @@ def open_text(source: Source, encoding: str | None) -> Iterator[TextIO]:
                 raise InputError(f"{source.name} is empty.", "Export or download it again.")
             codec = codecs.lookup(encoding or encoding_of(file.read(_SAMPLE_BYTES + 1), source))
             file.seek(0)
-            name = "utf-8-sig" if codec.name == "utf-8" else codec.name
+            name = "utf-8-sig" if codec.name in _UTF_8 else codec.name
             errors = "strict" if encoding else "replace"
             with io.TextIOWrapper(file, name, errors, newline="") as text:
                 yield text

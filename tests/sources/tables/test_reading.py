@@ -180,6 +180,7 @@ def test_text_in_another_encoding_is_never_garbled_in_silence(tmp_path, save, en
 
 def test_bytes_that_fit_no_guess_spoil_only_their_own_column(save, monkeypatch):
     monkeypatch.setattr("hexdb.sources.tables.text._SAMPLE_BYTES", 20)
+    assert "Zürich" in read(save(CLEAN), "name").classes
     for content in CLEAN.encode("cp1252"), CLEAN.replace("Zürich", "海、山").encode("shift_jis"):
         assert values(read(save(content))) == EXPECTED
         with pytest.raises(InputError, match=r"lost letters.*--encoding"):
@@ -211,6 +212,10 @@ GEOJSONS = {
 @pytest.mark.parametrize("content", GEOJSONS.values(), ids=GEOJSONS)
 def test_geojson_as_saved(save, content):
     assert values(read(save(content, "points.GeoJSON"))) == EXPECTED
+
+
+def test_escapes_in_a_file_of_plain_ascii_are_no_cause_for_a_warning(save):
+    assert "Zürich" in read(save(json.dumps(json.loads(GEOJSON)), "a.geojson"), "name").classes
 
 
 def test_geojson_faults_are_named(save):
