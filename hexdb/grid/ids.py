@@ -14,7 +14,7 @@ SLOTS: dict[Kind, range] = {"cell": range(1), "edge": range(1, 4), "corner": ran
 
 BLOCK_LEVEL = 6
 BLOCK_SHIFT = 2 * BLOCK_LEVEL + SLOT_BITS
-"""`id >> BLOCK_SHIFT` is a block of at most 64 × 64 cells: one task of a load or an ingest."""
+"""`id >> BLOCK_SHIFT` is a block of at most 64 × 64 cells: the unit of a load or an ingest."""
 
 GRAPH_BLOCK_SHIFT = 2 * 4 + SLOT_BITS
 """`id >> GRAPH_BLOCK_SHIFT` is a block of at most 16 × 16 cells: what a search reads at once."""

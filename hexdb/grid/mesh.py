@@ -1,4 +1,4 @@
-"""One block of a map, as the columns that its tables store."""
+"""Some blocks of a map, as the columns that its tables store."""
 
 from functools import cached_property
 
@@ -13,16 +13,17 @@ from hexdb.grid.sides import Segments, trace
 
 
 class Mesh:
-    """A block's cells, and the edges and corners whose lowest stored cell is among them.
+    """Some blocks' cells, and the edges and corners whose lowest stored cell is among them.
 
-    So blocks share no row, and together they hold every edge and corner of every stored cell.
+    So meshes share no row, and together they hold every edge and corner of every stored cell.
+    The blocks must be in order, and should lie side by side.
     """
 
-    def __init__(self, selection: Selection, block: int) -> None:
-        self.surface, self.block = selection.surface, int(block)
+    def __init__(self, selection: Selection, *blocks: int) -> None:
+        self.surface, self.blocks = selection.surface, blocks
         self._lattice = lattice = self.surface.lattice
 
-        self.cells = cells = selection.cells(block)
+        self.cells = cells = np.concatenate([selection.cells(block) for block in blocks])
         self.sides = lattice.sides(cells)
         self.neighbors = lattice.cell_cells(cells)
         self.cell_edges = lattice.cell_edges(cells)
@@ -31,7 +32,8 @@ class Mesh:
         """Which of `neighbors` are on the map."""
         self.halo = distinct(self.neighbors[~self.is_stored])
         """Those that are not its own cells."""
-        foreign = (self.neighbors != 0) & (self.neighbors >> BLOCK_SHIFT != block)
+        foreign = ~self.is_stored & (self.neighbors != 0)
+        foreign[foreign] = ~np.isin(self.neighbors[foreign] >> BLOCK_SHIFT, blocks)
         self.is_stored[foreign] = selection.contains(self.neighbors[foreign])
         self.is_border = self.is_stored @ np.ones(6, np.uint8) < self.sides
 

@@ -17,7 +17,7 @@ from hexdb.terrain.sampling import Terrain
 
 
 class BlockWriter:
-    """Writes any block of a build, on a connection of its own."""
+    """Writes any blocks of a build, on a connection of its own."""
 
     def __init__(
         self, link: Link, build: Build, grid: Grid, selection: Selection, terrain: Terrain
@@ -28,9 +28,9 @@ class BlockWriter:
     def __reduce__(self) -> tuple[type["BlockWriter"], tuple[Any, ...]]:
         return BlockWriter, (self._link, self._build, self._grid, self._selection, self._terrain)
 
-    def __call__(self, block: int) -> None:
+    def __call__(self, blocks: list[int]) -> None:
         with self._link.translating_errors(), gdal.settings():
-            mesh = Mesh(self._selection, block)
+            mesh = Mesh(self._selection, *blocks)
             write_block(self._session, self._build, self._grid, mesh, self._terrain)
 
     def close(self) -> None:

@@ -174,12 +174,12 @@ def store(
 
     with staging.building(session, name, record["srid"], method, is_packed=is_packed) as build:
         earlier = locks.snapshots(session)
-        blocks = plan.selection.blocks()
+        batches = plan.batches()
         writer = BlockWriter(link, build, plan.grid, plan.selection, plan.terrain)
-        with closing(writers.map(writer, map(int, blocks), len(blocks))) as steps:
-            for _ in counting(steps, "write", len(blocks), progress):
+        with closing(writers.map(writer, batches, len(batches))) as steps:
+            for _ in counting(steps, "write", len(batches), progress):
                 pass
-        record = record | {"cell_count": _verify(session, build, len(blocks), stored)}
+        record = record | {"cell_count": _verify(session, build, len(batches), stored)}
         if method == "attach" and not is_packed:
             meanwhile = locks.snapshots(session) - earlier
             staging.index(partial(connect, link), session, build, writers.index_threads, progress)
@@ -209,13 +209,13 @@ def _spare_partition(session: Session, name: str) -> int | None:
     return partition
 
 
-def _verify(session: Session, build: Build, blocks: int, stored: Any) -> int:
+def _verify(session: Session, build: Build, batches: int, stored: Any) -> int:
     """Count the cells, and refuse a build that is incomplete, or would wipe out a map's heights."""
     written, cells, with_elevation = build.count(session)
-    if written != blocks:
+    if written != batches:
         raise DatabaseError(
-            f"Only {written:,} of {blocks:,} blocks reached the database. Nothing was changed.",
-            "Check that every worker reaches the same server by this URL.",
+            f"Only {written:,} of {batches:,} batches of blocks reached the database.",
+            "Nothing was changed. Check that every worker reaches the same server by this URL.",
         )
     if not with_elevation:
         cause = "the elevation has no data in its region"

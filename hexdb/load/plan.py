@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from hexdb.db.connection import Link
@@ -37,6 +38,16 @@ class Plan:
     def is_small(self) -> bool:
         pixels = self.terrain.pixels_a_cell(self.grid)
         return self.selection.estimate * (1 + pixels / _PIXELS_PER_CELL_OF_WORK) < _SMALL_LOAD_CELLS
+
+    def batches(self) -> list[list[int]]:
+        """The blocks that are written together.
+
+        Where pixels are few, a third of a block's time is the fixed cost of its calls. Squares of
+        four share that. Where they are many, four would only take more memory.
+        """
+        is_light = self.terrain.pixels_a_cell(self.grid) < _PIXELS_PER_CELL_OF_WORK
+        size, blocks = 4 if is_light else 1, self.selection.blocks().tolist()
+        return [list(batch) for _, batch in groupby(blocks, lambda block: block // size)]
 
     def layout(self) -> dict[str, Any]:
         """The columns of `hexdb.maps` that, with the SRID, say which parts are stored and where."""

@@ -1,4 +1,4 @@
-"""Writing one block of a build: its parts and its share of the graph."""
+"""Writing some blocks of a build: their parts and their share of the graph."""
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def write_block(session: Session, build: Build, grid: Grid, mesh: Mesh, terrain:
     with session.transaction():
         is_first_try = session.execute(
             f"INSERT INTO {build.written_blocks} VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING",
-            (mesh.block, len(mesh.cells), tile.count_heights(sampled), min_rates),
+            (int(mesh.blocks[0]), len(mesh.cells), tile.count_heights(sampled), min_rates),
         ).rowcount
         if is_first_try:
             for table, columns in tables:

@@ -41,8 +41,9 @@ class PackedTile(GraphTile):
         if not is_asked.any():
             return [mesh.cells[:0]] * len(self._rows)
         around = self._surface.lattice.cell_corners(mesh.cells) * is_asked[:, None]
-        stored = distinct(np.append(mesh.cells, mesh.neighbors * mesh.is_stored))
-        around[positions(stored, around - slot_of(around)) >= 0] = 0
+        owners = around - slot_of(around)
+        for stored in mesh.cells, *(mesh.neighbors * mesh.is_stored).T:
+            around[owners == stored[:, None]] = 0
         return [distinct(around[rows]) for rows in self._rows]
 
     def graph_rows(self, sampled: Sampled) -> dict[str, Column]:

@@ -39,11 +39,11 @@ class Build:
 
     @property
     def written_blocks(self) -> str:
-        """A table with a row for each."""
+        """A table with a row for each batch, by its first block."""
         return self.table("blocks")
 
     def count(self, session: Session) -> tuple[int, int, int]:
-        """The blocks written so far, their cells, and how many of those have a height."""
+        """The batches written so far, their cells, and how many of those have a height."""
         return session.execute(
             "SELECT count(*), sum(cells) AS cells, sum(cells_with_elevation) AS with_elevation"
             f" FROM {self.written_blocks}"

@@ -58,19 +58,27 @@ def test_a_daemon_loads_by_itself(load, monkeypatch):
 def test_a_block_written_twice_counts_once(load, url, expected, monkeypatch):
     write = BlockWriter.__call__
 
-    def write_twice(writer, block):
-        write(pickle.loads(pickle.dumps(writer)), block)
-        write(writer, block)
+    def write_twice(writer, batch):
+        write(pickle.loads(pickle.dumps(writer)), batch)
+        write(writer, batch)
 
     monkeypatch.setattr(BlockWriter, "__call__", write_twice)
     load("twice", **STRIP, elevation=hills, workers=1)
     assert fingerprint(url, "twice") == expected
 
 
+@pytest.mark.parametrize("storage", ["tables", "packed"])
+def test_blocks_written_together_pass_a_check_one_by_one(db, load, storage):
+    """On the tetrahedron, a corner's owner may lie two steps from its cells."""
+    region = (-180, -2, 180, 2)
+    load("belt", Grid(70, shape="tetrahedron"), region=region, elevation=hills, storage=storage)
+    assert db.map("belt").check() == []
+
+
 def test_a_block_that_never_arrives_stops_the_load(db, load, monkeypatch):
     write = BlockWriter.__call__
     monkeypatch.setattr(
-        BlockWriter, "__call__", lambda writer, block: block % 2 or write(writer, block)
+        BlockWriter, "__call__", lambda writer, batch: batch[0] % 3 or write(writer, batch)
     )
     with pytest.raises(HexdbError, match="blocks reached the database"):
         load("holes", **STRIP, workers=1)

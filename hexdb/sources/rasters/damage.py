@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.io import netcdf_file
 
 from hexdb.errors import InputError
 from hexdb.sources.files import DAMAGED, Source
@@ -62,6 +61,8 @@ def _is_short_netcdf(path: Path) -> bool:
     with path.open("rb") as file:
         if file.read(4) not in (b"CDF\x01", b"CDF\x02"):
             return False
+    from scipy.io import netcdf_file  # each worker of a load would take a while to import it
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of the mapping that a failure leaves behind
         try:

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-import chardet
-
 from hexdb.errors import InputError
 from hexdb.sources.files import Source
 
@@ -22,6 +20,8 @@ _SAMPLE_BYTES = 16 << 20
 
 
 def encoding_of(sample: bytes, source: Source) -> str:
+    import chardet  # each worker of a load would take a while to import it
+
     found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise InputError(
