@@ -162,6 +162,33 @@ BEGIN
       AND NOT (only_simple AND cardinality(w.segments) > 1000);
 END $$;
 
+-- What some short ways meet, each in one cell: a barrier that it crosses, or that cell's own block.
+CREATE OR REPLACE FUNCTION hexdb._barriers_met(
+    g hexdb._graph, cells bigint[], starts hexdb._vector[], ends hexdb._vector[]
+) RETURNS TABLE (way integer, wall bigint, is_permanent boolean, is_crossed boolean)
+LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10 SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan SET enable_nestloop = off SET jit = off AS $$
+DECLARE
+    is_plane CONSTANT boolean := g.is_plane;
+BEGIN
+    -- The first test of _crosses, made on bare numbers, rules out nearly every pair far sooner.
+    RETURN QUERY
+    WITH barrier AS MATERIALIZED (
+        SELECT w.*, (w.a).*, (left_of).x AS left_x, (left_of).y AS left_y, (left_of).z AS left_z
+        FROM (SELECT *, _cross_product(CASE WHEN is_plane THEN '(0, 0, 1)' ELSE a END,
+                                       _plus(b, a, -1)) AS left_of
+              FROM _barriers(g, ARRAY(SELECT DISTINCT unnest(cells))) OFFSET 0) w
+    )
+    SELECT s.n::integer, w.wall, w.is_permanent,
+           _crosses(is_plane, ROW(px, py, pz), ROW(qx, qy, qz), w.a, w.b)
+    FROM unnest(cells, starts, ends) WITH ORDINALITY AS s (cell, px, py, pz, qx, qy, qz, n)
+    JOIN barrier w USING (cell)
+    WHERE w.part = cell
+       OR (left_x * (px - x) + left_y * (py - y) + left_z * (pz - z) > 0)
+       <> (left_x * (qx - x) + left_y * (qy - y) + left_z * (qz - z) > 0)
+       AND _crosses(is_plane, ROW(px, py, pz), ROW(qx, qy, qz), w.a, w.b);
+END $$;
+
 -- The cells that the short way between two points passes, or passes close by.
 CREATE OR REPLACE FUNCTION hexdb._cells_between(grid hexdb.grid, p hexdb._vector, q hexdb._vector)
 RETURNS bigint[]
@@ -299,22 +326,23 @@ $$;
 CREATE OR REPLACE FUNCTION hexdb._cuts(g hexdb._graph, pieces hexdb._piece[])
 RETURNS TABLE (piece integer, road bigint, wall bigint)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10 SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan SET enable_nestloop = off SET jit = off AS $$
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
     IF NOT g.has_marks THEN
         RETURN;
     END IF;
     RETURN QUERY
-    WITH ends AS MATERIALIZED (
-        SELECT p.*, unnest(ARRAY[(p.a).cell, nullif((p.b).cell, (p.a).cell)]) AS cell
-        FROM unnest(pieces) WITH ORDINALITY p
-    )
-    SELECT p.ordinality::integer, p.road, w.wall
-    FROM ends p
-    JOIN _barriers(g, ARRAY(SELECT DISTINCT e.cell FROM ends e WHERE e.cell IS NOT NULL)) w
-        USING (cell)
-    WHERE _overrules(w.wall, w.is_permanent, p.road, p.is_permanent)
-      AND (w.part = cell OR _crosses(g.is_plane, (p.a).point, (p.b).point, w.a, w.b));
+    SELECT numbers[w.way], roads[w.way], w.wall
+    FROM (
+        SELECT array_agg(n) AS numbers, array_agg(p.road) AS roads, array_agg(cell) AS cells,
+               array_agg(p.is_permanent) AS are_permanent,
+               array_agg((p.a).point) AS starts, array_agg((p.b).point) AS ends
+        FROM (SELECT *, ordinality::integer AS n,
+                     unnest(ARRAY[(a).cell, nullif((b).cell, (a).cell)]) AS cell
+              FROM unnest(pieces) WITH ORDINALITY) p
+        WHERE cell IS NOT NULL
+    ) ways, _barriers_met(g, cells, starts, ends) w
+    WHERE _overrules(w.wall, w.is_permanent, roads[w.way], are_permanent[w.way]);
 END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._warn_of_cut_roads(

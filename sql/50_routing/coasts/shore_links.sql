@@ -196,30 +196,38 @@ DECLARE
     near CONSTANT bigint[] := ARRAY(
         SELECT DISTINCT w.cell
         FROM _barriers(g, ARRAY(SELECT DISTINCT unnest(coast.cells || coast.head_cells))) w);
-    nodes CONSTANT _waypoint[] := ARRAY(
-        SELECT ROW(c.keys[n], c.cells[n], _xyz(c.xyz, n), c.exits[n] <> 0, false)::_waypoint
-        FROM _blocks_of(near || coast.head_cells) AS other, _coast_waypoints(g, other) c,
-            generate_subscripts(c.keys, 1) AS n
-        WHERE near <> '{}');
     links integer[];
     pieces _piece[];
+    nodes _waypoint[];
+    exits integer[];
     found_row record;
 BEGIN
-    SELECT array_agg(link.n), array_agg(ROW(-1, NULL, true, true, tail, head)::_piece)
+    WITH link AS MATERIALIZED (
+        SELECT * FROM unnest(coast.tails, coast.heads, coast.head_cells)
+            WITH ORDINALITY AS link (tail, key, cell, n)
+        WHERE coast.cells[tail] = ANY (near) OR cell = ANY (near)
+    ), far AS MATERIALIZED (
+        SELECT other, c.keys, c.xyz
+        FROM _blocks_of(ARRAY(SELECT cell FROM link)) AS other, _coast_waypoints(g, other) c
+    )
+    SELECT array_agg(link.n), array_agg(ROW(
+        -1, NULL, true, true,
+        ROW(coast.keys[tail], coast.cells[tail], _xyz(coast.xyz, tail), false, false),
+        ROW(link.key, link.cell, _xyz(c.xyz, width_bucket(link.key, c.keys)), false, false))::_piece)
     INTO links, pieces
-    FROM unnest(coast.tails, coast.heads, coast.head_cells) WITH ORDINALITY AS link (node, key, cell, n)
-    JOIN unnest(nodes) tail ON (tail.key, tail.cell) = (coast.keys[link.node], coast.cells[link.node])
-    JOIN unnest(nodes) head ON (head.key, head.cell) = (link.key, link.cell)
-    WHERE tail.cell = ANY (near) OR head.cell = ANY (near);
+    FROM link JOIN far c ON c.other = _block_of(link.cell)
+    WHERE c.keys[width_bucket(link.key, c.keys)] = link.key;
     FOR found_row IN SELECT DISTINCT c.piece FROM _cuts(g, pieces) c LOOP
         coast.rates[links[found_row.piece]] := 'Infinity';
     END LOOP;
 
+    SELECT array_agg(ROW(key, cell, _xyz(coast.xyz, n::integer), true, true)::_waypoint),
+           array_agg(bits)
+    INTO nodes, exits
+    FROM unnest(coast.keys, coast.cells, coast.exits) WITH ORDINALITY AS node (key, cell, bits, n)
+    WHERE bits <> 0 AND cell = ANY (near);
     FOR found_row IN
-        SELECT width_bucket(key, coast.keys) AS n, bits
-        FROM _walled_centers(g, block, ARRAY(
-            SELECT node FROM unnest(nodes) node
-            WHERE node.cell = ANY (near) AND _block_of(node.cell) = block))
+        SELECT width_bucket(key, coast.keys) AS n, bits FROM _walled_centers(g, block, nodes, exits)
     LOOP
         coast.exits[found_row.n] := coast.exits[found_row.n] & ~found_row.bits;
     END LOOP;

@@ -66,9 +66,10 @@ BEGIN
     WHERE (SELECT count(*) FROM open WHERE edge = ANY (edges)) >= CASE arms WHEN 1 THEN 4 ELSE 2 END;
 END $$;
 
--- For those of a block's waypoints that have any, the centers that a wall or a block hides.
+-- For those of a block's waypoints that have any, the centers that a wall or a block hides. Where
+-- `exits` has bits for a waypoint, only those centers are tried.
 CREATE OR REPLACE FUNCTION hexdb._walled_centers(
-    g hexdb._graph, block bigint, waypoints hexdb._waypoint[]
+    g hexdb._graph, block bigint, waypoints hexdb._waypoint[], exits integer[] DEFAULT NULL
 ) RETURNS TABLE (key bigint, bits integer)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
@@ -80,16 +81,18 @@ BEGIN
     END IF;
     data := _read_block(_bare_graph(g.map), block);
     RETURN QUERY
-    SELECT p.key, bit_or(1 << side)
-    FROM unnest(waypoints) p
-    JOIN _barriers(g, ARRAY(
-        SELECT DISTINCT p.cell FROM unnest(waypoints) p WHERE p.may_leave OR p.may_enter
-    )) w USING (cell),
-    _row_in(data, p.cell) AS own, generate_series(0, 6) AS side,
-    LATERAL (SELECT CASE side WHEN 6 THEN own
-                              ELSE data.neighbors[6 * own - 5 + side] END) AS far (row_no)
-    WHERE far.row_no <> 0 AND _crosses(g.is_plane, p.point, _xyz(data.xyz, far.row_no), w.a, w.b)
-    GROUP BY p.key;
+    SELECT keys[w.way], bit_or(1 << sides[w.way])
+    FROM (
+        SELECT array_agg(p.key) AS keys, array_agg(side) AS sides, array_agg(p.cell) AS cells,
+               array_agg(p.point) AS starts, array_agg(_xyz(data.xyz, far.row_no)) AS ends
+        FROM unnest(waypoints) WITH ORDINALITY p, array_position(data.ids, p.cell) AS own,
+        generate_series(0, 6) AS side,
+        LATERAL (SELECT CASE side WHEN 6 THEN own
+                                  ELSE data.neighbors[6 * own - 5 + side] END) AS far (row_no)
+        WHERE (p.may_leave OR p.may_enter) AND far.row_no <> 0
+          AND (exits[p.ordinality] & (1 << side) <> 0) IS NOT FALSE
+    ) ways, _barriers_met(g, cells, starts, ends) w
+    WHERE w.is_crossed GROUP BY 1;
 END $$;
 
 -- All its fields are NULL if the block has none.
