@@ -136,7 +136,7 @@ BEGIN
         SELECT array_agg(cell) AS ids, array_agg(share) AS shares
         FROM _cover_shares(grid, map, _near_map(map, geom)) GROUP BY cell >> 18
     ), valued AS (
-        SELECT c.value, sum(c.share) AS cells, sum(c.share * area_m2(grid, c.id)) AS area
+        SELECT c.value, sum(c.share) AS cells, sum(c.share * _area_m2(grid, c.id)) AS area
         FROM batch, unnest(batch.ids, batch.shares, CASE
             WHEN is_layer THEN _values_of(map, field, slice, batch.ids)
             ELSE _column_of(map, field, batch.ids)

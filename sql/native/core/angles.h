@@ -8,6 +8,7 @@
 
 #define RADIANS_PER_DEGREE (PI / 180)
 #define TANGENT_STEPS 64
+#define MAX_ANGLES 16
 
 typedef struct Angle
 {
@@ -61,27 +62,52 @@ small_angle(double radians)
     return (Angle) {radians - radians * s * (1.0 / 6 - s * sine), 1 - s * (0.5 - s * versine)};
 }
 
-/* atan2 by a table too: the nearest tangent in a table, and a series for the rest. */
-static inline double
-degrees_of(double y, double x)
+/*
+ * atan2 of up to MAX_ANGLES pairs, by a table too: the nearest tangent in it, and a series for the
+ * rest. The table is read in a loop of its own, so that a compiler vectorizes the other two.
+ */
+static ALWAYS_INLINE void
+degrees_of_each(int count, const double *y, const double *x, double *restrict degrees)
 {
     static double wholes[TANGENT_STEPS + 1];
-    double small = LEAST(fabs(x), fabs(y));
-    double large = GREATEST(GREATEST(fabs(x), fabs(y)), 1e-300);
-    int index = (int) (small / large * TANGENT_STEPS + 0.5);
-    double tangent = (double) index / TANGENT_STEPS;
-    double rest = (small - large * tangent) / (large + small * tangent);
-    double square = rest * rest;
-    bool is_steep = fabs(y) > fabs(x);
-    double degrees;
+    int nearest[MAX_ANGLES];
 
     if (wholes[TANGENT_STEPS] == 0)
         for (int k = 0; k <= TANGENT_STEPS; k++)
             wholes[k] = atan((double) k / TANGENT_STEPS) / RADIANS_PER_DEGREE;
-    rest -= rest * square * (1.0 / 3 - square * (1.0 / 5 - square * (1.0 / 7)));
-    degrees = wholes[index] + rest * (1 / RADIANS_PER_DEGREE);
-    degrees = fabs(90 * is_steep - degrees);
-    return copysign(fabs(180 * (x < 0) - degrees), y);
+    for (int k = 0; k < count; k++)
+    {
+        double across = fabs(x[k]) + 1e-300;
+        double up = fabs(y[k]);
+        double small = LEAST(across, up);
+        double large = GREATEST(across, up);
+
+        nearest[k] = (int) (small / large * TANGENT_STEPS + 0.5);
+
+        double tangent = (double) nearest[k] / TANGENT_STEPS;
+        double rest = (small - large * tangent) / (large + small * tangent);
+        double square = rest * rest;
+
+        rest -= rest * square * (1.0 / 3 - square * (1.0 / 5 - square * (1.0 / 7)));
+        degrees[k] = rest * (1 / RADIANS_PER_DEGREE);
+    }
+    for (int k = 0; k < count; k++)
+        degrees[k] += wholes[nearest[k]];
+    for (int k = 0; k < count; k++)
+    {
+        double angle = fabs(45 - copysign(45, fabs(x[k]) - fabs(y[k])) - degrees[k]);
+
+        degrees[k] = copysign(fabs(90 - copysign(90, x[k] + 0.0) - angle), y[k]);
+    }
+}
+
+static inline double
+degrees_of(double y, double x)
+{
+    double degrees;
+
+    degrees_of_each(1, &y, &x, &degrees);
+    return degrees;
 }
 
 #endif

@@ -67,16 +67,22 @@ grid_cell_at(const Grid *grid, double x, double y)
 }
 
 void
-points_of_parts(const Grid *grid, int count, const int64_t *parts, Vector *points)
+spots_of_parts(const Grid *grid, int count, const int64_t *parts, Spot *spots)
 {
-    Spot spots[MAX_SPOTS];
-
     for (int k = 0; k < count; k++)
     {
         Position at = decode_part(grid, parts[k]);
 
         spots[k] = (Spot){at.diamond, at.x, at.y};
     }
+}
+
+void
+points_of_parts(const Grid *grid, int count, const int64_t *parts, Vector *points)
+{
+    Spot spots[MAX_SPOTS];
+
+    spots_of_parts(grid, count, parts, spots);
     points_at(grid, count, spots, points);
 }
 

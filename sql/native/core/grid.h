@@ -68,6 +68,8 @@ extern bool grid_on_plane(Grid *grid, double side, double origin_x, double origi
 /* NO_CELL if the coordinates are no place on the grid. */
 extern int64_t grid_cell_at(const Grid *grid, double x, double y);
 
+extern void spots_of_parts(const Grid *grid, int count, const int64_t *parts, Spot *spots);
+
 /* Where up to MAX_SPOTS parts of the grid lie, and where one does. */
 extern void points_of_parts(const Grid *grid, int count, const int64_t *parts, Vector *points);
 extern Vector point_of_part(const Grid *grid, int64_t part);
@@ -86,6 +88,9 @@ extern void points_at(const Grid *grid, int count, const Spot *spots, Vector *po
 
 /* Longitudes are above -180 and at most 180; that of a pole is 0. */
 extern Coordinates coordinates_of(const Grid *grid, Vector point);
+
+/* Both in one, and in less time for each spot. */
+extern void places_at(const Grid *grid, int count, const Spot *spots, Coordinates *places);
 
 /* Degrees clockwise from north, rounded so that due north is never 359.999… */
 extern double bearing_between(const Grid *grid, Vector from, Vector to);

@@ -241,23 +241,58 @@ snapped(double value)
     return fabs(value) < ROUNDING ? 0 : value;
 }
 
+_Static_assert(2 * MAX_SPOTS <= MAX_ANGLES, "each point takes two angles");
+
+static ALWAYS_INLINE void
+to_coordinates(const Grid *grid, int count, const Vector *points, Coordinates *places)
+{
+    double rises[2 * MAX_SPOTS]; /* of each longitude, and then its latitude */
+    double runs[2 * MAX_SPOTS];
+    double degrees[2 * MAX_SPOTS];
+
+    if (!grid->solid)
+    {
+        for (int k = 0; k < count; k++)
+            places[k] = (Coordinates){points[k].x, points[k].y};
+        return;
+    }
+    for (int k = 0; k < count; k++)
+    {
+        double x = snapped(points[k].x);
+        double y = snapped(points[k].y);
+        double z = snapped(points[k].z);
+        double s = z * z;
+
+        if (grid->is_ellipsoid)
+            z *= 1.0044899813830868 - 3.039055777123156e-06 * s
+                 + s * s
+                       * (1.6283682131045453e-08 - 1.0928184047756555e-10 * s
+                          + 8.071283478007871e-13 * s * s);
+        rises[2 * k] = y;
+        runs[2 * k] = x;
+        rises[2 * k + 1] = z;
+        runs[2 * k + 1] = sqrt(x * x + y * y);
+    }
+    degrees_of_each(2 * count, rises, runs, degrees);
+    memcpy(places, degrees, count * sizeof(Coordinates));
+}
+
 Coordinates
 coordinates_of(const Grid *grid, Vector point)
 {
-    if (!grid->solid)
-        return (Coordinates){point.x, point.y};
+    Coordinates place;
 
-    double x = snapped(point.x);
-    double y = snapped(point.y);
-    double z = snapped(point.z);
-    double s = z * z;
+    to_coordinates(grid, 1, &point, &place);
+    return place;
+}
 
-    if (grid->is_ellipsoid)
-        z *= 1.0044899813830868 - 3.039055777123156e-06 * s
-             + s * s
-                   * (1.6283682131045453e-08 - 1.0928184047756555e-10 * s
-                      + 8.071283478007871e-13 * s * s);
-    return (Coordinates){degrees_of(y, x), degrees_of(z, sqrt(x * x + y * y))};
+void
+places_at(const Grid *grid, int count, const Spot *spots, Coordinates *places)
+{
+    Vector points[MAX_SPOTS];
+
+    points_at(grid, count, spots, points);
+    to_coordinates(grid, count, points, places);
 }
 
 double

@@ -44,6 +44,12 @@ is_same(Coordinates a, Coordinates b)
     return a.x == b.x && a.y == b.y;
 }
 
+static inline bool
+is_on_seam(const Grid *grid, Position at)
+{
+    return grid->solid && (LEAST(at.x, at.y) == 0 || GREATEST(at.x, at.y) == 6 * grid->frequency);
+}
+
 /* Tracing sides */
 
 static inline bool
@@ -82,13 +88,12 @@ add_segment(Path *path, Coordinates a, Coordinates b)
     return true;
 }
 
-/* Halve a stretch of the side, whose parameter runs from -1 to 1, until it follows the true line.
- */
+/* Halve a stretch of the side, which runs from -1 to 1, until it follows the true line. */
 static bool
-refine(Path *path, double start, double length, Segment segment)
+refine(Path *path, double start, double length, Segment segment, Coordinates middle)
 {
-    Spot spots[3];
-    Vector points[3];
+    Spot spots[2];
+    Coordinates quarters[2];
 
     /* A pole has no longitude: come to it along a meridian. */
     if (fabs(segment.from.y) == 90)
@@ -96,33 +101,30 @@ refine(Path *path, double start, double length, Segment segment)
     else if (fabs(segment.to.y) == 90)
         segment.to.x = segment.from.x;
 
-    for (int k = 0; k < 3; k++)
+    for (int k = 0; k < 2; k++)
     {
-        double along = start + length * (k + 1) / 4;
+        double along = start + length * (2 * k + 1) / 4;
 
         spots[k] = (Spot){path->middle.diamond, path->middle.x + along * path->toward_end[0],
                           path->middle.y + along * path->toward_end[1]};
     }
-    points_at(path->grid, 3, spots, points);
-
-    Coordinates middle = coordinates_of(path->grid, points[1]);
-
+    places_at(path->grid, 2, spots, quarters);
     if (length < 1e-9
-        || !(strays(path, segment, middle)
-             || strays(path, segment, coordinates_of(path->grid, points[0]))
-             || strays(path, segment, coordinates_of(path->grid, points[2]))))
+        || !(strays(path, segment, middle) || strays(path, segment, quarters[0])
+             || strays(path, segment, quarters[1])))
         return add_segment(path, segment.from, segment.to);
-    return refine(path, start, length / 2, (Segment){segment.from, middle})
-           && refine(path, start + length / 2, length / 2, (Segment){middle, segment.to});
+    return refine(path, start, length / 2, (Segment){segment.from, middle}, quarters[0])
+           && refine(path, start + length / 2, length / 2, (Segment){middle, segment.to},
+                     quarters[1]);
 }
 
 /* Add an edge's side, from its first corner to its second. */
 static bool
-add_side(Path *path, int64_t edge, Segment corners)
+add_side(Path *path, int64_t edge, Segment corners, Coordinates middle)
 {
     path->middle = decode_part(path->grid, edge);
     path->toward_end = SHORTEST_STEPS[(heading_of(path->grid, edge) + 3) % 12];
-    return refine(path, -1, 2, corners);
+    return refine(path, -1, 2, corners, middle);
 }
 
 /*
@@ -130,15 +132,14 @@ add_side(Path *path, int64_t edge, Segment corners)
  * A side bends a quarter as far as the diagonal that runs beside it, being half as long.
  */
 static bool
-has_straight_sides(const Path *path, int64_t cell, const Coordinates corners[MAX_SIDES],
+has_straight_sides(const Path *path, Position at, const Coordinates corners[MAX_SIDES],
                    Coordinates center)
 {
     const Grid *grid = path->grid;
-    Position at = decode_part(grid, cell);
 
     if (grid->frequency < LEAST_SURE_FREQUENCY)
         return false;
-    if (LEAST(at.x, at.y) == 0 || GREATEST(at.x, at.y) == 6 * grid->frequency || at.x == at.y)
+    if (is_on_seam(grid, at) || at.x == at.y)
         return false; /* a side has a kink where it passes from one face to the next */
 
     double shrink = angle_of(center.y).cos;
@@ -175,7 +176,11 @@ add_ring(Path *path, int64_t cell, const Coordinates corners[MAX_SIDES])
     int64_t edges[MAX_SIDES];
     int64_t neighbors[MAX_SIDES];
     int sides = related_parts(path->grid, cell, KIND_EDGE, edges);
+    Spot spots[MAX_SIDES];
+    Coordinates middles[MAX_SIDES];
 
+    spots_of_parts(path->grid, sides, edges, spots);
+    places_at(path->grid, sides, spots, middles);
     related_parts(path->grid, cell, KIND_CELL, neighbors);
     for (int k = 0; k < sides; k++)
     {
@@ -183,7 +188,7 @@ add_ring(Path *path, int64_t cell, const Coordinates corners[MAX_SIDES])
         bool is_backward = neighbors[k] < cell;
         int first = path->count;
 
-        if (!add_side(path, edges[k], (Segment){ends[is_backward], ends[!is_backward]}))
+        if (!add_side(path, edges[k], (Segment){ends[is_backward], ends[!is_backward]}, middles[k]))
             return false;
         if (is_backward)
             reverse_from(path, first);
@@ -317,22 +322,39 @@ join_runs(const Path *path, bool is_ring, Shape *shape)
     return count > 0;
 }
 
+/* Each in the diamond that owns it, so that parts that share a corner agree on it to the last bit.
+ */
+static int
+find_corners(const Grid *grid, int64_t part, Position at, Spot spots[MAX_SIDES])
+{
+    int64_t corners[MAX_SIDES];
+
+    if (kind_of(part) == KIND_CELL && !is_on_seam(grid, at))
+    {
+        for (int k = 0; k < MAX_SIDES; k++)
+            spots[k] = (Spot){at.diamond, at.x + 2 * SHORTEST_STEPS[2 * k + 1][0],
+                              at.y + 2 * SHORTEST_STEPS[2 * k + 1][1]};
+        return MAX_SIDES;
+    }
+
+    int count = kind_of(part) == KIND_CORNER ? 0 : related_parts(grid, part, KIND_CORNER, corners);
+
+    spots_of_parts(grid, count, corners, spots);
+    return count;
+}
+
 bool
 shape_of(const Grid *grid, int64_t part, Shape *shape)
 {
     Kind kind = kind_of(part);
-    int64_t ids[MAX_SIDES + 1];
-    int count = kind == KIND_CORNER ? 0 : related_parts(grid, part, KIND_CORNER, ids);
-    Vector points[MAX_SIDES + 1];
+    Position at = decode_part(grid, part);
+    Spot spots[MAX_SIDES + 1];
+    int count = find_corners(grid, part, at, spots);
     Coordinates corners[MAX_SIDES + 1]; /* and after them the part's own center */
     Path path;
 
-    /* From their IDs, so that parts that share a corner agree on it to the last bit. */
-    ids[count] = part;
-    points_of_parts(grid, count + 1, ids, points);
-    for (int k = 0; k <= count; k++)
-        corners[k] = coordinates_of(grid, points[k]);
-
+    spots[count] = (Spot){at.diamond, at.x, at.y};
+    places_at(grid, count + 1, spots, corners);
     if (grid->solid && kind != KIND_CORNER)
     {
         double tolerance = TOLERANCE / RADIANS_PER_DEGREE / grid->frequency;
@@ -342,9 +364,9 @@ shape_of(const Grid *grid, int64_t part, Shape *shape)
         path.tolerance_squared = tolerance * tolerance * coarsest_spacing_squared;
         path.count = 0;
         if (kind == KIND_EDGE)
-            return add_side(&path, part, (Segment){corners[0], corners[1]})
+            return add_side(&path, part, (Segment){corners[0], corners[1]}, corners[2])
                    && join_runs(&path, false, shape);
-        if (!has_straight_sides(&path, part, corners, corners[count]))
+        if (!has_straight_sides(&path, at, corners, corners[count]))
             return add_ring(&path, part, corners) && join_runs(&path, true, shape);
     }
 

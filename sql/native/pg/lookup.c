@@ -50,6 +50,8 @@ hexdb_grid_of(PG_FUNCTION_ARGS)
     site = site_of(fcinfo);
     if (site->grid_row == NULL)
         return pass_on(fcinfo, "hexdb._grid_of(varchar, hexdb._any_grid)");
+    if (site->is_constant) /* it is read anew only in a later statement, so it outlasts its use */
+        PG_RETURN_POINTER(site->grid_row);
     size = VARSIZE_ANY(site->grid_row);
     PG_RETURN_POINTER(memcpy(palloc(size), site->grid_row, size));
 }
