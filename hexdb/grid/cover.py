@@ -109,8 +109,11 @@ def select(surface: Surface[Lattice], geometry: BaseGeometry, cells: Ints, mode:
 
 def _refuse_if_far_too_large(surface: Surface[Lattice], geometry: BaseGeometry, limit: int) -> None:
     """At once, by its area. No projection makes a cell four times as large as the mean."""
-    [area] = areas(np.array([geometry]), in_degrees=isinstance(surface, Globe))
-    if area * surface.unit_m**2 / surface.hexagon_area_m2 > 4 * max(limit, _BATCH):
+    in_degrees = isinstance(surface, Globe)
+    most = 4 * max(limit, _BATCH) * surface.hexagon_area_m2 / surface.unit_m**2
+    # The flat area is no less than the true one, and far quicker.
+    flat = geometry.area * (np.radians(1) ** 2 if in_degrees else 1)
+    if flat > most and areas(np.array([geometry]), in_degrees=in_degrees)[0] > most:
         raise _too_many(limit)
 
 
