@@ -5,6 +5,8 @@ Without it the zones are 240 ragged disks, with as many vertices and as much lan
 """
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,10 +15,19 @@ import numpy as np
 import rasterio
 import shapely
 from exactextract import exact_extract
-from h3ronpy.vector import geometry_to_cells
+from h3ronpy.vector import wkb_to_cells
 
 import hexdb
-from benchmarks.harness import Bench, compare, comparisons, duration, header, median_seconds, row
+from benchmarks.harness import (
+    Bench,
+    compare,
+    comparisons,
+    duration,
+    header,
+    in_turn,
+    median_seconds,
+    row,
+)
 
 RUNS = 5
 FREQUENCIES = {4: 170, 5: 449, 6: 1188, 7: 3144}
@@ -40,10 +51,9 @@ def run(bench: Bench) -> None:
         raster = Path(folder, "heights.tif")
         maps["tables"].export(raster, resolution=(360 * 180 / grid.cell_count) ** 0.5)
         with rasterio.open(raster) as file:
-            theirs = median_seconds(
-                lambda: exact_extract(file, zones, STATS, output="pandas"), RUNS
-            )
-        zonal_stats(bench, maps, zones, theirs)
+            peer = partial(exact_extract, file, zones, STATS, output="pandas")
+            for storage, stored in maps.items():
+                zonal_stats(bench, stored, storage, zones, peer)
         print()
         transfers(bench, folder)
 
@@ -52,26 +62,34 @@ def cover(shapes: np.ndarray) -> None:
     """The largest zone that keeps away from the poles and from 180°: Brazil, among countries."""
     west, south, east, north = shapely.bounds(shapes).T
     is_plain = (east - west < 90) & (south > -40) & (north < 40)
-    shape = shapes[(shapely.area(shapes) * is_plain).argmax()]
+    # Both start from WKB, which is h3ronpy's quickest way and leaves Shapely nothing prepared.
+    wkb = shapes[(shapely.area(shapes) * is_plain).argmax()].wkb
+
+    def cells_of(grid: hexdb.Grid) -> np.ndarray:
+        return grid.cover(shapely.from_wkb(wkb))
+
     for resolution, frequency in FREQUENCIES.items():
-        grid = hexdb.Grid(frequency)
-        ours = median_seconds(lambda: grid.cover(shapely.from_wkb(shape.wkb)), RUNS)  # noqa: B023
-        theirs = median_seconds(lambda: geometry_to_cells(shape, resolution), RUNS)  # noqa: B023
-        compare(f"`Grid.cover`, {len(grid.cover(shape)):,} cells", ours, "h3ronpy", theirs, 1)
+        work = partial(cells_of, hexdb.Grid(frequency))
+        peer = partial(wkb_to_cells, [wkb], resolution, flatten=True)
+        ours, theirs = in_turn(work, peer, runs=RUNS)
+        compare(f"`Grid.cover`, {len(work()):,} cells", ours, "h3ronpy", theirs, 1)
 
 
 def zonal_stats(
-    bench: Bench, maps: dict[str, hexdb.Map], zones: geopandas.GeoDataFrame, theirs: float
+    bench: Bench,
+    stored: hexdb.Map,
+    storage: str,
+    zones: geopandas.GeoDataFrame,
+    peer: Callable[[], object],
 ) -> None:
+    ours, theirs = in_turn(partial(stored.zonal_stats, zones, "elevation_m"), peer, runs=RUNS)
+    compare(f"`Map.zonal_stats`, {storage}", ours, "exactextract", theirs, 0.5)
     query = (
         "SELECT s.* FROM unnest(%s::text[]) zone,"
         " hexdb.zonal_stats(%s, zone::geometry, 'elevation_m') s"
     )
-    for storage, stored in maps.items():
-        ours = median_seconds(lambda: stored.zonal_stats(zones, "elevation_m"), RUNS)  # noqa: B023
-        compare(f"`Map.zonal_stats`, {storage}", ours, "exactextract", theirs, 0.5)
-        ours = bench.seconds(query, zones.geometry.to_wkb(hex=True).tolist(), stored.name)
-        compare(f"`zonal_stats` in SQL, {storage}", ours, "exactextract", theirs)
+    ours = bench.seconds(query, zones.geometry.to_wkb(hex=True).tolist(), stored.name)
+    compare(f"`zonal_stats` in SQL, {storage}", ours, "exactextract", theirs, 0.5)
 
 
 def transfers(bench: Bench, folder: str) -> None:

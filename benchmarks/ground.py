@@ -1,7 +1,6 @@
 """Cost surfaces beside two raster tools, against exact answers; and journeys beside routes."""
 
 import statistics
-from collections.abc import Callable
 
 import numpy as np
 import shapely
@@ -9,7 +8,7 @@ import skfmm
 from skimage.graph import MCP_Geometric
 
 import hexdb
-from benchmarks.harness import Bench, duration, header, median_seconds, row, verdict
+from benchmarks.harness import Bench, duration, header, in_turn, row, verdict
 from benchmarks.routing import ROUTE, sea_pairs, times
 
 SIDE = 1000
@@ -64,7 +63,7 @@ def surfaces(bench: Bench) -> None:
         surface = in_python()
         ours = error(surface.cost, gradient, *grid.center(surface.cell))
         theirs, marched = (error(peer(), gradient, x, y) for peer in (mcp, fmm))
-        seconds = in_turn(in_sql, in_python, mcp, fmm)
+        seconds = in_turn(in_sql, in_python, mcp, fmm, runs=RUNS)
         ratio = seconds[0] / seconds[2]
         is_met = ours < theirs / 5 and ratio <= 1.4
         target = verdict(f"{ratio:.2f}× the time of MCP_Geometric; 1.4×", is_met)
@@ -72,11 +71,6 @@ def surfaces(bench: Bench) -> None:
         row("", "hexdb, as arrays in Python", "", duration(seconds[1]), "")
         row("", "MCP_Geometric", f"{theirs:.3%}", duration(seconds[2]), "")
         row("", "scikit-fmm", f"{marched:.3%}", duration(seconds[3]), "")
-
-
-def in_turn(*works: Callable[[], object]) -> list[float]:
-    """Median times of some works that take turns, so that each meets the same noise."""
-    return np.median([[median_seconds(work) for work in works] for _ in range(RUNS)], 0).tolist()
 
 
 def journeys(bench: Bench) -> None:

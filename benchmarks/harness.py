@@ -97,6 +97,11 @@ def median_seconds(work: Callable[[], object], runs: int = 1) -> float:
     return statistics.median(times)
 
 
+def in_turn(*works: Callable[[], object], runs: int) -> list[float]:
+    """Median times of some works that take turns, so that each meets the same noise."""
+    return np.median([[median_seconds(work) for work in works] for _ in range(runs)], 0).tolist()
+
+
 def random_points(count: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Evenly over the globe."""
     random = np.random.default_rng(seed)

@@ -1,5 +1,6 @@
 """Points to cells; and cells to neighbors, shapes and parents."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from benchmarks.harness import (
     compare,
     comparisons,
     duration,
-    median_seconds,
+    in_turn,
     random_points,
     row,
 )
@@ -21,6 +22,7 @@ from hexdb.storage.copy import copy_rows
 POINTS = 1_000_000
 SAMPLE = 50_000
 """The slow forms take only so many of the points."""
+RUNS = 7
 
 FORMS = {
     "by map": "'earth'",
@@ -38,6 +40,7 @@ class Work(NamedTuple):
     target: float | None
     table: str = "some_cells"
     extension: str = "h3"
+    forms: dict[str, str] = FORMS
 
 
 WORKS = [
@@ -94,6 +97,8 @@ WORKS = [
         "SELECT count(h3_cell_to_boundary_geometry(h3)) FROM $cells",
         1,
         extension="h3_postgis",
+        # A map of tables reads its stored outlines, and the others compute them.
+        forms=FORMS | {"by packed map": "'packed_earth'"},
     ),
     Work(
         "`parent`",
@@ -107,67 +112,81 @@ WORKS = [
 
 def run(bench: Bench) -> None:
     grid, (lon, lat) = bench.earth.grid, random_points(POINTS)
-    _store(bench, lon, lat)
-
-    def each(expression: str, table: str = "points", runs: int = 5) -> float:
-        """Seconds a row, the scan of the table included."""
-        rows = POINTS if table == "points" else SAMPLE
-        return bench.seconds(f"SELECT count({expression}) FROM {table}", runs=runs) / rows
-
+    bench.db.load("packed_earth", grid, storage="packed")
+    _store_points(bench, lon, lat)
+    _store_cells(bench)
     comparisons()
-    has_h3 = "h3" in bench.extensions
-    h3_pg = each(f"h3_latlng_to_cell(point, {H3_RESOLUTION})") if has_h3 else None
-    if bench.has_native:
-        for form, first in FORMS.items():
-            ours = each(f"hexdb.cell_at({first}, lon, lat)")
-            compare(f"`cell_at` {form}, native, a point", ours, "h3-pg", h3_pg, 2.5)
-
-    join = "sample p JOIN hexdb.cells c ON c.map = 'earth' AND ST_Intersects(c.geom, p.geom)"
-    gist = each("c.id", join, runs=3)
-    with bench.without_native():
-        for form, first in FORMS.items():
-            ours = each(f"hexdb.cell_at({first}, lon, lat)", "sample", runs=3)
-            compare(f"`cell_at` {form}, PL/pgSQL, a point", ours, "a GiST join", gist, 5)
-
-    ours = median_seconds(lambda: grid.cell_at(lon, lat), 5)
-    theirs = median_seconds(lambda: coordinates_to_cells(lat, lon, H3_RESOLUTION), 5)
-    compare("`Grid.cell_at`, a point", ours / POINTS, "h3ronpy", theirs / POINTS, 1.5)
-    _store_cells(bench, has_h3)
-    _of_cells(bench)
-
-
-def _store_cells(bench: Bench, has_h3: bool) -> None:
-    """Distinct cells, so that the planner cannot reuse an answer."""
-    h3 = f"h3_latlng_to_cell(center::point, {H3_RESOLUTION})" if has_h3 else "NULL"
-    bench.sql(
-        f"CREATE TABLE cells AS SELECT id AS cell, {h3} AS h3 FROM hexdb.cells"
-        " WHERE map = 'earth' ORDER BY md5(id::text)"
+    _of_points(bench)
+    ours, theirs = in_turn(
+        partial(grid.cell_at, lon, lat),
+        partial(coordinates_to_cells, lat, lon, H3_RESOLUTION),
+        runs=RUNS,
     )
-    bench.sql(f"CREATE TABLE some_cells AS TABLE cells LIMIT {SAMPLE}")
-    bench.sql(f"CREATE TABLE few_cells AS TABLE cells LIMIT {SAMPLE // 10}")
-    bench.sql("VACUUM ANALYZE cells, some_cells, few_cells")
+    compare("`Grid.cell_at`, a point", ours / POINTS, "h3ronpy", theirs / POINTS, 1.5)
     bench.sql("SET enable_memoize = off")
-
-
-def _of_cells(bench: Bench) -> None:
-    def each(query: str, table: str, runs: int) -> float:
-        [(rows,)] = bench.sql(f"SELECT count(*) FROM {table}")
-        return bench.seconds(query.replace("$cells", table), runs=runs) / rows
-
-    for work in WORKS:
-        has_peer = work.extension in bench.extensions
-        theirs = each(work.theirs, work.table, 7) if has_peer else None
-        for form, first in FORMS.items():
-            ours = each(work.ours.format(first), work.table, 7)
-            compare(f"{work.name} {form}, a cell", ours, "h3-pg", theirs, work.target)
-    with bench.without_native():
-        for work in WORKS:
-            ours = each(work.ours.format(FORMS["by map"]), "few_cells", 3)
-            row(f"{work.name} by map, PL/pgSQL", duration(ours), "", "", "", "")
+    _of_cells(bench)
     bench.sql("RESET enable_memoize")
 
 
-def _store(bench: Bench, lon: np.ndarray, lat: np.ndarray) -> None:
+def _each(bench: Bench, table: str, queries: list[str], runs: int = RUNS) -> list[float]:
+    """The seconds of each query for a row of the table, its scan included."""
+    [(rows,)] = bench.sql(f"SELECT count(*) FROM {table}")
+    works = [partial(bench.sql, query) for query in queries]
+    return [seconds / rows for seconds in in_turn(*works, runs=runs)]
+
+
+def _of_points(bench: Bench) -> None:
+    ours = [f"SELECT count(hexdb.cell_at({first}, lon, lat)) FROM " for first in FORMS.values()]
+    if bench.has_native:
+        peer = [f"SELECT count(h3_latlng_to_cell(point, {H3_RESOLUTION})) FROM "]
+        queries = ours + peer * ("h3" in bench.extensions)
+        times = _each(bench, "points", [query + "points" for query in queries])
+        theirs = times.pop() if len(times) > len(ours) else None
+        for form, own in zip(FORMS, times, strict=True):
+            compare(f"`cell_at` {form}, native, a point", own, "h3-pg", theirs, 2.5)
+    join = (
+        "SELECT count(c.id) FROM sample p"
+        " JOIN hexdb.cells c ON c.map = 'earth' AND ST_Intersects(c.geom, p.geom)"
+    )
+    with bench.without_native():
+        *times, gist = _each(bench, "sample", [*(query + "sample" for query in ours), join], 3)
+    for form, own in zip(FORMS, times, strict=True):
+        compare(f"`cell_at` {form}, PL/pgSQL, a point", own, "a GiST join", gist, 5)
+
+
+def _of_cells(bench: Bench) -> None:
+    for work in WORKS:
+        ours = [work.ours.format(first) for first in work.forms.values()]
+        queries = [query.replace("$cells", work.table) for query in ours]
+        if has_peer := work.extension in bench.extensions:
+            queries.append(work.theirs.replace("$cells", f"h3_{work.table}"))
+        times = _each(bench, work.table, queries)
+        theirs = times.pop() if has_peer else None
+        for form, own in zip(work.forms, times, strict=True):
+            compare(f"{work.name} {form}, a cell", own, "h3-pg", theirs, work.target)
+    with bench.without_native():
+        for work in WORKS:
+            query = work.ours.format(FORMS["by map"]).replace("$cells", "few_cells")
+            [own] = _each(bench, "few_cells", [query], 3)
+            row(f"{work.name} by map, PL/pgSQL", duration(own), "", "", "", "")
+
+
+def _store_cells(bench: Bench) -> None:
+    """Distinct cells in no order, and in tables of the same shape H3's at their centers."""
+    columns = {"": "id AS cell"}
+    if "h3" in bench.extensions:
+        columns["h3_"] = f"h3_latlng_to_cell(center::point, {H3_RESOLUTION}) AS h3"
+    for prefix, column in columns.items():
+        bench.sql(
+            f"CREATE TABLE {prefix}cells AS SELECT {column} FROM hexdb.cells"
+            " WHERE map = 'earth' ORDER BY md5(id::text)"
+        )
+        bench.sql(f"CREATE TABLE {prefix}some_cells AS TABLE {prefix}cells LIMIT {SAMPLE}")
+        bench.sql(f"CREATE TABLE {prefix}few_cells AS TABLE {prefix}cells LIMIT {SAMPLE // 10}")
+        bench.sql(f"VACUUM ANALYZE {prefix}cells, {prefix}some_cells, {prefix}few_cells")
+
+
+def _store_points(bench: Bench, lon: np.ndarray, lat: np.ndarray) -> None:
     """Each contender gets its points in the form that it reads fastest."""
     bench.sql(
         "CREATE TABLE points (lon float8, lat float8,"
