@@ -1,5 +1,6 @@
 /*
- * All that the core asks of the program that it is linked into: ../pg/host.c for PostgreSQL.
+ * All that the core asks of the program that it is linked into: for PostgreSQL, ../pg/host.c
+ * and blocks.c.
  *
  * Any of these may leave by longjmp. So the core holds nothing but the host's memory, all of
  * which the host frees when a call ends.

@@ -2,6 +2,7 @@
 #ifndef HEXDB_PG_HOST_H
 #define HEXDB_PG_HOST_H
 
+#include "executor/spi.h"
 #include "fmgr.h"
 
 #include "../core/built_in_costs.h"
@@ -36,9 +37,24 @@ struct Host
     int piece_block_count;
 };
 
+/*
+ * Every statement takes $1 the graph, $2 an ID, $3 the map, $4 its build, $5 the profile, lists of
+ * IDs, $6, and of numbers, $7, and $8 the slice.
+ */
+typedef struct Statement
+{
+    const char *text;
+    SPIPlanPtr plan;
+    Oid record_type; /* it changes if hexdb is dropped and installed again */
+} Statement;
+
 /* Every kernel takes (map, graph, …). Until host_end, palloc gives memory that host_end frees. */
 extern Host *host_begin(FunctionCallInfo fcinfo);
 extern void host_end(Host *host);
+
+/* Run a statement, and tell whether it gave a row. SPI must be connected. A list may be 0. */
+extern bool host_run(Host *host, Statement *statement, int64 id);
+extern bool host_run_with(Host *host, Statement *statement, int64 id, Datum ids, Datum numbers);
 
 /* From here on, read each block's waypoints too, and its heights if they are needed. */
 extern void host_read_ground(Host *host, bool needs_heights);
