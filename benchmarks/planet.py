@@ -59,7 +59,8 @@ def _load(bench: Bench, options: list[object]) -> None:
     row("cells", f"{cost.cells:,}", "")
     for name, seconds in [
         ("time", cost.seconds),
-        ("loader's CPU time", cost.cpu_seconds),
+        ("workers' CPU time", cost.cpu_seconds - cost.parent_seconds),
+        ("their parent's", cost.parent_seconds),
         ("server's CPU time", cost.server_seconds),
     ]:
         row(name, f"{seconds:,.1f} s", f"{seconds / cost.cells * 1e6:.2f} µs")

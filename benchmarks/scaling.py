@@ -22,6 +22,7 @@ from rasterio.windows import Window
 
 from benchmarks.harness import Bench, header, row
 from benchmarks.usage import family, watching
+from hexdb.db.info import describe_maps
 
 WORKERS = 2
 MEMORY_CAP = 1_500_000_000
@@ -42,6 +43,8 @@ class Cost(NamedTuple):
     server_seconds: float
     server_memory: int
     """Beside its shared buffers."""
+    parent_seconds: float
+    """The part of `cpu_seconds` that no worker can take over, with the command's start."""
 
 
 def globe(folder: Path) -> Loads:
@@ -86,15 +89,20 @@ def measure(bench: Bench, options: list[object]) -> Cost:
         stdout=subprocess.PIPE,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP)),
     )
-    with watching(partial(family, loader)) as use, watching(partial(family, server)) as served:
+    with (
+        watching(partial(family, loader)) as use,
+        watching(lambda: [loader]) as parent,
+        watching(partial(family, server)) as served,
+    ):
         loader.wait()
     if loader.returncode:
         sys.exit("The load failed.")
     report = json.load(loader.stdout)
-    disk_bytes = bench.db.map("scaling").info()["disk_bytes"]
+    # Map.info() would read every block.
+    [disk_bytes] = (m["disk_bytes"] for m in describe_maps(bench.db.link) if m["name"] == "scaling")
     [(log_bytes,)] = bench.sql("SELECT (pg_current_wal_insert_lsn() - %s)::bigint", log_start)
     loaded = report["cells"], report["seconds"], use.cpu_seconds, use.resident, disk_bytes
-    return Cost(*loaded, log_bytes, served.cpu_seconds, served.private)
+    return Cost(*loaded, log_bytes, served.cpu_seconds, served.private, parent.cpu_seconds)
 
 
 def compare(name: str) -> bool:
