@@ -36,7 +36,8 @@ INDEXES = [  # the kinds that hexdb makes
     "CREATE UNIQUE INDEX ON glued.cells (id)",
     "CREATE INDEX ON glued.edges USING brin (geom)",
     "CREATE INDEX ON glued.vertices USING brin (geom)",
-    "ANALYZE glued.cells, glued.edges, glued.vertices, glued.sea",
+    "SET default_statistics_target = 10;"  # as in hexdb's load
+    " ANALYZE glued.cells, glued.edges, glued.vertices, glued.sea",
 ]
 
 

@@ -12,7 +12,7 @@ from rasterio import Affine
 from rasterio.features import rasterize
 
 from hexdb.errors import InputError
-from hexdb.grid.arrays import Bools, Floats, simple_parts
+from hexdb.grid.arrays import Bools, Floats, Geometries, simple_parts
 from hexdb.grid.definition import LONLAT
 from hexdb.sources.features import features_of
 from hexdb.sources.notices import warn
@@ -22,9 +22,11 @@ from hexdb.sources.tables.reading import read_tables
 from hexdb.sources.tables.table import digest
 from hexdb.terrain.rasters.fields import Formula, Mosaic, free_plan
 from hexdb.terrain.scanning.blocks import Block
-from hexdb.terrain.scanning.patches import LAND, UNKNOWN, Kinds
+from hexdb.terrain.scanning.patches import LAND, UNKNOWN, WATER, Kinds
 from hexdb.terrain.scanning.scan import Chunk, Plan
 from hexdb.terrain.scanning.uniform import uniform_kinds
+
+_CELLS_TOGETHER = 16
 
 
 def below(heights: Floats, sea_level: float) -> Kinds:
@@ -119,15 +121,32 @@ class WaterPolygons:
         return free_plan(block, samples_per_spacing=12, rows=720)
 
     def uniform(self, block: Block) -> Kinds:
-        """Land, for the cells that no polygon's envelope comes near; else UNKNOWN."""
+        """The kind of the cells whose boxes no outline crosses; UNKNOWN for the others."""
         pixel_grid = self.plan(block).pixel_grid
         owners, boxes = block.own_boxes(pixel_grid)
-        (west, east), (north, south) = pixel_grid.to_world(boxes.T[::2], boxes.T[1::2])
-        near, _ = self._tree(block.grid.crs).query(shapely.box(west, south, east, north))
         kinds = np.full(len(block), UNKNOWN, np.int8)
-        kinds[owners] = LAND
-        kinds[owners[near]] = UNKNOWN
+        if not len(owners):
+            return kinds
+        x, y = np.sort(pixel_grid.to_world(boxes.T[::2], boxes.T[1::2]), axis=1)
+        low, high = np.array([x[0], y[0]]), np.array([x[1], y[1]])
+        margin = (high - low).max(axis=1)
+        polygons = self._within(block, *(low.min(axis=1) - margin), *(high.max(axis=1) + margin))
+
+        # Cells that follow each other lie together, and most such groups are settled at once.
+        starts = np.arange(0, len(owners), _CELLS_TOGETHER)
+        around = np.minimum.reduceat(low, starts, 1), np.maximum.reduceat(high, starts, 1)
+        found = _kinds_of_boxes(polygons, *around)[np.arange(len(owners)) // _CELLS_TOGETHER]
+        unsure = found == UNKNOWN
+        found[unsure] = _kinds_of_boxes(polygons, low[:, unsure], high[:, unsure])
+        kinds[owners] = found
+        kinds[owners[found != kinds[owners]]] = UNKNOWN  # at ±180°, a cell has two boxes
         return kinds
+
+    def _within(self, block: Block, *bounds: float) -> Geometries:
+        """New geometries, of the parts that lie in a box."""
+        tree = self._tree(block.grid.crs)
+        near = tree.geometries[tree.query(shapely.box(*bounds))]
+        return simple_parts(shapely.clip_by_rect(near, *bounds))[0]
 
     def _tree(self, map_crs: str | None) -> shapely.STRtree:
         """The polygons in the pixel grid's coordinates: degrees, or a board's own."""
@@ -150,9 +169,7 @@ class WaterPolygons:
         (west, east), (north, south) = chunk.pixel_grid.to_world(
             np.array([left, right]) / across, np.array([top, bottom]) / down
         )
-        tree = self._tree(chunk.block.grid.crs)
-        near = tree.geometries[tree.query(shapely.box(west, south, east, north))]
-        clipped, _ = simple_parts(shapely.clip_by_rect(near, west, south, east, north))
+        clipped = self._within(chunk.block, west, south, east, north)
         if not len(clipped):
             return np.full(chunk.shape, LAND, dtype=np.int8)
         width, height = (east - west) / (right - left), (south - north) / (bottom - top)
@@ -163,3 +180,14 @@ class WaterPolygons:
             dtype="uint8",
         )
         return drawn[np.ix_(chunk.rows - top, chunk.columns - left)].astype(np.int8)
+
+
+def _kinds_of_boxes(polygons: Geometries, low: Floats, high: Floats) -> Kinds:
+    """Given rows of their least x and y, and of their greatest."""
+    boxes = np.asarray(shapely.box(*low, *high))
+    box, polygon = shapely.STRtree(polygons).query(boxes)
+    shapely.prepare(polygons)
+    kinds = np.full(len(boxes), LAND, np.int8)
+    kinds[box[shapely.intersects(polygons[polygon], boxes[box])]] = UNKNOWN
+    kinds[box[shapely.contains_properly(polygons[polygon], boxes[box])]] = WATER
+    return kinds

@@ -7,10 +7,13 @@ from scipy import ndimage
 
 from hexdb.errors import HexdbWarning, InputError
 from hexdb.grid import Grid
+from hexdb.grid.arrays import distinct
 from hexdb.terrain import Terrain
 from hexdb.terrain.rasters import aligned
 from hexdb.terrain.scanning import patches
-from tests.terrain.helpers import assert_same, north_up, pixel_centers, survey, write
+from hexdb.terrain.scanning.blocks import Block
+from hexdb.terrain.water import WaterPolygons
+from tests.terrain.helpers import assert_same, north_up, pixel_centers, survey, survey_cells, write
 
 BOARD = Grid(shape="plane", side=1)
 
@@ -140,6 +143,22 @@ def test_polygons_overrule_heights(elevation):
     assert found.land_fraction == pytest.approx(1 - wet, abs=0.04)
     assert found.by_water[(wet[found.ends] > 0.999).all(axis=1)].all()
     assert not found.by_water[(wet[found.ends] == 0).any(axis=1)].any()
+
+
+def test_cells_clear_of_outlines_need_no_scan(monkeypatch):
+    """A sea with an island, which 180° cuts; a bay that overlaps it; and a thin river."""
+    sea = shapely.Point(180, 1).buffer(0.5) - shapely.Point(179.8, 1).buffer(0.03)
+    river = shapely.LineString([(179, 0.2), (179.4, 1.8)]).buffer(0.004)
+    terrain = Terrain(
+        water=shapely.GeometryCollection([sea, shapely.box(179.4, 1, 179.7, 2), river])
+    )
+    grid = Grid(spacing_m=4000)
+    cells = distinct(grid.disk([grid.cell_at(179.7, 1)], 22).cell)
+    kinds = terrain._water.uniform(Block(grid, cells))
+    assert (np.bincount(kinds) > len(cells) / 10).all()
+    quick = survey_cells(terrain, grid, cells, [cells])
+    monkeypatch.setattr(WaterPolygons, "uniform", lambda *_: np.full(len(cells), patches.UNKNOWN))
+    assert_same(quick, survey_cells(terrain, grid, cells, [cells]))
 
 
 def test_water_polygons_may_cross_the_antimeridian(tmp_path):
