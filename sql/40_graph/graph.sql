@@ -1,4 +1,4 @@
--- The packed graph: how a search sees a map.
+-- The graph: how a search sees a map.
 --
 -- A block is the cells that share `_block_of(id)`. Its row in graph_blocks holds:
 --

@@ -1,7 +1,7 @@
 -- Whether a straight line may be drawn. sql/native/core/clearance.c is the twin.
 --
 -- A line is clear if every side that it comes near is open both ways, at a rate (cost per meter)
--- under the ceiling of the stretch that it replaces. Only the packed graph is read: a corner is
+-- under the ceiling of the stretch that it replaces. Only the graph is read: a corner is
 -- taken as the mean of its three centers, and "near" is wide enough to cover the error in that.
 --
 -- Over the ground a wall may stand anywhere in the triangles beside the steps that it closes. So a

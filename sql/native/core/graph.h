@@ -1,5 +1,5 @@
 /*
- * The packed graph, whose format sql/40_graph/graph.sql describes.
+ * The graph, whose format sql/40_graph/graph.sql describes.
  *
  * A block is checked as it is read, so every row that it names is safe to use as a subscript.
  * Rows and steps count from 0 here.

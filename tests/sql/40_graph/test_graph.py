@@ -1,4 +1,4 @@
-"""The packed graph against the tables, whole and damaged."""
+"""The graph's blocks against the tables, whole and damaged."""
 
 import numpy as np
 import pytest
