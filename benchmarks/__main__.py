@@ -16,6 +16,7 @@ from benchmarks import (
     loading,
     lookup,
     marks,
+    packed,
     page,
     planet,
     ports,
@@ -40,6 +41,7 @@ TOPICS = {
     "streaming": streaming,
     "refresh": refresh,
     "page": page,
+    "packed": packed,
 }
 COMMANDS = {"planet": planet, "ports": ports}
 

@@ -1,11 +1,7 @@
-"""The globe packed, beside the same as tables: python -m benchmarks.packed [FREQUENCY]
+"""The globe packed, beside the same as tables.
 
-The server must be on this machine. By default it needs about 5 GB of free disk.
+The server must be on this machine, with about 5 GB of free disk.
 """
-
-import argparse
-from collections.abc import Callable
-from contextlib import ExitStack
 
 import numpy as np
 import psutil
@@ -14,7 +10,8 @@ from benchmarks.harness import Bench, duration, header, row, verdict
 from benchmarks.scaling import Cost, measure
 
 FREQUENCY = 500
-RUNS = 5
+LAYER_CELLS = 250_000
+RUNS = 3
 
 ENDS = "'scaling', ST_Point({}, {}, 4326), ST_Point({}, {}, 4326)"
 SEA, LAND = ENDS.format(-71, 39, -10, 36), ENDS.format(2.35, 48.85, 37.6, 55.75)
@@ -30,12 +27,25 @@ SEARCHES = {
 }
 
 
+def run(_: Bench, frequency: int = FREQUENCY) -> None:
+    """Each map has a database of its own, whose growth is its disk."""
+    with Bench.open() as packed, Bench.open() as tables:
+        # Packed goes first, or it would share the server with the vacuum of the tables.
+        new, old = load(packed, frequency, "packed"), load(tables, frequency, "tables")
+        header(f"{new.cells:,} cells", "tables", "packed", "ratio", "target")
+        ratio = old.seconds / new.seconds
+        times = duration(old.seconds), duration(new.seconds)
+        row("the load", *times, f"1/{ratio:.1f}", verdict("1/6", ratio >= 6))
+        compare_bytes("disk, a cell", old.disk_bytes / old.cells, new.disk_bytes / new.cells, 80)
+        compare_bytes("disk, a layer's value", layer_bytes(tables), layer_bytes(packed), 10)
+        for work, query in SEARCHES.items():
+            compare_search(work, query, tables, packed)
+
+
 def load(bench: Bench, frequency: int, storage: str) -> Cost:
-    """Its disk is all that the database grew by."""
     bench.sql("CHECKPOINT")
     before = database_bytes(bench)
     cost = measure(bench, ["--frequency", frequency, "--elevation", "etopo5", "--storage", storage])
-    bench.sql("VACUUM ANALYZE")
     return cost._replace(disk_bytes=database_bytes(bench) - before)
 
 
@@ -44,58 +54,39 @@ def database_bytes(bench: Bench) -> int:
 
 
 def layer_bytes(bench: Bench) -> float:
-    """For a random number in every cell, which nothing compresses."""
+    """For random numbers, which nothing compresses."""
     stored = bench.db.map("scaling")
-    cells, before = stored.grid.cells(), database_bytes(bench)
-    stored.ingest("noise", {"id": cells, "noise": np.random.default_rng(0).random(len(cells))})
-    return (database_bytes(bench) - before) / len(cells)
+    cells = stored.grid.cells()[:LAYER_CELLS]
+    noise = np.random.default_rng(0).random(len(cells))
+    stored.ingest("noise", {"id": cells, "noise": noise}, progress=False)
+    [(size,)] = bench.sql(
+        "SELECT pg_total_relation_size('hexdb.layer_values')"
+        " + pg_total_relation_size('hexdb.layer_blocks')"
+    )
+    return size / len(cells)
 
 
-def cpu_seconds(bench: Bench, query: str) -> Callable[[], float]:
-    """A stopwatch for a query: the server's CPU time, which others' work hardly changes."""
+def compare_bytes(work: str, on_tables: float, on_packed: float, target: int) -> None:
+    sizes = (f"{size:,.1f} bytes" for size in (on_tables, on_packed))
+    met = verdict(f"{target} bytes", on_packed <= target)
+    row(work, *sizes, f"1/{on_tables / on_packed:.0f}", met)
+
+
+def compare_search(work: str, query: str, *both: Bench) -> None:
+    costs = [bench.sql(query)[0][0] for bench in both]
+    assert np.isclose(*costs, rtol=1e-6), (work, costs)
+    turns = [[cpu_seconds(bench, query) for bench in both] for _ in range(RUNS)]
+    on_tables, on_packed = np.median(turns, axis=0)
+    ratio = on_packed / on_tables
+    met = verdict("1.5×", ratio <= 1.5)
+    row(work, duration(on_tables), duration(on_packed), f"{ratio:.2f}×", met)
+
+
+def cpu_seconds(bench: Bench, query: str) -> float:
+    """The server's CPU time for a query, which others' work hardly changes."""
     server = psutil.Process(bench.connection.info.backend_pid)
-    repeats = 1 + int(0.2 / bench.seconds(query, runs=2))
-
-    def watch() -> float:
-        start = sum(server.cpu_times()[:2])
-        for _ in range(repeats):
-            bench.sql(query)
-        return (sum(server.cpu_times()[:2]) - start) / repeats
-
-    return watch
-
-
-def compare(frequency: int) -> None:
-    with ExitStack() as stack:
-        both = tables, packed = [stack.enter_context(Bench.open()) for _ in range(2)]
-        print(packed.describe(), end="\n\n")
-        old, new = load(tables, frequency, "tables"), load(packed, frequency, "packed")
-        header(f"{new.cells:,} cells", "tables", "packed", "ratio", "target")
-
-        ratio = old.seconds / new.seconds
-        times = duration(old.seconds), duration(new.seconds)
-        row("the load", *times, f"1/{ratio:.1f}", verdict("1/6", ratio >= 6))
-        for work, target, sizes in (
-            ("disk, a cell", 80, [cost.disk_bytes / cost.cells for cost in (old, new)]),
-            ("disk, a layer's value", 10, list(map(layer_bytes, both))),
-        ):
-            met = verdict(f"{target} bytes", sizes[1] <= target)
-            row(
-                work, *(f"{size:,.1f} bytes" for size in sizes), f"1/{sizes[0] / sizes[1]:.0f}", met
-            )
-
-        for work, query in SEARCHES.items():
-            costs = [bench.sql(query)[0][0] for bench in both]
-            assert np.isclose(*costs, rtol=1e-6), (work, costs)
-            watches = [cpu_seconds(bench, query) for bench in both]
-            turns = [[watch() for watch in watches] for _ in range(RUNS)]
-            on_tables, on_packed = np.median(turns, axis=0)
-            ratio = on_packed / on_tables
-            met = verdict("1.5×", ratio <= 1.5)
-            row(work, duration(on_tables), duration(on_packed), f"{ratio:.2f}×", met)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.packed", description=__doc__)
-    parser.add_argument("frequency", nargs="?", type=int, default=FREQUENCY)
-    compare(parser.parse_args().frequency)
+    start, spent, count = sum(server.cpu_times()[:2]), 0.0, 0
+    while spent < 0.3:  # that clock ticks every 10 ms
+        bench.sql(query)
+        spent, count = sum(server.cpu_times()[:2]) - start, count + 1
+    return spent / count
