@@ -80,6 +80,7 @@ def _copy_work(session: Session, original: Any, name: str) -> None:
         )
     parts = StoredParts(session, name)
     for kind in SLOTS:
+        session.execute("SELECT hexdb._copy_added_columns(%s, %s, %s)", (original.name, name, kind))
         session.execute(
             "SELECT hexdb._copy_layers(%s, %s, %s, %s::bigint[])",
             (original.name, name, kind, parts.blocks(kind)),

@@ -11,6 +11,14 @@ ALTER TABLE hexdb.maps
 
 COMMENT ON COLUMN hexdb.maps.storage IS
 'tables, or packed: such a map has no rows in cells, edges, corners or layer_values.';
+
+COMMENT ON TABLE hexdb.cells IS
+'The cells of every map but the packed ones, whose cells come from cells_touching.';
+COMMENT ON TABLE hexdb.edges IS
+'The sides that two cells share. On the border of a map, one of the two is not stored. '
+'A packed map has no rows here: see its view in hexdb_maps.';
+COMMENT ON TABLE hexdb.corners IS
+'The points where three cells meet. A packed map has no rows here: see its view in hexdb_maps.';
 """
 
 # Older rows need no change: each has links of its own.

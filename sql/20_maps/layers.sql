@@ -203,7 +203,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION hexdb.create_layer(text, text, text, text) IS
-'Add an empty layer of cells, edges or corners to a map, to be filled by INSERT into layer_values.';
+'Add an empty layer of cells, edges or corners to a map, to be filled by INSERT into layer_values or, on a packed map, by hexdb ingest.';
 
 
 CREATE OR REPLACE FUNCTION hexdb._check_layer_unused(map text, layer text) RETURNS void

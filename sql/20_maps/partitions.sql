@@ -1,5 +1,10 @@
 -- A map's partitions of cells, edges and corners, and their indexes.
 
+CREATE OR REPLACE FUNCTION hexdb._partition(parts text, number integer) RETURNS regclass
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT pg_catalog.to_regclass(pg_catalog.format('hexdb.%I', $1 || '_' || $2))
+$$;
+
 -- Empty ones, where it has none. Unlike PARTITION OF, ATTACH holds up no reader.
 CREATE OR REPLACE FUNCTION hexdb._create_partitions(map text, number integer) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$

@@ -38,6 +38,17 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 
+-- The columns that users have added to cells, edges or corners.
+CREATE OR REPLACE FUNCTION hexdb._added_columns(kind text)
+RETURNS TABLE (name text, is_generated boolean)
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT a.attname::text, a.attgenerated <> '' OR a.attidentity <> '' FROM pg_attribute a
+    WHERE a.attrelid = format('hexdb.%ss', kind)::regclass AND a.attnum > 0 AND NOT a.attisdropped
+      AND a.attname <> ALL (hexdb._view_columns(kind) || '{map, geom}'::text[])
+      AND (kind, a.attname) <> ('cell', 'center')
+$$;
+
+
 -- A GIS wants one type per column, and only parts that the antimeridian cuts are stored as Multi.
 -- The loader indexes this, so it must not fail on the dead rows of a map that had another SRID.
 CREATE OR REPLACE FUNCTION hexdb._view_geometry_sql(kind text, srid integer) RETURNS text
@@ -136,7 +147,8 @@ BEGIN
                 map, kind)))
             ELSE format('hexdb.%I p WHERE p.map = %L', kind || 's', map) END);
     EXECUTE format('COMMENT ON VIEW %s IS %L', target, format(
-        'The %ss of the map %s, with the latest values of its layers. The key is id.', kind, map));
+        'The %ss of the map %s, with the latest values of its layers. The key is id.', kind, map)
+        || CASE WHEN is_packed THEN ' The map is packed, so every query here reads all of it.' ELSE '' END);
     IF grants IS NOT NULL THEN
         PERFORM hexdb._revoke_view_rights(target::regclass, NULL);  -- what default privileges gave
         EXECUTE grants;

@@ -38,7 +38,8 @@ DECLARE
     grid CONSTANT grid := grid_of(map);
     spot _spot;
 BEGIN
-    IF _is_recursive(grid.projection) THEN
+    -- A packed map would have to compute the polygons, which takes far longer than locating.
+    IF _is_recursive(grid.projection) AND NOT _is_packed(map) THEN
         RETURN _polygon_at(map, grid, x, y);
     END IF;
     spot := _locate(grid, _from_coordinates(grid, x, y));

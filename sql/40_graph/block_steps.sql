@@ -13,6 +13,9 @@ DECLARE
     elements text;
     columns text;
 BEGIN
+    IF is_packed THEN
+        PERFORM _refuse_added_columns(p);
+    END IF;
     SELECT string_agg(DISTINCT ', ' || source.array_sql || format(' AS %I', c.input), ''),
         string_agg(format(', %s AS %I', CASE
             WHEN c.input IN ('edges.by_land', 'edges.by_water') THEN format(
@@ -64,6 +67,22 @@ BEGIN
         hexdb._edge_shape(%1$L, s.edge) edge,
         hexdb._cell_shape(%1$L, s.cell) from_cell, hexdb._cell_shape(%1$L, s.neighbor) to_cell
     $query$, grid_of(p.map)) ELSE _step_parts_sql(p.map) END;
+END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._refuse_added_columns(p hexdb.profiles) RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    added CONSTANT text := (
+        SELECT min(input) FROM unnest('{cell, edge}'::text[]) kind, _added_columns(kind),
+            format('%ss.%s', kind, name) input
+        WHERE input = ANY (p.inputs));
+BEGIN
+    IF added IS NOT NULL THEN
+        RAISE 'Profile % reads the column %, and the packed map % has no rows there.',
+            quote_literal(p.name), added, quote_literal(p.map) USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'Keep those values in a layer, or store the map as tables.';
+    END IF;
 END $$;
 
 -- The direction of each step of a block, or NULL.

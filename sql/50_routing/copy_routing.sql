@@ -35,6 +35,7 @@ BEGIN
            r.scenario, r.label
     FROM unnest(olds, news) ids (old, new) JOIN roads r ON (r.id, r.map) = (ids.old, source);
 
+    -- An index that could not be made on the source must not stop the copy.
     PERFORM index_profile(target, i.profile, i.landmarks)
-    FROM profile_indexes i WHERE i.map = source ORDER BY i.profile;
+    FROM profile_indexes i WHERE i.map = source AND i.quantum IS NOT NULL ORDER BY i.profile;
 END $$;

@@ -57,6 +57,22 @@ def test_a_valley_goes_to_tables_and_back(db, url):
         copy.drop_profile_index("bus")
 
 
+def test_work_that_misses_the_region_leaves_a_sound_copy(db):
+    """Dry land has no step for a ship's index, and no value of a layer at sea."""
+    world = db.load("world", Grid(6), elevation=lambda lon, lat: 10 * lat, storage="packed")
+    world.ingest("swell", {world.cell_at(0, -40): 2}, time="2024-01-01")
+    world.create_profile("ferry", "to_cell.swell", base="ship", timed=True)
+    world.index_profile("ship", landmarks=2)
+    world.add_road(shapely.LineString([(10, 50), (90, 50)]), "walk", speed_kmh=40, label="east")
+    land = db.copy("world", "land", (0, 30, 60, 70))
+    assert land.check() == []
+    assert land.layer("swell").times == world.layer("swell").times
+    assert land.layer_values("swell").values.size == 0
+    journeys = [each.travel((10, 50), (40, 50), profile="walk") for each in (land, world)]
+    assert journeys[0].cost == pytest.approx(journeys[1].cost)
+    assert journeys[0].roads == ["east"]
+
+
 def test_edits_and_inserted_slices_are_copied(db, sql, url):
     db.load("world", Grid(frequency=2), elevation=hills, storage="tables").create_layer("z")
     sql("UPDATE hexdb.cells SET (elevation_m, elevation_min_m, elevation_max_m) = (7, 7, 7)")
@@ -68,6 +84,23 @@ def test_edits_and_inserted_slices_are_copied(db, sql, url):
     assert sql("SELECT DISTINCT elevation_m, z FROM hexdb_maps.flat_cells") == [(7, 2)]
     assert db.map("flat").layer("z").times == db.map("world").layer("z").times
     assert db.copy("flat", "same").info()["storage"] == "packed"
+
+
+def test_columns_that_users_added_go_only_to_tables(db, sql):
+    world = db.load("world", Grid(1), storage="tables")
+    a, b = world.grid.edge_cells(world.edge_at(0, 0))
+    sql(
+        "ALTER TABLE hexdb.cells ADD toll real DEFAULT 1,"
+        " ADD twice real GENERATED ALWAYS AS (2 * toll) STORED"
+    )
+    try:
+        sql("UPDATE hexdb.cells SET toll = 0.25")
+        world.create_profile("paying", "to_cell.twice")
+        assert db.copy("world", "same").shortest_path(a, b, profile="paying")[-1].agg_cost == 0.5
+        with pytest.raises(InputError, match=r"reads the column cells\.twice.*in a layer"):
+            db.copy("world", "packed", storage="packed")
+    finally:
+        sql("ALTER TABLE hexdb.cells DROP twice, DROP toll")
 
 
 def test_copies_that_are_refused(db):

@@ -90,7 +90,7 @@ class LayerQueries(MapBase):
     def create_layer(
         self, name: str, *, kind: Kind = "cell", value_unit: str | None = None
     ) -> None:
-        """Add an empty layer, to be filled by INSERT into `layer_values`."""
+        """Add an empty layer, to be filled by `ingest` or, unless the map is packed, by INSERT."""
         self._change("create_layer", name, kind, value_unit)
 
     def drop_layer(self, name: str, *, time: Time | None = None) -> None:

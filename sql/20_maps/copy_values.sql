@@ -1,4 +1,20 @@
--- Giving a copy of a map its source's layers, however either of the two is stored.
+-- Giving a copy of a map its source's values, however either of the two is stored.
+
+-- Profiles may read the columns that users have added. Only maps of tables have any values there.
+CREATE OR REPLACE FUNCTION hexdb._copy_added_columns(source text, target text, kind text)
+RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    assignments CONSTANT text := (
+        SELECT string_agg(format('%1$I = original.%1$I', name), ', ')
+        FROM _added_columns(kind) WHERE NOT is_generated);
+BEGIN
+    IF assignments IS NOT NULL THEN
+        EXECUTE format(
+            'UPDATE hexdb.%1$ss copied SET %2$s FROM hexdb.%1$ss original '
+            'WHERE (copied.map, original.map, original.id) = ($2, $1, copied.id)', kind, assignments)
+        USING source, target;
+    END IF;
+END $$;
 
 -- `blocks` are those of 64 × 64 cells in which the copy has parts of that kind.
 CREATE OR REPLACE FUNCTION hexdb._copy_layers(source text, target text, kind text, blocks bigint[])
