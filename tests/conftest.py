@@ -55,6 +55,12 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
+def is_packed(pytestconfig):
+    """Whether maps are packed where a test does not say."""
+    return pytestconfig.getoption("packed")
+
+
+@pytest.fixture(scope="session")
 def url():
     """The shared database, with hexdb installed."""
     with scratch_database() as url:

@@ -291,6 +291,7 @@ def test_each_layer_has_its_own_blanks_bad_rows_and_kind(globe):
         globe.ingest_many(rows, {"a": {"time": "2024"}})
 
 
+@pytest.mark.tables
 def test_a_rerun_writes_only_what_differs(tx, globe, monkeypatch):
     monkeypatch.setattr("hexdb.storage.layers._ROWS_PER_COPY", 50)
 

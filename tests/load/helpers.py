@@ -17,6 +17,8 @@ CONTENTS = {
     },
 }
 
+ALL_CELLS = "SELECT FROM hexdb.cells_touching('world', ST_MakeEnvelope(-180, -90, 180, 90, 4326))"
+
 STRIP = {"grid": Grid(shape="plane", side=0.25), "region": parallelogram(512, 1)}
 """Few cells in many blocks."""
 

@@ -71,12 +71,15 @@ TRANSACTIONS = [
 # Each is one statement, and so has one snapshot.
 COUNTS = """
 SELECT (SELECT cell_count FROM hexdb.maps WHERE name = '{map}'),
+    (SELECT count(*) FROM hexdb.maps, hexdb._cell_ids(name)
+     WHERE name = '{map}' AND storage = 'packed'),
     (SELECT count(*) FROM hexdb.cells WHERE map = '{map}'),
     (SELECT count(*) FROM hexdb.edges WHERE map = '{map}')
 """
-WHOLE = {(grid.cell_count, grid.cell_count, grid.edge_count) for grid in GRIDS} | {
+WHOLE = {(grid.cell_count, grid.cell_count, 0, 0) for grid in GRIDS}
+WHOLE |= {(grid.cell_count, 0, grid.cell_count, grid.edge_count) for grid in GRIDS} | {
     # A snapshot from the end of a first load shows attached tables, though not yet their map.
-    (None, cells, edges)
+    (None, 0, cells, edges)
     for grid in GRIDS
     for cells, edges in product((0, grid.cell_count), (0, grid.edge_count))
 }

@@ -35,7 +35,8 @@ def tiles(tmp_path):
 def test_a_job_from_load_to_drop(run, tiles, sql):
     loaded = run("load alps --spacing 20km --json --elevation", *tiles)
     summary = json.loads(loaded.stdout)
-    assert (summary["action"], summary["cells"]) == ("created", len(sql("TABLE hexdb.cells")))
+    assert summary["action"] == "created"
+    assert summary["cells"] == len(sql("TABLE hexdb_maps.alps_cells"))
     assert loaded.stderr == f"Writing to {summary['database']}\n"  # and no progress bar
     assert "loaded already" in run("load alps --spacing 20km --elevation", *tiles).stdout
     assert (
@@ -45,7 +46,7 @@ def test_a_job_from_load_to_drop(run, tiles, sql):
 
     facts = json.loads(run("info alps --json").stdout)
     assert (facts["elevation_min_m"], facts["elevation_max_m"]) == (14, 16)
-    assert facts["edge_count"] == len(sql("TABLE hexdb.edges"))
+    assert facts["edge_count"] == len(sql("TABLE hexdb_maps.alps_edges"))
     shown = run("info alps").stdout
     assert f"{tiles[0]} and 1 more" in shown
     assert "within 7,46,9,47" in shown
@@ -55,9 +56,10 @@ def test_a_job_from_load_to_drop(run, tiles, sql):
     )
 
     assert run("check alps").stdout == "'alps' is sound.\n"
-    sql("DELETE FROM hexdb.corners")
+    sql("DROP VIEW hexdb_maps.alps_corners")
     checked = run("check alps")
-    assert (checked.exit_code, checked.stdout[:19]) == (3, "Corners are missing")
+    assert checked.exit_code == 3
+    assert checked.stdout.startswith("The view hexdb_maps.alps_corners is missing")
 
     assert run("drop alps").stdout == "Dropped 'alps'.\n"
     assert run("drop alps --if-exists").exit_code == 0

@@ -7,7 +7,7 @@ import pytest
 from hexdb import ConflictError, Grid, NotFoundError
 from hexdb.db.check import check_map
 from hexdb.load import drop_map
-from tests.load.helpers import fingerprint, hills, leftovers
+from tests.load.helpers import ALL_CELLS, fingerprint, hills, leftovers
 
 GRID = Grid(2)
 CELL = GRID.cell_at(0, 0)
@@ -43,7 +43,10 @@ def test_deleting_the_row_in_sql_drops_the_map(load, sql, url):
 
 @pytest.mark.parametrize(
     "statement",
-    [TOWNS.format(""), "CREATE VIEW towns AS SELECT id FROM hexdb_maps.world_corners"],
+    [
+        pytest.param(TOWNS.format(""), marks=pytest.mark.tables),
+        "CREATE VIEW towns AS SELECT id FROM hexdb_maps.world_corners",
+    ],
     ids=["foreign key", "view"],
 )
 def test_what_users_built_on_it_stands_in_the_way(db, load, sql, url, statement):
@@ -55,6 +58,7 @@ def test_what_users_built_on_it_stands_in_the_way(db, load, sql, url, statement)
     assert fingerprint(url, "world") == before
 
 
+@pytest.mark.tables
 def test_a_foreign_key_cascades_and_outlives_the_map(db, load, sql, url):
     load("world", GRID)
     sql(TOWNS.format("ON DELETE CASCADE"))
@@ -74,7 +78,7 @@ def test_a_name_can_be_loaded_again_under_a_long_reader(db, load, snapshot, url)
     db.drop("world")
     options = {"grid": Grid(3), "elevation": hills}
     assert load("world", **options).action == "created"
-    assert reader.execute("SELECT count(*) FROM hexdb.cells").fetchone() == (GRID.cell_count,)
+    assert reader.execute(ALL_CELLS).rowcount == GRID.cell_count
     reader.close()
 
     load("fresh", **options)
@@ -82,6 +86,7 @@ def test_a_name_can_be_loaded_again_under_a_long_reader(db, load, snapshot, url)
     assert check_map(db.link, "world") == []
 
 
+@pytest.mark.tables
 def test_a_detach_that_was_cut_short_is_finished(db, load, sql, snapshot, url):
     load("world", GRID)
     ((number,),) = sql("DELETE FROM hexdb.maps RETURNING partition")
@@ -98,7 +103,7 @@ def test_a_detach_that_was_cut_short_is_finished(db, load, sql, snapshot, url):
 
 
 def test_maps_are_loaded_and_dropped_side_by_side(db, load, sql):
-    load("world", GRID)
+    load("world", GRID, storage="tables")
     sql(TOWNS.format(""))
 
     def come_and_go(name):
@@ -109,13 +114,15 @@ def test_maps_are_loaded_and_dropped_side_by_side(db, load, sql):
 
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(come_and_go, "abc")) == ["created"] * 3
-    assert sql("SELECT count(*) FROM hexdb.cells") == [(4 * GRID.cell_count,)]
+    assert [len(sql(ALL_CELLS.replace("world", name))) for name in db.maps()] == [
+        GRID.cell_count
+    ] * 4
 
 
 @pytest.mark.usefixtures("impatient")
 @pytest.mark.parametrize("with_long_reader", [False, True])
 def test_readers_of_another_map_never_wait(db, load, connect, snapshot, sql, with_long_reader):
-    load("world", GRID)
+    load("world", GRID, storage="tables")
     sql(TOWNS.format(""))
     long_reader = snapshot() if with_long_reader else None
     is_over = threading.Event()

@@ -81,7 +81,10 @@ def is_alive(process):
     return False
 
 
-@pytest.mark.parametrize(("moment", "workers"), [("write 3", 2), ("index 2", 1), ("publish 0", 1)])
+@pytest.mark.parametrize(
+    ("moment", "workers"),
+    [("write 3", 2), pytest.param("index 2", 1, marks=pytest.mark.tables), ("publish 0", 1)],
+)
 def test_a_killed_load_shows_nothing_and_is_swept_up(db, load, sql, url, start, moment, workers):
     kill(start(moment, workers), sql)
     assert db.maps() == []
@@ -95,8 +98,8 @@ def test_a_replace_killed_within_its_transaction(db, load, sql, url, connect, st
     load("world", **STRIP, elevation=hills)
     before = fingerprint(url, "world")
     loader = start("publish 0")
-    with connect(autocommit=False) as obstacle:  # by now, cells and edges have been updated
-        obstacle.execute("SELECT FROM hexdb.corners FOR UPDATE")
+    with connect(autocommit=False) as obstacle:  # it is met once the terrain has been updated
+        obstacle.execute("SELECT FROM hexdb.profiles FOR UPDATE")
         print(file=loader.stdin, flush=True)
         wait_until(lambda: sql(WAITING))
         loader.kill()
@@ -168,7 +171,12 @@ def assert_untouched(server, db, before):
 
 
 @pytest.mark.parametrize(
-    ("name", "moment"), [("new", ("write", 3)), ("new", ("index", 1)), ("world", ("publish", 0))]
+    ("name", "moment"),
+    [
+        ("new", ("write", 3)),
+        pytest.param("new", ("index", 1), marks=pytest.mark.tables),
+        ("world", ("publish", 0)),
+    ],
 )
 def test_a_server_killed_during_a_load(own_server, name, moment):
     server, db, before = own_server
@@ -185,7 +193,7 @@ def test_a_server_killed_during_a_load(own_server, name, moment):
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize("name", ["new", "world"])
-def test_a_write_that_fails_for_want_of_space(own_server, name):
+def test_a_write_that_fails_for_want_of_space(own_server, is_packed, name):
     server, db, before = own_server
 
     def fill_the_disk(stage, done, total):
@@ -193,7 +201,8 @@ def test_a_write_that_fails_for_want_of_space(own_server, name):
             ((path,),) = query(
                 server.url,
                 "SELECT current_setting('data_directory') || '/' || pg_relation_filepath("
-                "'hexdb.corners_' || (SELECT last_value FROM hexdb.builds))",
+                "%s::text || (SELECT last_value FROM hexdb.builds))",
+                "hexdb.blocks_" if is_packed else "hexdb.corners_",
             )
             Path(path).unlink()
             Path(path).symlink_to("/dev/full")

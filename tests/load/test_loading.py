@@ -38,7 +38,7 @@ def test_a_globe_is_stored_whole(db, load, sql, grid, counts):
         assert sql(f"SELECT count(*) FROM hexdb_maps.globe_{parts}") == [(count,)]
     ((flat_area, area_m2, is_valid, is_flat_land),) = sql(
         "SELECT sum(ST_Area(geom)), sum(area_m2), bool_and(ST_IsValid(geom)),"
-        " bool_and(elevation_m = 0 AND land_fraction = 1) FROM hexdb.cells"
+        " bool_and(elevation_m = 0 AND land_fraction = 1) FROM hexdb_maps.globe_cells"
     )
     assert flat_area == pytest.approx(360 * 180)
     assert area_m2 == pytest.approx(4 * np.pi * grid.radius_m**2)
@@ -51,18 +51,21 @@ def test_a_globe_is_stored_whole(db, load, sql, grid, counts):
 def test_each_row_has_the_terrain_of_its_own_place(load, sql):
     load("hills", Grid(spacing_m=20_000), elevation=hills, region=(-15, -5, 5, 5))
     lon, lat, height, land = np.array(
-        sql("SELECT ST_X(center), ST_Y(center), elevation_m, land_fraction FROM hexdb.cells")
+        sql(
+            "SELECT ST_X(center), ST_Y(center), elevation_m, land_fraction"
+            " FROM hexdb.cells_touching('hills', ST_MakeEnvelope(-20, -10, 10, 10, 4326))"
+        )
     ).T
     assert height == pytest.approx(hills(lon, lat), abs=2)
     assert (land[height > 20] == 1).all()
     assert (land[height < -20] == 0).all()
     lon, lat, height = np.array(
-        sql("SELECT ST_X(geom), ST_Y(geom), elevation_m FROM hexdb.corners")
+        sql("SELECT ST_X(geom), ST_Y(geom), elevation_m FROM hexdb_maps.hills_corners")
     ).T
     assert height == pytest.approx(hills(lon, lat), abs=0.001)
     assert sql(
-        "SELECT DISTINCT elevation_m > 0, by_land, by_water FROM hexdb.edges"
-        " JOIN hexdb.cells c ON c.id = cell_a WHERE abs(elevation_m) > 30 ORDER BY 1"
+        "SELECT DISTINCT elevation_m > 0, by_land, by_water FROM hexdb_maps.hills_edges"
+        " JOIN hexdb_maps.hills_cells c ON c.id = cell_a WHERE abs(elevation_m) > 30 ORDER BY 1"
     ) == [(False, False, True), (True, True, False)]
 
 
@@ -102,7 +105,7 @@ def test_a_raster_gives_the_region_and_the_spacing(db, load, sql, dem, caplog):
     assert sql(
         f"SELECT ST_Covers(ST_Union(geom), {footprint}),"
         f" bool_and(ST_Intersects(geom, {footprint})),"
-        " min(elevation_m), max(elevation_m) FROM hexdb.cells"
+        " min(elevation_m), max(elevation_m) FROM hexdb_maps.alps_cells"
     ) == [(True, True, pytest.approx(1000, abs=5), pytest.approx(1390, abs=5))]
     assert check_map(db.link, "alps") == []
 
@@ -120,9 +123,10 @@ def test_a_region_has_every_edge_and_corner_of_its_cells(db, load, sql, spacing_
     cells = load("part", Grid(spacing_m=spacing_m), region=box).cells
     assert 100 < cells < 1500
     ((edges, corners, rim),) = sql(
-        "SELECT (SELECT count(*) FROM hexdb.edges), (SELECT count(*) FROM hexdb.corners),"
-        " (SELECT count(*) FROM hexdb.edges WHERE cell_a NOT IN (SELECT id FROM hexdb.cells)"
-        "                                      OR cell_b NOT IN (SELECT id FROM hexdb.cells))"
+        "WITH cells AS (SELECT id FROM hexdb_maps.part_cells)"
+        " SELECT count(*), (SELECT count(*) FROM hexdb_maps.part_corners),"
+        " count(*) FILTER (WHERE cell_a NOT IN (TABLE cells) OR cell_b NOT IN (TABLE cells))"
+        " FROM hexdb_maps.part_edges"
     )
     assert corners - edges + cells == 1  # Euler's formula for a disk
     assert 2 * edges - rim == 6 * cells
@@ -133,7 +137,8 @@ def test_a_board(db, load, sql):
     load("board", Grid(shape="plane", side=2), region=hexdb.hexagon(4), elevation=lambda x, y: x)
     assert sql(
         "SELECT count(*), count(*) FILTER (WHERE is_border), max(ST_SRID(geom)),"
-        " bool_and(ST_X(center) BETWEEN elevation_min_m AND elevation_max_m) FROM hexdb.cells"
+        " bool_and(ST_X(center) BETWEEN elevation_min_m AND elevation_max_m)"
+        " FROM hexdb.cells_touching('board', ST_MakeEnvelope(-99, -99, 99, 99))"
     ) == [(61, 24, 0, True)]
     assert check_map(db.link, "board") == []
 
@@ -166,6 +171,7 @@ def test_an_owner_who_may_not_add_a_system_is_told(dem):
         assert leftovers(url) == []
 
 
+@pytest.mark.tables
 def test_box_queries_use_an_index(load, sql):
     load("globe", Grid(16))
     box = "geom && ST_MakeEnvelope(5, 45, 10, 50, 4326)"
@@ -182,7 +188,7 @@ def test_box_queries_use_an_index(load, sql):
 def test_a_region_without_data_warns(load, sql, dem):
     with pytest.warns(HexdbWarning, match="No cell of 'far' has a height"):
         load("far", Grid(spacing_m=20_000), elevation=dem, region=shapely.box(50, 0, 51, 1))
-    assert sql("SELECT DISTINCT elevation_m FROM hexdb.cells") == [(None,)]
+    assert sql("SELECT DISTINCT elevation_m FROM hexdb_maps.far_cells") == [(None,)]
 
 
 @pytest.mark.parametrize(
@@ -220,7 +226,7 @@ def test_a_truncated_file_names_itself_and_nothing_is_lost(load, url, tmp_path, 
     assert leftovers(url) == []
 
 
-def test_nothing_shows_until_all_is_there(load, sql):
+def test_nothing_shows_until_all_is_there(load, sql, is_packed):
     seen = []
 
     def watch(stage, done, total):
@@ -231,10 +237,9 @@ def test_nothing_shows_until_all_is_there(load, sql):
     assert list(dict.fromkeys(seen)) == [
         ("write", False, 0, 0),
         ("write", True, 0, 0),
-        ("index", False, 0, 0),
-        ("index", True, 0, 0),
+        *([] if is_packed else [("index", False, 0, 0), ("index", True, 0, 0)]),
         ("publish", False, 0, 0),
-        ("publish", True, 1, 42),
+        ("publish", True, 1, 0 if is_packed else 42),
     ]
 
 

@@ -11,7 +11,7 @@ from hexdb import ConflictError, Grid
 from tests.databases import with_settings
 from tests.db.server.helpers import wait_until
 from tests.load import mix
-from tests.load.helpers import STRIP, dunes, fingerprint, hills, leftovers
+from tests.load.helpers import ALL_CELLS, STRIP, dunes, fingerprint, hills, leftovers
 
 GRID = Grid(2)
 CELL = GRID.cell_at(0, 0)
@@ -75,6 +75,7 @@ def test_a_job_waits_for_open_transactions_which_may_go_on(db, world, connect, s
     assert [db.map(name).check() for name in db.maps()] == ([] if job == "drop" else [[]])
 
 
+@pytest.mark.tables
 def test_markers_and_editors_do_not_wait_for_each_other(world, connect):
     other_mark = MARK.replace(str(CELL), str(GRID.cell_at(90, 0)))
     for statement in (
@@ -86,6 +87,7 @@ def test_markers_and_editors_do_not_wait_for_each_other(world, connect):
         assert connect(autocommit=False).execute(statement).rowcount
 
 
+@pytest.mark.tables
 def test_an_edit_that_starts_during_an_ingest_goes_first(world, connect, start):
     editor, ingesting = connect(autocommit=False), connect(autocommit=False)
     ingesting.execute("SELECT hexdb._lock_map('world')")
@@ -120,6 +122,7 @@ def test_an_old_snapshot_cannot_undo_what_it_does_not_see(world, snapshot, state
         old.execute(f"SELECT {statement}")
 
 
+@pytest.mark.tables
 def test_a_slice_that_hides_an_edit_stays_until_that_is_committed(world, connect, start):
     world.ingest("mud", [CELL], values=[5], time="2024-01-01")
     editor = connect(autocommit=False)
@@ -178,7 +181,7 @@ def test_a_snapshot_that_has_read_nothing_keeps_a_dropped_map(db, world, connect
     old = connect(autocommit=False, isolation_level=psycopg.IsolationLevel.REPEATABLE_READ)
     old.execute("SELECT 1")
     db.drop("world")
-    assert old.execute("SELECT count(*) FROM hexdb.cells").fetchone() == (GRID.cell_count,)
+    assert old.execute(ALL_CELLS).rowcount == GRID.cell_count
     assert old.execute(f"SELECT FROM hexdb.neighbors('world', {CELL})").rowcount == GRID.sides(CELL)
     old.close()
     db.load("next", GRID)

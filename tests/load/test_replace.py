@@ -16,20 +16,21 @@ START, GOAL = GRID.cell_at(30, 40), GRID.cell_at(150, 45)
 WALK = f"SELECT max(agg_cost) FROM hexdb.shortest_path('world', {START}, {GOAL}, 'walk')"
 
 USERS_WORK = {
-    "layer rain": f"""
-        INSERT INTO hexdb.layers (map, name, kind) VALUES ('world', 'rain', 'cell');
-        INSERT INTO hexdb.layer_values (map, layer, part, value)
-        VALUES ('world', 'rain', {START}, 3)""",
+    "layer rain": "SELECT hexdb.create_layer('world', 'rain')",
     "profile climb": """
         SELECT hexdb.create_profile('world', 'climb', 'abs(to_cell.elevation_m) + 1')""",
     "1 mark": f"""
         INSERT INTO hexdb.marks (map, part, kind, value) VALUES ('world', {START}, 'factor', 2)""",
-    "rows of mine.towns": f"""
-        CREATE TABLE towns (world text, cell bigint,
-                            FOREIGN KEY (world, cell) REFERENCES hexdb.cells ON DELETE CASCADE);
-        INSERT INTO towns VALUES ('world', {START})""",
+    "rows of mine.games": """
+        CREATE TABLE games (world text REFERENCES hexdb.maps);
+        INSERT INTO games VALUES ('world')""",
     "view mine.peaks": "CREATE VIEW peaks AS SELECT id, elevation_m FROM hexdb_maps.world_cells",
 }
+TOWNS = f"""
+CREATE TABLE towns (world text, cell bigint,
+                    FOREIGN KEY (world, cell) REFERENCES hexdb.cells ON DELETE CASCADE);
+INSERT INTO towns VALUES ('world', {START})
+"""
 
 
 def test_new_terrain_equals_a_fresh_load(load, url):
@@ -41,6 +42,7 @@ def test_new_terrain_equals_a_fresh_load(load, url):
     assert load("world", GRID, elevation=dunes).action == "unchanged"
 
 
+@pytest.mark.tables
 def test_only_changed_rows_are_written(load, sql):
     load("world", GRID, elevation=dunes)
     assert load("world", GRID, elevation=dunes, replace=True).parts_changed == 0
@@ -58,11 +60,12 @@ def test_new_terrain_keeps_all_that_users_built(db, load, sql):
     load("world", GRID, elevation=hills)
     for statement in USERS_WORK.values():
         sql(statement)
+    db.map("world").ingest("rain", {START: 3})
     load("world", GRID, elevation=lambda lon, lat: 99 + 0 * lon, replace=True)
 
     assert sorted(row[0] for row in sql("SELECT hexdb._dependents('world')")) == sorted(USERS_WORK)
-    assert sql("SELECT elevation_m FROM towns JOIN peaks ON id = cell") == [(99,)]
-    assert sql("SELECT value FROM hexdb.layer_values") == [(3,)]
+    assert sql("SELECT DISTINCT elevation_m FROM peaks") == [(99,)]
+    assert sql("SELECT value FROM hexdb.layer_values('world', 'rain')") == [(3,)]
     assert sql(WALK.replace("walk", "climb")) == [(100 * GRID.steps(START, GOAL),)]
     assert check_map(db.link, "world") == []
 
@@ -90,19 +93,27 @@ def test_what_is_added_during_the_load_counts_too(load, sql, db):
     assert db.map("world").grid == GRID
 
 
-def test_keys_into_other_maps_are_no_obstacle(load, sql):
+@pytest.mark.tables
+def test_a_key_into_cells_outlives_new_terrain_and_binds_its_own_map_alone(load, sql):
     load("world", GRID)
-    sql(USERS_WORK["rows of mine.towns"])
+    sql(TOWNS)
+    load("world", GRID, elevation=hills, replace=True)
+    for options in ({"grid": Grid(3)}, {"grid": GRID, "region": (0, 0, 90, 60)}):
+        with pytest.raises(ConflictError, match=r"depend on it: rows of mine\.towns\."):
+            load("world", **options, elevation=hills, replace=True, progress=pytest.fail)
     load("other", Grid(2))
     assert load("other", Grid(3), replace=True).action == "replaced"
     assert sql("SELECT count(*) FROM towns") == [(1,)]
 
 
-def test_another_grid_equals_a_fresh_load_and_keeps_grants(db, load, sql, url, stranger):
+def test_another_grid_equals_a_fresh_load_and_keeps_grants(db, load, sql, url, stranger, is_packed):
     load("world", GRID)
     role, reader = stranger
     sql(f"GRANT USAGE ON SCHEMA hexdb_maps TO {role}")
     sql(f"GRANT SELECT ON hexdb_maps.world_cells TO {role}")
+    if is_packed:  # its views call functions, which read with the reader's own rights
+        sql(f"GRANT USAGE ON SCHEMA hexdb TO {role}")
+        sql(f"GRANT SELECT ON hexdb.maps, hexdb.graph_blocks TO {role}")
     for grid, region in [
         (Grid(3), None),
         (Grid(shape="plane", side=100, crs="EPSG:32632"), hexdb.hexagon(2)),
@@ -114,7 +125,7 @@ def test_another_grid_equals_a_fresh_load_and_keeps_grants(db, load, sql, url, s
         assert check_map(db.link, "world") == []
         assert query(reader, "SELECT count(geom) FROM hexdb_maps.world_cells") == [(report.cells,)]
         db.drop("fresh")
-    assert sql("SELECT count(*) FROM pg_indexes WHERE indexname ~ '_srid_'") == [(3,)]
+    assert len(sql("SELECT FROM pg_indexes WHERE indexname ~ '_srid_'")) == (0 if is_packed else 3)
 
 
 @pytest.mark.usefixtures("impatient")
@@ -125,7 +136,8 @@ def test_another_grid_equals_a_fresh_load_and_keeps_grants(db, load, sql, url, s
 )
 def test_an_older_snapshot_keeps_the_old_map(load, sql, snapshot, grid, region):
     load("world", GRID, elevation=dunes)
-    heights = "SELECT count(*), sum(elevation_m::numeric) FROM hexdb.cells WHERE map = 'world'"
+    heights = "SELECT count(*), sum(elevation_m::numeric) FROM hexdb._cells_by_id('world', %s)"
+    heights %= "ARRAY(SELECT hexdb._cell_ids('world'))"
     before = sql(heights), sql(WALK)
     reader = snapshot()
     load("world", grid, region=region, elevation=hills, replace=True)
@@ -186,6 +198,7 @@ def test_marks_edited_from_several_connections_all_arrive(db, load, connect, sql
     assert check_map(db.link, "world") == []
 
 
+@pytest.mark.tables
 def test_columns_that_users_added_are_filled_and_kept(load, sql):
     sql(
         "ALTER TABLE hexdb.corners ADD owner text NOT NULL DEFAULT 'nobody',"
@@ -226,11 +239,13 @@ def test_a_map_deleted_during_the_load_stays_deleted(db, load, sql):
     assert load("world", GRID).action == "created"
 
 
-def test_an_open_writer_ends_in_a_message_and_no_hang(load, connect, url, monkeypatch):
+def test_an_open_writer_ends_in_a_message_and_no_hang(load, connect, url, monkeypatch, is_packed):
     load("world", GRID, elevation=hills)
     before = fingerprint(url, "world")
     writer = connect(autocommit=False)
-    writer.execute("UPDATE hexdb.corners SET elevation_m = 1")
+    writer.execute(
+        USERS_WORK["1 mark"] if is_packed else "UPDATE hexdb.corners SET elevation_m = 1"
+    )
     monkeypatch.setattr(job, "PATIENCE_S", 0.2)
     with pytest.raises(ConflictError, match="open transaction"):
         load("world", GRID, elevation=dunes, replace=True)

@@ -60,6 +60,7 @@ def test_psycopg2_works_too(sample_url, sample_answers):
     engine.dispose()
 
 
+@pytest.mark.tables
 def test_a_call_can_follow_each_row(load, tx):
     globe = load(sample.GRID)
     around = func.neighbors(Cell.map, Cell.id)

@@ -59,6 +59,7 @@ def describe(table, connection):
     ],
     ids=lambda value: getattr(value, "key", ""),
 )
+@pytest.mark.tables
 def test_relationships_equal_the_grids(globe, session, relationship, relation, loading):
     model = relationship.class_
     chosen = select(model).where(model.map == globe.name).options(loading(relationship))
@@ -69,6 +70,7 @@ def test_relationships_equal_the_grids(globe, session, relationship, relation, l
         assert related == [(globe.name, id_) for id_ in sorted(relation(part.id))]
 
 
+@pytest.mark.tables
 def test_relationships_filter_and_join(globe, session):
     beside_pentagons = select(Cell).where(Cell.map == globe.name, Cell.neighbors.any(sides=5))
     assert len(session.scalars(beside_pentagons).all()) == 12 * 5
@@ -76,6 +78,7 @@ def test_relationships_filter_and_join(globe, session):
     assert len(session.scalars(sides).all()) == 12 * 5
 
 
+@pytest.mark.tables
 def test_a_border_cell_has_only_stored_neighbors(load, session):
     board = load(hexdb.Grid(shape="plane", side=1), region=hexdb.hexagon(1))
     cells = session.scalars(select(Cell).where(Cell.map == board.name)).all()
@@ -83,6 +86,7 @@ def test_a_border_cell_has_only_stored_neighbors(load, session):
     assert {len(cell.edges) for cell in cells} == {6}
 
 
+@pytest.mark.tables
 def test_geometry_comes_with_its_srid(globe, session):
     cell = session.get(Cell, (globe.name, GRID.cell_at(8.54, 47.37)))
     assert cell.geom.srid == 4326
@@ -90,6 +94,7 @@ def test_geometry_comes_with_its_srid(globe, session):
     assert repr(cell) == f"<Cell {globe.name} {cell.id}>"
 
 
+@pytest.mark.tables
 def test_queries_see_a_sessions_pending_marks(globe, session):
     edge = session.get(Edge, (globe.name, GRID.edge_at(8.54, 47.37)))
     in_session = hexdb.connect(session).map(globe.name)
@@ -99,6 +104,7 @@ def test_queries_see_a_sessions_pending_marks(globe, session):
     assert edge.marks == session.get(Map, globe.name).marks == [wall]
 
 
+@pytest.mark.tables
 def test_timeless_layer_values_load(globe, session):
     cell = GRID.cell_at(0, 0)
     session.execute(select(hexdb.func.create_layer(globe.name, "gold")))

@@ -1,3 +1,5 @@
+import pytest
+
 import hexdb
 from tests.databases import query
 
@@ -8,6 +10,7 @@ WHERE schemaname = 'hexdb' AND tablename ~ '_blocks$|^coast_' AND most_common_el
 """
 
 
+@pytest.mark.tables
 def test_a_load_analyzes_all_maps_only_if_it_changes_them_by_a_tenth(fresh_url):
     """The arrays of blocks are never analyzed."""
     with hexdb.connect(fresh_url) as db:

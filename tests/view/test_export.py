@@ -289,6 +289,7 @@ def test_results_as_frames(globe):
     ]
 
 
+@pytest.mark.tables
 def test_queries_as_frames(globe):
     odd = f"FROM hexdb.cells WHERE map LIKE '{globe.name}' AND sides % 6 = 5 AND ':a' <> ''"
     moved = globe.to_geodataframe(f"SELECT id::text, ST_Transform(center, 3857) AS middle {odd}")

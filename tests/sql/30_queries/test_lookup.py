@@ -54,6 +54,7 @@ def test_by_map(sql, load, grid):
 
 
 @pytest.mark.parametrize("grid", RECURSIVE, ids=repr)
+@pytest.mark.tables
 def test_recursive_projections_agree_to_within_their_polygons(load, grid):
     x, y = hard_points(grid)
     found, true = load(grid).cell_at(x, y), grid.cell_at(x, y)
@@ -68,10 +69,9 @@ def test_recursive_projections_agree_to_within_their_polygons(load, grid):
 
 
 @pytest.mark.parametrize("grid", RECURSIVE, ids=repr)
-def test_recursive_projections_locate_as_python_does(sql, load, grid):
+def test_packed_recursive_projections_locate_as_python_does(sql, load, grid):
     x, y = hard_points(grid)[:, ::4]
-    g = f"hexdb.grid_of('{load(grid).name}')"
-    cell = f"hexdb._nearest_cell({g}, hexdb._locate({g}, hexdb._from_coordinates({g}, x, y)))"
+    cell = f"hexdb.cell_at('{load(grid, storage='packed').name}', x, y)"
     assert each(sql, cell, x=x, y=y) == grid.cell_at(x, y).tolist()
 
 

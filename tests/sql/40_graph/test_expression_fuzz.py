@@ -86,14 +86,15 @@ def open_steps(costs):
 
 
 def test_an_expression_gives_postgresqls_answer_or_a_clear_error(load, tx):
-    stored = load(MAPS["board"][0], region=hexdb.hexagon(1), elevation=ripples)
-    board, accepted = Session(tx, stored.name), 0
+    grid, options = MAPS["board"][0], {"region": hexdb.hexagon(1), "elevation": ripples}
+    tables = Session(tx, load(grid, **options, storage="tables").name)
+    board, accepted = Session(tx, load(grid, **options).name), 0
     tx.rollback()
     for seed, random in rounds(120):
         text, is_garbled = f"abs({number(random)})", seed % 2
         text = garbled(random, text, MISTAKES) if is_garbled else text
         with tx.begin() as attempt:
-            expected = costs_by_postgresql(board, text)
+            expected = costs_by_postgresql(tables, text)
             try:
                 found = costs_by_hexdb(board, text)
             except InputError as error:

@@ -77,11 +77,13 @@ def damage(session, statement):
         ("DELETE FROM hexdb.cost_blocks", "'ship' are wrong in 1 blocks"),
     ],
 )
+@pytest.mark.tables
 def test_the_check_names_damage(globe, statement, message):
     damage(globe, statement)
     assert message in " ".join(problem for (problem,) in globe.call("_check_graph"))
 
 
+@pytest.mark.tables
 def test_the_check_names_a_wrong_rate_and_stale_costs(globe):
     globe.rows(
         "UPDATE hexdb.profiles SET min_rate = 2 WHERE map = %s AND name = 'ship'", globe.name
@@ -105,9 +107,10 @@ def test_the_check_names_a_wrong_rate_and_stale_costs(globe):
         "UPDATE hexdb.graph_blocks SET edges[9] = 30000",
         "UPDATE hexdb.graph_blocks SET xyz = xyz[:30]",
         "UPDATE hexdb.graph_blocks SET xyz[4] = 'NaN'",
-        "UPDATE hexdb.cost_blocks SET costs = costs[2:]",
-        "UPDATE hexdb.cost_blocks SET costs[9] = -1",
-        "UPDATE hexdb.cost_blocks SET costs[9] = NULL",
+        *(
+            pytest.param(f"UPDATE hexdb.cost_blocks SET {change}", marks=pytest.mark.tables)
+            for change in ("costs = costs[2:]", "costs[9] = -1", "costs[9] = NULL")
+        ),
     ],
 )
 def test_a_search_stops_at_a_malformed_block(globe, statement):

@@ -172,8 +172,16 @@ class TestBase:
         board.call("create_profile", "road", "to_cell.mud", replace=True, unit="h")
         assert board.cost(A, B, profile="slow") == 15
         assert [board.call("_profile", name)[0].unit for name in ("slow", "paid")] == ["h", "EUR"]
+        board.add_layer("mud", "cell", [B], [4])
+        assert [board.cost(A, B, profile=name) for name in ("slow", "paid")] == [12, 28]
+
+    @pytest.mark.tables
+    def test_a_refresh_takes_in_a_stale_base(self, board):
+        board.add_layer("mud", "cell", [B], [5])
+        board.call("create_profile", "road", "to_cell.mud")
+        board.call("create_profile", "paid", "7", base="road")
         board.rows("UPDATE hexdb.layer_values SET value = 4 WHERE layer = 'mud'")
-        assert stale(board) == {"road", "slow", "paid"}
+        assert stale(board) == {"road", "paid"}
         board.call("refresh_profile", "paid")
         assert board.cost(A, B, profile="paid") == 28
 
@@ -264,6 +272,7 @@ class TestLifeCycle:
         run("drop", "slow")
         assert all(profile.is_built_in for profile in own.profiles())
 
+    @pytest.mark.tables
     def test_a_writer_who_is_not_the_owner(self, own, url):
         other = other_role(url)
         role = make_url(other).username
@@ -279,6 +288,7 @@ class TestLifeCycle:
             query(as_superuser(url), f"DROP OWNED BY {role}; DROP ROLE {role}")
 
 
+@pytest.mark.tables
 class TestStaleness:
     EVERY = frozenset({"distance", "steps", "ship", "walk", "muddy"})
 
@@ -366,6 +376,7 @@ class TestOtherWork:
         own.ingest("mud", [B], values=[5.0], time="2024-01-01")
         assert own.shortest_path(A, B, profile="muddy")[-1].agg_cost == 5
 
+    @pytest.mark.tables
     def test_a_change_that_commits_after_a_refresh_still_counts(self, own, url, sql):
         with psycopg.connect(url) as writer:
             writer.execute(self.RAISE)
@@ -374,6 +385,7 @@ class TestOtherWork:
         with pytest.raises(ConflictError, match="out of date"):
             own.shortest_path(A, A, profile="walk")
 
+    @pytest.mark.tables
     def test_a_new_profile_waits_for_writers(self, own, url):
         with ThreadPoolExecutor() as pool, psycopg.connect(url) as writer:
             writer.execute(self.RAISE)
@@ -382,6 +394,7 @@ class TestOtherWork:
         creating.result()
         assert own.shortest_path(A, B, profile="high")[-1].agg_cost == 5
 
+    @pytest.mark.tables
     def test_old_snapshots_cannot_slip_past_a_new_profile(self, own, url):
         with psycopg.connect(url) as old:
             old.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ

@@ -33,6 +33,7 @@ def board(load, tx):
 
 
 @pytest.mark.parametrize("name", ["icosahedron", "board"])
+@pytest.mark.tables
 def test_random_edits(load, tx, name):
     session, random = open_map(load, tx, name), np.random.default_rng(1)
     tables = Tables(session)
@@ -73,6 +74,7 @@ def test_a_part_names_the_blocks_of_all_its_steps(load, tx, name):
     assert missed == []
 
 
+@pytest.mark.tables
 def test_only_the_blocks_around_a_change_are_computed(board):
     far = GRID.cell_from_axial(-6, -6)
     board.rows("CREATE FUNCTION public.fare() RETURNS int IMMUTABLE RETURN 1")
@@ -87,6 +89,7 @@ def test_only_the_blocks_around_a_change_are_computed(board):
     assert [board.cost(*step, profile="paid") for step in steps] == [50, 90]
 
 
+@pytest.mark.tables
 def test_a_block_may_close_and_open_again(board):
     board.call("create_profile", "mired", "to_cell.mud")
     board.rows("DELETE FROM hexdb.layer_values WHERE map = %s", board.name)
@@ -97,16 +100,26 @@ def test_a_block_may_close_and_open_again(board):
     assert board.cost(A, B, profile="mired") == 4
 
 
-def test_an_old_slice_refreshes_nothing(board):
+def test_an_ingest_computes_only_the_blocks_around_what_it_changes(board):
+    far = GRID.cell_from_axial(-6, -6), GRID.cell_from_axial(-5, -6)
+    board.rows("CREATE FUNCTION public.fare() RETURNS int IMMUTABLE RETURN 1")
+    board.call("create_profile", "paid", "public.fare() * coalesce(to_cell.mud, 9)")
+    board.rows("CREATE OR REPLACE FUNCTION public.fare() RETURNS int IMMUTABLE RETURN 10")
+    board.add_layer("mud", "cell", [A, B], [2, 4])
+    assert [board.cost(*step, profile="paid") for step in ((A, B), far)] == [40, 9]
+
+
+def test_an_old_slice_refreshes_nothing(board, is_packed):
     stored = hexdb.Map(board.link, board.name)
     assert stored.ingest("mud", [B], values=[5], time="2024-02-01").refreshed == ["muddy"]
     assert stored.ingest("mud", [B], values=[6], time="2024-01-01").refreshed == []
     board.rows(f"{EDIT} AND time IS DISTINCT FROM '2024-02-01Z'", board.name)
     assert refreshed(board) == []
     stored.drop_layer("mud", time="2024-02-01")
-    assert board.cost(A, B, profile="muddy") == 7
+    assert board.cost(A, B, profile="muddy") == (6 if is_packed else 7)  # it had no row to edit
 
 
+@pytest.mark.tables
 def test_an_edit_under_a_slice_that_comes_and_goes_counts(board):
     board.rows(ADD, board.name, "mud", GRID.cell_from_axial(-6, -6), "2024-01-01", 1)
     board.rows(f"{EDIT} AND time IS NULL", board.name)

@@ -148,6 +148,7 @@ def test_a_call_site_follows_the_isolation_level(url, sql, level, sees):
             db.drop("shifting")
 
 
+@pytest.mark.tables
 def test_a_parallel_plan_gives_the_same_cells(tx, load):
     stored = europe(load)
     for setting in "parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size":

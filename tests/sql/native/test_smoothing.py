@@ -118,7 +118,9 @@ def test_senseless_arguments_are_answered(tx, sound):
         ("graph_blocks", "xyz", [0, 1e308, -1, "NaN"]),
         ("graph_blocks", "neighbors", [0, 1, 7, 80, -1, 32767]),
         ("graph_blocks", "ids", [0, 8, 2048, 2**62]),
-        ("cost_blocks", "costs", [0, 1e308, -1, "NaN", "Infinity"]),
+        pytest.param(
+            "cost_blocks", "costs", [0, 1e308, -1, "NaN", "Infinity"], marks=pytest.mark.tables
+        ),
     ],
 )
 def test_damaged_blocks_are_answered_or_refused(tx, globe, sound, table, column, values):

@@ -17,16 +17,6 @@ def with_layer(stored, name, values_at):
     stored.ingest(name, cells, values=values_at(*centers(stored, cells).T), progress=False)
 
 
-def set_heights(tx, stored, heights_at):
-    cells = stored.cover(shapely.box(-1e4, -1e4, 1e4, 1e4))
-    tx.exec_driver_sql(
-        "UPDATE hexdb.cells c SET elevation_m = h"
-        " FROM unnest(%s::bigint[], %s::float8[]) given (id, h) WHERE (map, c.id) = (%s, given.id)",
-        (list(map(int, cells)), heights_at(*centers(stored, cells).T).tolist(), stored.name),
-    )
-    stored.refresh_profile()
-
-
 def test_on_a_plain_a_journey_is_the_great_circle(load, tx):
     stored = plain(load, tx)
     for bearing in range(0, 360, 47):
@@ -114,8 +104,9 @@ def test_a_way_bends_by_snells_law(load, tx, rate):
 @pytest.mark.parametrize("slope", [0.1, 0.3])
 def test_a_walker_on_a_slope_zigzags_where_that_pays(load, tx, slope):
     uphill = polar(11, 1)
-    stored = field(load, tx, 26)
-    set_heights(tx, stored, lambda x, y: slope * (x * uphill[0] + y * uphill[1]))
+    stored = field(
+        load, tx, 26, elevation=lambda x, y: slope * (x * uphill[0] + y * uphill[1]), water="none"
+    )
     surface = stored.cost_surface([(20, 10)], profile="walk")
     ways = (centers(stored, surface.cell) - (20, 10)) @ np.array(
         [uphill, (-uphill[1], uphill[0])]
@@ -134,8 +125,7 @@ def ridges(x, y):
 
 @pytest.mark.parametrize("reverse", [False, True])
 def test_a_walker_in_hills_is_as_fast_as_by_many_directions(load, tx, reverse):
-    stored = field(load, tx, 26)
-    set_heights(tx, stored, ridges)
+    stored = field(load, tx, 26, elevation=ridges)
     stored.create_profile("laden", "2", base="walk")
     surface = stored.cost_surface([(0, 0)], profile="laden", reverse=reverse)
     points = centers(stored, surface.cell)
