@@ -1,5 +1,5 @@
 /*
- * The cell of each sample in a chunk: the twin of _locate in terrain/scanning/scan.py.
+ * The cell of each sample in a chunk: the twin of terrain/scanning/locating.py.
  *
  * Only the nodes of a coarse mesh are projected onto the lattice. Between them a sample's place is
  * interpolated, and the nodes' differences bound the error of that. The samples that come within
@@ -119,8 +119,7 @@ estimate(const Node *before, double share)
     return (uint64_t) (below_u + below_w + 2) / 3 << 32 | (uint64_t) (below_v + below_w + 2) / 3;
 }
 
-/* Which knots lie in or beside a box, for each band of rows. Each band ends with one that doesn't.
- */
+/* For each band of rows, which knots lie in or beside a box. The last of a band never does. */
 static bool *
 mark_knots(const Layout *at, const int64_t *boxes, int64_t count, int64_t knots)
 {

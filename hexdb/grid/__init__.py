@@ -3,7 +3,7 @@
 solids, lattice, ids          which parts there are and how they meet, in integers
 projections, subdivision      from a solid's flat faces to the sphere
 sphere, surfaces              where parts lie on a globe or a plane
-sides, polygons, wkb, mesh    the geometry that a map stores, as `packed` bytes
+sides, polygons, wkb, mesh    the geometry that a map stores, as byte `strings`
 cover, boards, regions        sets of cells
 rims, shares, measures        the cells along an outline, and how much of each it encloses
 arcs                          shapes whose sides are great circles

@@ -7,9 +7,9 @@ import numpy as np
 from hexdb.grid import polygons, wkb
 from hexdb.grid.arrays import Bools, Floats, Ints, Vectors, distinct, positions
 from hexdb.grid.ids import BLOCK_SHIFT, slot_of
-from hexdb.grid.packed import Packed
 from hexdb.grid.regions import Selection
 from hexdb.grid.sides import Segments, trace
+from hexdb.grid.strings import Strings
 
 
 class Mesh:
@@ -83,11 +83,11 @@ class Mesh:
         known, points = self._centers
         return points.take(positions(known, cells), axis=1)
 
-    def cell_wkb(self, srid: int) -> Packed:
+    def cell_wkb(self, srid: int) -> Strings:
         shapes = polygons.cell_shapes(self.surface, self.cells, self.all_edges, self._sides)
         return wkb.encode(shapes, srid)
 
-    def edge_wkb(self, srid: int) -> Packed:
+    def edge_wkb(self, srid: int) -> Strings:
         own = self._sides.take(positions(self.all_edges, self.edges))
         return wkb.encode(polygons.line_shapes(own), srid)
 

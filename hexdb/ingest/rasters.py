@@ -19,7 +19,7 @@ from hexdb.sources.rasters.chunks import MOST_STEPS, MOST_VALUES
 from hexdb.sources.rasters.opening import open_slices
 from hexdb.sources.rasters.units import in_unit
 from hexdb.terrain.parts import MapParts, Piece, Pieces
-from hexdb.terrain.rasters.layer import Patch, RasterLayer
+from hexdb.terrain.rasters.layer import NearbyParts, RasterLayer
 
 _FOR_TABLES = (
     "time_field",
@@ -49,9 +49,9 @@ class _Sampler:
         self._grid, self._steps, self._outlives_ingest = grid, steps, outlives_ingest
 
     def __call__(self, item: tuple[list[int], Ints]) -> list[Piece]:
-        patch, steps = Patch(self._grid, item[1]), [self._steps[index] for index in item[0]]
+        nearby, steps = NearbyParts(self._grid, item[1]), [self._steps[index] for index in item[0]]
         try:
-            return [Piece(s.layer, s.time, patch.parts, s.raster.sample(patch)) for s in steps]
+            return [Piece(s.layer, s.time, nearby.parts, s.raster.sample(nearby)) for s in steps]
         finally:
             if self._outlives_ingest:
                 close_files(keeps_copies=True)

@@ -2,7 +2,8 @@
 
 job, plan, drop                      a load from end to end, what it is to store, and its undoing
 copy                                 a load whose source is another map
-workers, blocks                      where blocks are written, and the task for each
+workers, cluster, tasks              who does the work: processes here, or Dask
+blocks                               the task of a load
 session, srids                       the loader's connections, and the map's coordinate system
 """
 

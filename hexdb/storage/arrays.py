@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from hexdb.grid.arrays import Ints
-from hexdb.grid.packed import Packed, join_rows, pack
+from hexdb.grid.strings import Strings, join_rows, pack
 
 _TYPE_OIDS = {"int16": 21, "int32": 23, "int64": 20, "float32": 700, "float64": 701}
 _HEADER = struct.Struct(">5i")
 
 
-def array_column(tables: Iterable[NDArray[Any] | None]) -> Packed:
+def array_column(tables: Iterable[NDArray[Any] | None]) -> Strings:
     """A column for COPY that holds each table as one array, or NULL."""
     tables = list(tables)
     if not (given := [table.ravel() for table in tables if table is not None]):
@@ -30,7 +30,7 @@ def array_column(tables: Iterable[NDArray[Any] | None]) -> Packed:
     return pack(arrays)
 
 
-def ragged_column(values: NDArray[Any], counts: Ints) -> Packed:
+def ragged_column(values: NDArray[Any], counts: Ints) -> Strings:
     """A column of many small arrays, which take so many of the rows of `values` each."""
     lengths = counts * math.prod(values.shape[1:])
     header = np.frombuffer(_header(_TYPE_OIDS[values.dtype.name], 0), ">i4")
@@ -38,8 +38,8 @@ def ragged_column(values: NDArray[Any], counts: Ints) -> Packed:
     headers[:, 3] = lengths
     return join_rows(
         [
-            Packed(headers.view(np.uint8).ravel(), np.full(len(counts), header.nbytes)),
-            Packed(items.view(np.uint8), lengths * items.itemsize),
+            Strings(headers.view(np.uint8).ravel(), np.full(len(counts), header.nbytes)),
+            Strings(items.view(np.uint8), lengths * items.itemsize),
         ]
     )
 

@@ -12,8 +12,8 @@ from hexdb.grid import Grid
 from hexdb.grid.arrays import Bools, Geometries, Ints
 from hexdb.grid.ids import BLOCK_SHIFT
 from hexdb.grid.mesh import Mesh
-from hexdb.grid.packed import Packed
 from hexdb.grid.regions import Selection
+from hexdb.grid.strings import Strings
 from hexdb.storage.columns import COLUMNS, grid_values
 from hexdb.storage.session import Session
 
@@ -91,7 +91,7 @@ def _ids(session: Session, parts: str, name: str) -> Ints:
 
 def _as_array(values: Any) -> NDArray[Any]:
     """A column as it is copied, with Shapely geometry in place of its bytes."""
-    if isinstance(values, Packed):
+    if isinstance(values, Strings):
         data, ends = values.buffer.tobytes(), np.cumsum(values.lengths).tolist()
         return shapely.from_wkb([data[a:b] for a, b in zip([0, *ends], ends, strict=False)])
     return shapely.from_wkb(values.tolist()) if values.dtype.kind == "V" else values

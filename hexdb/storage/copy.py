@@ -14,10 +14,10 @@ import psycopg
 from numpy.typing import NDArray
 from psycopg import sql
 
-from hexdb.grid.packed import Bytes, Packed, join_rows
+from hexdb.grid.strings import Bytes, Strings, join_rows
 
 Column: TypeAlias = NDArray[Any] | tuple[Bytes, NDArray[Any]] | np.generic | str | bytes | None
-"""A value for each row, as an array or as `Packed`; or one value for all rows."""
+"""A value for each row, as an array or as `Strings`; or one value for all rows."""
 
 _HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 _TRAILER = b"\xff\xff"
@@ -67,7 +67,7 @@ def encode(columns: Sequence[Column]) -> Bytes:
         return np.empty(0, np.uint8)
 
     # A row is a run of stretches: fixed ones, which are joined as matrices, and varying ones.
-    stretches: list[Packed] = []
+    stretches: list[Strings] = []
     fixed = [_as_bytes(np.array([len(columns)], np.int16))]
     for column in columns:
         data, lengths = _field(column)
@@ -75,7 +75,7 @@ def encode(columns: Sequence[Column]) -> Bytes:
         if data.ndim == 2:
             fixed.append(data)
         else:
-            stretches += [_join(fixed, count), Packed(data, np.maximum(lengths, 0))]
+            stretches += [_join(fixed, count), Strings(data, np.maximum(lengths, 0))]
             fixed = []
     if fixed:
         stretches.append(_join(fixed, count))
@@ -116,10 +116,10 @@ def _as_bytes(values: NDArray[Any]) -> Bytes:
     return big_endian.view(np.uint8).reshape(len(values), values.itemsize)
 
 
-def _join(matrices: list[Bytes], count: int) -> Packed:
+def _join(matrices: list[Bytes], count: int) -> Strings:
     # A stretch is copied as one item, which is far quicker than byte by byte.
     items = [matrix.view(f"V{matrix.shape[1]}")[:, 0] for matrix in matrices if matrix.shape[1]]
     joined = np.empty(count, [("", item.dtype) for item in items])
     for name, item in zip(joined.dtype.names or (), items, strict=True):
         joined[name] = item
-    return Packed(joined.view(np.uint8), np.full(count, joined.itemsize))
+    return Strings(joined.view(np.uint8), np.full(count, joined.itemsize))

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from hexdb.grid.arrays import Floats, Ints, Vectors, distinct, positions
 from hexdb.grid.ids import GRAPH_BLOCK_SHIFT, SLOT_BITS, slot_of
 from hexdb.grid.mesh import Mesh
-from hexdb.grid.packed import pack
+from hexdb.grid.strings import pack
 from hexdb.storage.arrays import array_column
 from hexdb.storage.built_in_profiles import BUILT_IN
 from hexdb.storage.copy import Column

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from hexdb.grid.arrays import Floats, Ints
 from hexdb.grid.ids import BLOCK_SHIFT, SLOT_BITS, SLOTS, Kind, slot_of
-from hexdb.grid.packed import pack
+from hexdb.grid.strings import pack
 from hexdb.sources.times import as_numpy
 from hexdb.storage.arrays import decode, encode
 from hexdb.storage.copy import Column, as_literal, copy_rows

@@ -6,6 +6,7 @@ slopes                  slope and aspect, from the heights of corners
 regions                 a map's area, from a box, a file or geometry
 rasters/                any number of rasters as one field of values, and its statistics
 scanning/               which pixels lie in which cells, and which of them connect
+coasts/                 the land and water inside a cell, and the ways through them
 vectors/                points, lines and polygons laid over a grid
 parts                   what a layer's sampling asks of a map, and gives back
 groups                  totals and maxima by group

@@ -7,7 +7,7 @@ from hexdb.terrain.coasts.runs import CoastScan
 from hexdb.terrain.rasters.fields import Formula, Mosaic
 from hexdb.terrain.rasters.statistics import Summary, interpolate, summarize
 from hexdb.terrain.scanning.blocks import Block
-from hexdb.terrain.scanning.patches import LAND, UNKNOWN, WATER, Surface, Tally, trace
+from hexdb.terrain.scanning.patches import LAND, UNKNOWN, WATER, KindAreas, LandAndWater, trace
 from hexdb.terrain.scanning.scan import Chunk, Runs, scan
 from hexdb.terrain.water import below, uniform
 
@@ -30,7 +30,7 @@ class Relief:
         if self._is_scanned.any():
             self._scan(self._is_scanned)
 
-    def surface(self, ends: Ints, coast: CoastScan) -> Surface:
+    def surface(self, ends: Ints, coast: CoastScan) -> LandAndWater:
         block, sea_level, is_fine = self._block, self._sea_level, ~self._is_scanned
         if is_fine.any():
             fine = block.take(is_fine)
@@ -51,7 +51,7 @@ class Relief:
 
     def _scan(self, which: Bools) -> None:
         block = self._block.take(which)
-        summary, tally = Summary(len(block)), Tally(block)
+        summary, tally = Summary(len(block)), KindAreas(block)
         for chunk in scan(block, self._plan):
             values = self._field.values(chunk)
             runs = self._runs(chunk, values)

@@ -24,7 +24,7 @@ from hexdb.terrain.coasts.runs import CoastScan
 from hexdb.terrain.rasters.fields import Formula, Function, Mosaic
 from hexdb.terrain.relief import Relief
 from hexdb.terrain.scanning.blocks import Block
-from hexdb.terrain.scanning.patches import LAND, UNKNOWN, WATER, Surface, trace
+from hexdb.terrain.scanning.patches import LAND, UNKNOWN, WATER, LandAndWater, trace
 from hexdb.terrain.water import WaterMask, WaterPolygons
 
 
@@ -140,9 +140,9 @@ class Terrain:
             self._elevation.check_grid(grid)
 
     def sample(self, grid: Grid, cells: ArrayLike, edges: ArrayLike, corners: ArrayLike) -> Sampled:
-        """The terrain of a compact patch of cells, and of edges and corners that touch it.
+        """The terrain of cells that lie close together, and of edges and corners that touch them.
 
-        A part gets the same values whichever patch it is asked with.
+        A part gets the same values whichever others it is asked with.
         """
         return self.survey(grid, cells, edges, corners)[0]
 
@@ -182,16 +182,16 @@ class Terrain:
 
     def _surface(
         self, block: Block, ends: Ints, relief: Relief | None
-    ) -> tuple[Surface, list[tuple[CoastScan, Bools]]]:
+    ) -> tuple[LandAndWater, list[tuple[CoastScan, Bools]]]:
         """Land and water by the water source; by the heights where that knows too little.
 
         Each scan comes with the cells that it alone decides.
         """
         of_heights, of_water = CoastScan(), CoastScan()
 
-        def by_heights() -> Surface:
+        def by_heights() -> LandAndWater:
             if relief is None:
-                return Surface.of_whole_cells(block, block.areas[:, None] * [1, 0], ends)
+                return LandAndWater.of_whole_cells(block, block.areas[:, None] * [1, 0], ends)
             return relief.surface(ends, of_heights)
 
         if (water := self._water) is None:

@@ -11,7 +11,7 @@ import hexdb
 from hexdb import Grid, compiled
 from hexdb.compiled import library
 from hexdb.grid.arrays import distinct, positions
-from hexdb.grid.packed import Packed, join_rows
+from hexdb.grid.strings import Strings, join_rows
 from hexdb.sources.rasters.pixel_grid import PixelGrid
 from hexdb.terrain import Terrain
 from hexdb.terrain.scanning.blocks import Block
@@ -70,7 +70,7 @@ def test_parts_have_the_same_relations_and_places(both, grid):
 
 def test_rows_are_joined(both):
     columns = [(b"abbccc", [1, 0, 2, 3]), (b"XYYZ", [1, 2, 0, 1])]
-    packed = [Packed(np.frombuffer(text, np.uint8), np.array(sizes)) for text, sizes in columns]
+    packed = [Strings(np.frombuffer(text, np.uint8), np.array(sizes)) for text, sizes in columns]
     for rows in both(lambda: join_rows(packed)):
         assert (rows.buffer.tobytes(), rows.lengths.tolist()) == (b"aXYYbbcccZ", [2, 2, 2, 4])
 

@@ -10,7 +10,6 @@ import threading
 import pytest
 
 from hexdb import Grid, HexdbError, InputError
-from hexdb.load import workers
 from hexdb.load.blocks import BlockWriter
 from tests.db.server.helpers import wait_until
 from tests.load.helpers import STRIP, fingerprint, hills, leftovers
@@ -126,7 +125,7 @@ def cluster(tmp_path):
 def test_dask_with_a_worker_killed_midway_equals_a_local_load(
     load, url, sql, cluster, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(workers, "WORKER_PATIENCE_S", 1)
+    monkeypatch.setattr("hexdb.load.cluster.WORKER_PATIENCE_S", 1)
     address, processes = cluster
     parent, trap = os.getpid(), tmp_path / "trap"
 
@@ -157,7 +156,7 @@ def test_dask_with_a_worker_killed_midway_equals_a_local_load(
 
 def test_a_scheduler_that_is_not_there(db, load, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(workers, "SCHEDULER_PATIENCE_S", 0.2)
+    monkeypatch.setattr("hexdb.load.cluster.SCHEDULER_PATIENCE_S", 0.2)
     with socket.socket() as reserved:  # ours, and not listening
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="No Dask scheduler answers"):

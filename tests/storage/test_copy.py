@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from hexdb.grid.packed import pack
+from hexdb.grid.strings import pack
 from hexdb.storage.copy import copy_rows, encode, points
 
 

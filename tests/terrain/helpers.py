@@ -17,7 +17,7 @@ from hexdb.sources.tables.headings import Field, Request
 from hexdb.sources.tables.reading import read_tables
 from hexdb.sources.tables.rows import Rows
 from hexdb.terrain import Sampled
-from hexdb.terrain.rasters.layer import Patch, RasterLayer
+from hexdb.terrain.rasters.layer import NearbyParts, RasterLayer
 from hexdb.terrain.vectors.layer import VectorLayer, VectorLayers
 
 
@@ -97,7 +97,9 @@ def raster_layer(source, stat="mean", crs=None, **options):
 def layer_values(layer, grid, region=None):
     batches = blocks(grid, region)
     layer.check(grid)
-    return np.concatenate(batches), np.concatenate([layer.sample(Patch(grid, b)) for b in batches])
+    return np.concatenate(batches), np.concatenate(
+        [layer.sample(NearbyParts(grid, b)) for b in batches]
+    )
 
 
 class SomeParts:

@@ -27,8 +27,8 @@ _SAMPLES_PER_SPACING_FOR_SUMS = 16  # in a sum, errors of sampling do not averag
 _MOST_CUTS_KEPT = 2_000_000
 
 
-class Patch:
-    """A compact patch of parts. Rasters with the same pixels share the search for their cells."""
+class NearbyParts:
+    """Rasters with the same pixels share the search for these parts' cells."""
 
     def __init__(self, grid: Grid, parts: ArrayLike) -> None:
         self.grid, self.parts = grid, np.asarray(parts, dtype=np.int64)
@@ -90,66 +90,67 @@ class RasterLayer:
                 + ("give --stat mean (stat= in Python)." if self._is_total else "leave it out."),
             )
 
-    def sample(self, patch: Patch) -> Floats:
+    def sample(self, nearby: NearbyParts) -> Floats:
         """The value of each part; NaN where the rasters have no data.
 
         An edge or a corner takes the value at its center. A part gets the same value
-        whichever patch it is asked with.
+        whichever others it is asked with.
         """
-        parts, is_cell, values = patch.parts, patch.is_cell, np.empty(patch.parts.shape)
+        parts, is_cell, values = nearby.parts, nearby.is_cell, np.empty(nearby.parts.shape)
         if is_cell.any():
-            values[is_cell] = self._in_cells(patch)[patch.block.cells.searchsorted(parts[is_cell])]
+            rows = nearby.block.cells.searchsorted(parts[is_cell])
+            values[is_cell] = self._in_cells(nearby)[rows]
         if not is_cell.all():
-            values[~is_cell] = self._at_centers(patch.grid, parts[~is_cell])
+            values[~is_cell] = self._at_centers(nearby.grid, parts[~is_cell])
         return values
 
-    def _in_cells(self, patch: Patch) -> Floats:
+    def _in_cells(self, nearby: NearbyParts) -> Floats:
         if self._is_total:
-            values = self._totals(patch)
+            values = self._totals(nearby)
         else:
-            values = self._modes(patch) if self.stat == "mode" else self._summaries(patch)
+            values = self._modes(nearby) if self.stat == "mode" else self._summaries(nearby)
         if self._min_coverage:
-            values[self._coverage(patch) < self._min_coverage] = np.nan
+            values[self._coverage(nearby) < self._min_coverage] = np.nan
         return values
 
     def _at_centers(self, grid: Grid, parts: Ints) -> Floats:
         return self._mosaic.at(*grid.center(parts), grid.crs, smooth=self.stat == "mean")
 
-    def _chunks(self, patch: Patch) -> Iterator[tuple[Chunk, Floats]]:
-        for chunk in patch.scan(self._mosaic.plan(patch.block, _SAMPLES_PER_SPACING)):
+    def _chunks(self, nearby: NearbyParts) -> Iterator[tuple[Chunk, Floats]]:
+        for chunk in nearby.scan(self._mosaic.plan(nearby.block, _SAMPLES_PER_SPACING)):
             yield chunk, self._mosaic.values(chunk)
 
-    def _coverage(self, patch: Patch) -> Floats:
-        summary = Summary(len(patch.block))
-        for chunk, values in self._chunks(patch):
+    def _coverage(self, nearby: NearbyParts) -> Floats:
+        summary = Summary(len(nearby.block))
+        for chunk, values in self._chunks(nearby):
             has_data = ~np.isnan(values)
             summary.add(self._mosaic.trim(chunk, values).runs(has_data), has_data * 1.0)
         return summary.mean
 
-    def _summaries(self, patch: Patch) -> Floats:
-        block = patch.block
+    def _summaries(self, nearby: NearbyParts) -> Floats:
+        block = nearby.block
         summary = Summary(len(block))
-        for chunk, values in self._chunks(patch):
+        for chunk, values in self._chunks(nearby):
             summary.add(chunk.runs(np.isnan(values)), values)
         if self.stat == "mean":
             return summarize(self._mosaic, block, summary)[0]
         extremes = summary.lowest if self.stat == "min" else summary.highest
         return fill_border(self._mosaic.groups_under(block), block, extremes)
 
-    def _modes(self, patch: Patch) -> Floats:
-        block = patch.block
+    def _modes(self, nearby: NearbyParts) -> Floats:
+        block = nearby.block
         classes = Classes(len(block), self._mosaic.name)
-        for chunk, values in self._chunks(patch):
+        for chunk, values in self._chunks(nearby):
             # As NaN differs from itself, a void would fall into one run for each sample.
             classes.add(chunk.runs(np.nan_to_num(values, nan=np.inf)))
         return fill_border(self._mosaic.groups_under(block), block, classes.mode)
 
-    def _totals(self, patch: Patch) -> Floats:
+    def _totals(self, nearby: NearbyParts) -> Floats:
         """Each group is shared out from its own pixels, since resampling would change its total."""
-        total = Total(len(patch.block))
-        groups = self._mosaic.groups_under(patch.block)
+        total = Total(len(nearby.block))
+        groups = self._mosaic.groups_under(nearby.block)
         for index, group in enumerate(groups):
-            for chunk in patch.scan(group.plan(_SAMPLES_PER_SPACING_FOR_SUMS)):
+            for chunk in nearby.scan(group.plan(_SAMPLES_PER_SPACING_FOR_SUMS)):
                 values = group.values(chunk)
                 _hide_overlap(values, chunk, groups[:index])
                 total.add(chunk.runs(np.isnan(values)), values * chunk.pixel_shares()[:, None])

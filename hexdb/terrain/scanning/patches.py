@@ -30,7 +30,7 @@ _BAND_ROWS = 1024  # pieces are merged after each such band, so that a huge cell
 
 
 @dataclass(frozen=True)
-class Surface:
+class LandAndWater:
     """Land and water in a block. The last axis of each array is LAND, WATER."""
 
     area: Floats
@@ -42,7 +42,7 @@ class Surface:
     """Per edge."""
 
     @classmethod
-    def of_whole_cells(cls, block: Block, area: Floats, ends: Ints) -> "Surface":
+    def of_whole_cells(cls, block: Block, area: Floats, ends: Ints) -> "LandAndWater":
         """Where no cell has both land and water. Two of one kind touch along their side."""
         has = area > 0
         x, y = (np.where(has, axis[:, None], np.nan) for axis in (block.x, block.y))
@@ -60,16 +60,16 @@ class Surface:
         """In which cells it knows so much that no other surface is needed."""
         return self.known >= _ENOUGH * block.areas
 
-    def over(self, other: "Surface", block: Block, ends: Ints) -> "Surface":
+    def over(self, other: "LandAndWater", block: Block, ends: Ints) -> "LandAndWater":
         """This surface in the cells where it knows at least half as much as the other."""
         mine = ((self.known > 0) & (2 * self.known >= other.known) | self.fills(block))[:, None]
         area = np.where(mine, self.area, other.area)
         is_open = np.where(mine[ends].all(axis=1), self.is_open, other.is_open)
         x, y = np.where(mine, self.x, other.x), np.where(mine, self.y, other.y)
-        return Surface(area, x, y, is_open & (area[ends] > 0).all(axis=1))
+        return LandAndWater(area, x, y, is_open & (area[ends] > 0).all(axis=1))
 
 
-class Tally:
+class KindAreas:
     """The area of LAND, WATER and UNKNOWN in each cell."""
 
     def __init__(self, block: Block) -> None:
@@ -98,7 +98,7 @@ class Patches:
 
     def __init__(self, block: Block) -> None:
         self._block = block
-        self.tally = Tally(block)
+        self.tally = KindAreas(block)
         self._count = 0
         self._slots = [np.empty(0, dtype=np.int64)]
         self._pieces = [np.empty((3, 0))]  # area, x and y
@@ -169,7 +169,7 @@ class Patches:
         for trace, patches in zip(traces, reaching, strict=True):
             self._seams["row", open_row][0].append(np.vstack([trace[:2], number[patches]]))
 
-    def surface(self, ends: Ints) -> Surface:
+    def surface(self, ends: Ints) -> LandAndWater:
         """Finish, for the edges between these pairs of positions in the block."""
         self._merge(open_row=None)
         block, count = self._block, self._count
@@ -189,7 +189,7 @@ class Patches:
         areas = self.tally.areas[:, :UNKNOWN]
         whole = (areas > 0) & self.tally.is_settled[:, None]
         x, y = np.where(whole, block.x[:, None], x), np.where(whole, block.y[:, None], y)
-        return Surface(areas, x, y, is_open | whole[ends].all(axis=1))
+        return LandAndWater(areas, x, y, is_open | whole[ends].all(axis=1))
 
 
 def trace(
@@ -201,12 +201,12 @@ def trace(
     plan: Plan,
     runs: Callable[[Chunk], Runs],
     assumed: Kinds | None = None,
-) -> Surface:
+) -> LandAndWater:
     """A block's surface, given the `areas` of land and water in the cells that are of one kind.
 
     Only the other cells are scanned, with those across their edges.
     """
-    surface = Surface.of_whole_cells(block, areas, ends)
+    surface = LandAndWater.of_whole_cells(block, areas, ends)
     edges = np.flatnonzero(~(is_settled[ends[:, 0]] & is_settled[ends[:, 1]]))
     is_near = ~is_settled
     is_near[ends[edges]] = True

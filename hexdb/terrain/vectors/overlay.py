@@ -99,7 +99,7 @@ class Shapes:
         self._tree = shapely.STRtree(self._pieces)
 
     def meet(self, parts: Ints) -> list[Meetings]:
-        """For a compact patch of parts."""
+        """For parts that lie close together."""
         if not len(parts):
             return []
         x, y = convert(*self._grid.center(parts), self._grid.crs, self._crs)

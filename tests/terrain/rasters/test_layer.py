@@ -9,7 +9,7 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arrays import distinct
 from hexdb.terrain import Terrain
-from hexdb.terrain.rasters.layer import Patch
+from hexdb.terrain.rasters.layer import NearbyParts
 from tests.terrain.helpers import layer_values, north_up, pixel_centers, raster_layer, write
 
 
@@ -29,8 +29,8 @@ def test_each_statistic_pixel_by_pixel(tmp_path, stat):
         np, stat
     )
     expected = [reduce(values[(cell == one) & (values != 4)]) for one in cells]
-    assert layer.sample(Patch(board, cells)) == pytest.approx(expected)
-    assert np.isnan(layer.sample(Patch(board, [board.cell_at(50, 50)]))).all()
+    assert layer.sample(NearbyParts(board, cells)) == pytest.approx(expected)
+    assert np.isnan(layer.sample(NearbyParts(board, [board.cell_at(50, 50)]))).all()
 
 
 @pytest.mark.parametrize(
@@ -98,8 +98,8 @@ def test_edges_and_corners_take_the_value_at_their_centers(tmp_path):
     cell = np.array([grid.cell_at(5, 5)])
     parts = np.append(distinct(grid.cell_edges(cell)), distinct(grid.cell_corners(cell)))
     lon, _ = grid.center(parts)
-    assert raster_layer(path).sample(Patch(grid, parts)) == pytest.approx(lon)
-    assert raster_layer(path, stat="mode").sample(Patch(grid, parts)) == pytest.approx(
+    assert raster_layer(path).sample(NearbyParts(grid, parts)) == pytest.approx(lon)
+    assert raster_layer(path, stat="mode").sample(NearbyParts(grid, parts)) == pytest.approx(
         np.floor(lon) + 0.5
     )
     with pytest.raises(InputError, match="no area"):
@@ -110,7 +110,7 @@ def test_the_mode_of_a_measured_quantity_is_refused(tmp_path):
     path = write(tmp_path / "a.tif", random(600, 600), north_up(0, 1, 0.001))
     grid = Grid(frequency=1)
     with pytest.raises(InputError, match="too many different values"):
-        raster_layer(path, stat="mode").sample(Patch(grid, [grid.cell_at(0.3, 0.7)]))
+        raster_layer(path, stat="mode").sample(NearbyParts(grid, [grid.cell_at(0.3, 0.7)]))
 
 
 def test_an_unknown_statistic_lists_the_known_ones():
