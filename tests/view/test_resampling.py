@@ -100,6 +100,20 @@ def test_pixels_keep_a_sum(globe, tmp_path, pixels):
     assert set(half[~np.isnan(half)]) == {1, 2}
 
 
+@pytest.mark.parametrize(
+    ("crs", "reach", "people"),
+    [
+        (3857, 20.5e6, pytest.approx(20, abs=2)),  # with little of the 18 in the poles' cells
+        (3413, 3.5e6, pytest.approx(7)),
+    ],
+)
+def test_a_globe_fills_only_the_area_that_a_projection_is_for(globe, tmp_path, crs, reach, people):
+    globe.export(tmp_path / "a.tif", layers="people", crs=crs, resolution=5e5)
+    with rasterio.open(tmp_path / "a.tif") as file:
+        assert file.bounds == (-reach, -reach, reach, reach)
+        assert np.nansum(file.read()) == people
+
+
 def test_a_raster_gets_only_its_share_of_a_cell(globe, tmp_path):
     frame = {"crs": "EPSG:6933", "transform": rasterio.Affine(1e4, 0, 0, 0, -1e4, 5e6)}
     with rasterio.open(tmp_path / "like.tif", "w", "GTiff", 20, 10, 1, dtype="uint8", **frame):

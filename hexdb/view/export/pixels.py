@@ -101,8 +101,8 @@ def _bounds(source: CellValues, crs: str | None) -> Floats:
     if is_all and is_degrees(crs):
         return np.array([-180.0, -90, 180, 90])
     low, high = np.full(3, np.inf), np.full(3, -np.inf)
-    for cells in source.cells():
-        x, y = shapely.get_coordinates(grid.boundary(cells)).T
+    outlines = (shapely.get_coordinates(grid.boundary(cells)).T for cells in source.cells())
+    for x, y in [_area_of_use(crs)] if crs and is_all else outlines:
         x, y = convert(x, y, grid.crs, crs)
         low = np.fmin(low, np.fmin.reduce([x, y, x % 360], axis=1))
         high = np.fmax(high, np.fmax.reduce([x, y, x % 360], axis=1))
@@ -113,3 +113,11 @@ def _bounds(source: CellValues, crs: str | None) -> Floats:
         )
     across = 2 if is_degrees(crs) and high[2] - low[2] < min(high[0] - low[0] - 1, 270) else 0
     return np.array([low[across], low[1], high[across], high[1]])
+
+
+def _area_of_use(crs: str) -> Floats:
+    """Rows of longitude and latitude all over it. Beyond it, a projection may have no end."""
+    area = definition(crs).area_of_use
+    west, south, east, north = area.bounds if area else (-180, -90, 180, 90)
+    lon = np.linspace(west, east + 360 * (east < west), 721)
+    return np.reshape(np.meshgrid(lon, np.linspace(south, north, 361)), (2, -1))

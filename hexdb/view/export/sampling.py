@@ -108,7 +108,8 @@ class Sampler:
         for first in range(0, len(cells), _BATCH):
             own, sampled = cells[first : first + _BATCH], areas[first : first + _BATCH]
             corners = grid.lattice.cell_corners(own)
-            x, y = grid.center(np.where(corners == 0, own[:, None], corners))
+            # The center too, since all the corners round a pole may be on a raster that lacks it.
+            x, y = grid.center(np.c_[own, np.where(corners == 0, own[:, None], corners)])
             at = np.array(pixels.to_pixels(x, y, grid.crs))
             is_cut = ~((at > -1e-6) & (at < pixels.bounds[2:, None, None] + 1e-6)).all(axis=(0, 2))
             sampled[is_cut] = np.maximum(sampled[is_cut], grid.surface.area_m2(own[is_cut]))
