@@ -106,7 +106,9 @@ def check_ids(lattice: Lattice, kind: Kind | None, ids: Ints) -> None:
         return
     given, near = ids[wrong][0], nearest[wrong][:1]
     found = SLOT_KINDS[slot_of(near)[0]]
-    if kind and kind != found:
+    if given >> 59 == 1:
+        hint = "It looks like an H3 index. Give its center to cell_at."
+    elif kind and kind != found:
         related = getattr(lattice, f"{found}_{kind}s")(near)
         hint = f"The nearest {kind}s are {', '.join(map(str, distinct(related)))}."
     else:

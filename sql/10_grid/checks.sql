@@ -87,13 +87,17 @@ BEGIN
     RAISE USING
         ERRCODE = 'invalid_parameter_value',
         MESSAGE = CASE
-            WHEN is_part THEN format('ID %s is %s, not %s.', id, _a(_kind(id)), _a(kind))
+            WHEN is_part
+            THEN format('ID %s is %s, not %s.', id, _with_article(_kind(id)), _with_article(kind))
             ELSE format('ID %s names no part of this grid.', id)
         END,
-        HINT = format('The nearest %s is %s.', coalesce(kind, 'ID'), nearest);
+        HINT = CASE
+            WHEN id >> 59 = 1 THEN 'It looks like an H3 index. Give its center to cell_at.'
+            ELSE format('The nearest %s is %s.', coalesce(kind, 'ID'), nearest)
+        END;
 END $$;
 
-CREATE OR REPLACE FUNCTION hexdb._a(kind text) RETURNS text
+CREATE OR REPLACE FUNCTION hexdb._with_article(kind text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT CASE kind WHEN 'edge' THEN 'an ' ELSE 'a ' END || kind
 $$;

@@ -98,6 +98,7 @@ def test_a_grid_is_a_value(grid):
         (lambda: GRID.edge_cells(CELL), "is a cell, not an edge"),
         (lambda: GRID.center(CELL + 7), rf"names no part.*{CELL + 5}"),
         (lambda: GRID.center(0), "names no part"),
+        (lambda: GRID.parent(599686042433355775, 2), "looks like an H3 index"),
         (lambda: GRID.center([-8]), "names no part"),
         (lambda: GRID.center(2**70), "whole numbers"),
         (lambda: GRID.center(CELL + 0.5), "whole numbers"),

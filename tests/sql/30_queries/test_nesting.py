@@ -132,6 +132,7 @@ def test_an_index_on_parents_serves_a_query(tx):
         ("parent(make_grid(8), 512, 0)", "nearest that works is 1"),
         ("parent_shares(make_grid(8), 512, -2)", "nearest that works is 1"),
         ("parent(make_grid(8), 513, 2)", "an edge, not a cell"),
+        ("parent(make_grid(8), 599686042433355775, 2)", "looks like an H3 index"),
         ("parent(make_grid(8), -512, 2)", "names no part"),
         ("parent(make_grid(6), 1016, 2)", "names no part"),
         ("parent(make_grid(8), 5640, 2)", "names no part"),
