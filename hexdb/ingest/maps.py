@@ -72,8 +72,7 @@ class MapSource(TableSource):
         with snapshot(self._source) as (connection, source):
             stream = Stream(connection, source, "cell", [], region=self._near_target(source))
             for time in self._slices:
-                for batch in stream.batches(stream.own_columns()[:1]):
-                    cells = np.array(batch["id"])
+                for cells in stream.id_batches():
                     _, values = reading.values(connection, source.name, "cell", names, cells, time)
                     has = ~np.isnan(values).all(axis=0)
                     yield self._table(source, cells[has], values[:, has], time, count)

@@ -1,8 +1,8 @@
 -- Lines of great-circle arcs, as flat geometry that any GIS draws where they really run.
 
 -- At most how far, in degrees, an arc strays from the straight line between its ends on the map.
-CREATE OR REPLACE FUNCTION hexdb._bow(eastward float8, y1 float8, y2 float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+CREATE OR REPLACE FUNCTION hexdb._arc_deviation(eastward float8, y1 float8, y2 float8)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT radians(abs(eastward)) * sin(radians(greatest(abs(y1), abs(y2)))) / 8
         * (abs(eastward) * cos(radians(least(abs(y1), abs(y2)))) + 2 * abs(y2 - y1))
 $$;
@@ -45,7 +45,7 @@ BEGIN
             END IF;
             eastward := next_x - x - 360 * round((next_x - x) / 360);
 
-            IF _bow(eastward, y, next_y) > tolerance THEN
+            IF _arc_deviation(eastward, y, next_y) > tolerance THEN
                 depth := depth + 1;
                 ahead[depth] := point;
                 point := _to_geometry(grid, _unit(_plus(

@@ -1,4 +1,4 @@
--- The cells that a geometry covers, as ranges of IDs. It mirrors hexdb/grid/rims.py.
+-- The cells that a geometry covers, as IDs and as ranges. It mirrors hexdb/grid/rims.py.
 --
 -- A geometry's rim is the cells along its outline. The rest lie wholly inside it or outside, so
 -- work follows the outline and not the area. A `shape` is a clean geometry.
@@ -71,11 +71,14 @@ END $$;
 -- The polygons of some cells. Given a map, only of those that it has.
 CREATE OR REPLACE FUNCTION hexdb._polygons(grid hexdb.grid, map text, ids bigint[])
 RETURNS TABLE (id bigint, geom geometry)
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 BEGIN
-    RETURN QUERY
-    SELECT cell, CASE WHEN map IS NULL THEN boundary(grid, cell) ELSE boundary(map, cell) END
-    FROM unnest(coalesce(_stored(map, ids), ids)) AS cell;
+    IF map IS NULL THEN
+        RETURN QUERY SELECT cell, boundary(grid, cell) FROM unnest(ids) AS cell;
+    ELSE
+        RETURN QUERY SELECT c.id, c.geom FROM _cells_by_id(map, ids) c;
+    END IF;
 END $$;
 
 -- A shape's area alone, with what several members of a collection cover only once.
@@ -136,49 +139,6 @@ BEGIN
         OR greatest(id & i_bits, (id >> 1) & i_bits) <= CASE WHEN id < ownerless THEN last_i ELSE 0 END;
 END $$;
 
--- A box that holds all of a regional map, cut at 180 degrees. NULL for the whole globe.
-CREATE OR REPLACE FUNCTION hexdb._surroundings(map text) RETURNS geometry
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-    middle point;
-    up float8;
-    across float8;
-BEGIN
-    IF grid.shape = 'plane' THEN
-        RETURN _map_extent(_map(map));
-    END IF;
-    SELECT _to_coordinates(grid, disk.center), 1.01 * degrees(disk.radius_m / grid.radius_m)
-    INTO middle, up FROM _bounding_disk(map) AS disk;
-    IF abs(middle[1]) + up >= 90 THEN
-        middle[0] := 0;
-        across := 180;
-    ELSE
-        across := asind(sind(up) / cosd(middle[1]));
-    END IF;
-    RETURN _wrap_around(ST_MakeEnvelope(
-        middle[0] - across, greatest(middle[1] - up, -90),
-        middle[0] + across, least(middle[1] + up, 90), grid.srid
-    ));
-END $$;
-
--- As _on_map, and cut down to the map if its outline would take long to follow.
-CREATE OR REPLACE FUNCTION hexdb._near_map(map text, geom geometry) RETURNS geometry
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-    shape CONSTANT geometry := _on_map(map, geom);
-    box CONSTANT geometry := CASE
-        WHEN grid.shape = 'plane' OR ST_Length(shape) + ST_Perimeter(shape) > 1000 * _spacing(grid)
-        THEN _surroundings(map)
-    END;
-BEGIN
-    IF box IS NULL OR ST_IsEmpty(shape) OR ST_Covers(box, ST_Envelope(shape)) THEN
-        RETURN shape;
-    END IF;
-    RETURN (SELECT ST_Union(ST_Intersection(part.geom, box)) FROM ST_Dump(shape) AS part);
-END $$;
-
 CREATE OR REPLACE FUNCTION hexdb.cover_ranges(
     grid hexdb.grid, geom geometry, mode text DEFAULT 'center'
 ) RETURNS int8multirange
@@ -197,28 +157,34 @@ $$;
 COMMENT ON FUNCTION hexdb.cover_ranges(text, geometry, text) IS
     'The same, for the cells that a map has.';
 
--- What of some ranges of IDs is a map's cells, with the edges and corners that they own.
-CREATE OR REPLACE FUNCTION hexdb._stored_ranges(map text, ranges int8multirange)
-RETURNS int8multirange
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
+CREATE OR REPLACE FUNCTION hexdb.cover(map text, geom geometry, mode text DEFAULT 'center')
+RETURNS SETOF bigint
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
-    own_build bigint;
+    grid CONSTANT grid := grid_of(map);
+    shape CONSTANT geometry := _on_map(map, geom);
+    area CONSTANT geometry := _polygons_of(shape);
 BEGIN
-    SELECT m.build INTO own_build FROM maps m WHERE m.name = map AND m.region IS NOT NULL;
-    IF NOT FOUND THEN  -- the whole globe
-        RETURN ranges;
-    END IF;
-    RETURN ranges * (
-        SELECT coalesce(range_agg(CASE b.size
-            WHEN _block_cells() THEN int8range(_block_start(b.block), _block_start(b.block + 1))
-            ELSE int8range(id, id + 8)
-        END), '{}')
-        FROM unnest((
-            SELECT range_agg(int8range(_block_of(lower(run)), _block_of(upper(run) - 1), '[]'))
-            FROM unnest(ranges) AS run
-        )) AS blocks
-        JOIN graph_blocks b
-            ON b.build = own_build AND b.block >= lower(blocks) AND b.block < upper(blocks)
-        LEFT JOIN unnest(CASE WHEN b.size < _block_cells() THEN b.ids[:b.size] END) AS id ON true
-    );
+    PERFORM _check_choice('mode', mode, 'center', 'overlap', 'within');
+    RETURN QUERY
+    SELECT DISTINCT c.id
+    FROM _small_pieces(grid, shape) AS piece, _cells_in_box(map, piece) AS c
+    WHERE CASE
+        WHEN ST_Intersects(piece, c.center)
+        THEN mode <> 'within' OR ST_Covers(piece, c.geom) OR ST_Covers(area, c.geom)
+        ELSE mode = 'overlap' AND ST_Intersects(piece, c.geom)
+    END
+    ORDER BY c.id;
 END $$;
+COMMENT ON FUNCTION hexdb.cover(text, geometry, text) IS
+    'The cells whose center is in a geometry (mode center), that touch it (overlap: the one for '
+    'points and lines), or that lie wholly in it (within). Lines are straight in the geometry''s '
+    'own SRID, and longitudes may run past 180. An invalid polygon is repaired, with a warning.';
+
+CREATE OR REPLACE FUNCTION hexdb.cover(grid hexdb.grid, geom geometry, mode text DEFAULT 'center')
+RETURNS SETOF bigint
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    SELECT _cells_in_ranges(grid, cover_ranges(grid, geom, mode))
+$$;
+COMMENT ON FUNCTION hexdb.cover(hexdb.grid, geometry, text) IS 'The same, from the grid alone.';

@@ -1,36 +1,4 @@
--- From geometry to sets of cells and back, and from cells to edges and back. Rows come by ID.
-
-CREATE OR REPLACE FUNCTION hexdb.cover(map text, geom geometry, mode text DEFAULT 'center')
-RETURNS SETOF bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
-DECLARE
-    grid CONSTANT grid := grid_of(map);
-    shape CONSTANT geometry := _on_map(map, geom);
-    area CONSTANT geometry := _polygons_of(shape);
-BEGIN
-    PERFORM _check_choice('mode', mode, 'center', 'overlap', 'within');
-    RETURN QUERY
-    SELECT DISTINCT c.id
-    FROM _small_pieces(grid, shape) AS piece, _cells_in_box(map, piece) AS c
-    WHERE CASE
-        WHEN ST_Intersects(piece, c.center)
-        THEN mode <> 'within' OR ST_Covers(piece, c.geom) OR ST_Covers(area, c.geom)
-        ELSE mode = 'overlap' AND ST_Intersects(piece, c.geom)
-    END
-    ORDER BY c.id;
-END $$;
-COMMENT ON FUNCTION hexdb.cover(text, geometry, text) IS
-    'The cells whose center is in a geometry (mode center), that touch it (overlap: the one for '
-    'points and lines), or that lie wholly in it (within). Lines are straight in the geometry''s '
-    'own SRID, and longitudes may run past 180. An invalid polygon is repaired, with a warning.';
-
-CREATE OR REPLACE FUNCTION hexdb.cover(grid hexdb.grid, geom geometry, mode text DEFAULT 'center')
-RETURNS SETOF bigint
-LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
-    SELECT _cells_in_ranges(grid, cover_ranges(grid, geom, mode))
-$$;
-COMMENT ON FUNCTION hexdb.cover(hexdb.grid, geometry, text) IS 'The same, from the grid alone.';
+-- From sets of cells to their outline, and from cells to edges and back. Rows come by ID.
 
 CREATE OR REPLACE FUNCTION hexdb._as_outline(grid hexdb.grid, area geometry) RETURNS geometry
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$

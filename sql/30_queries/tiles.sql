@@ -25,9 +25,7 @@ BEGIN
     END IF;
     tile := ST_Envelope(ST_Transform(ST_Segmentize(tile, width / 16), stored.srid));
     RETURN CASE WHEN tile && extent THEN ST_Envelope(ST_Intersection(tile, extent)) END;
-END
-$$;
-
+END $$;
 
 -- Web Mercator ends short of the poles.
 CREATE OR REPLACE FUNCTION hexdb._in_mercator(geom geometry) RETURNS geometry
@@ -39,9 +37,7 @@ BEGIN
         geom := _to_degrees(geom);
     END IF;
     RETURN ST_Transform(ST_ClipByBox2D(geom, ST_MakeEnvelope(-181, -85.5, 181, 85.5)), 3857);
-END
-$$;
-
+END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._tile_columns(map text, kind text, layers text) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -50,7 +46,7 @@ DECLARE
     layer hexdb.layers;
 BEGIN
     IF columns IS NULL THEN
-        RAISE EXCEPTION 'There is no kind of part %.', quote_nullable(kind)
+        RAISE 'There is no kind of part %.', quote_nullable(kind)
         USING ERRCODE = 'invalid_parameter_value', HINT = 'Choose cell, edge or corner.';
     END IF;
     FOR layer IN
@@ -60,15 +56,13 @@ BEGIN
         SELECT l.* FROM string_to_table(nullif(layers, '*'), ',') wanted, hexdb._layer(map, btrim(wanted)) l
     LOOP
         IF layer.kind <> kind THEN
-            RAISE EXCEPTION 'The layer % is on %s, not on %s.', quote_literal(layer.name), layer.kind, kind
+            RAISE 'The layer % is on %s, not on %s.', quote_literal(layer.name), layer.kind, kind
             USING ERRCODE = 'invalid_parameter_value', HINT = format('Ask for the kind %s.', layer.kind);
         END IF;
         columns := columns || layer.name;
     END LOOP;
     RETURN (SELECT string_agg(format('p.%I', name), ', ') FROM unnest(columns) name);
-END
-$$;
-
+END $$;
 
 CREATE OR REPLACE FUNCTION hexdb.map_tile(
     z integer, x integer, y integer,
@@ -91,11 +85,11 @@ BEGIN
     stored := hexdb._map(map);
     columns := hexdb._tile_columns(map, kind, layers);
     IF stored.srid = 0 THEN
-        RAISE EXCEPTION 'The map % is a board, which lies nowhere on a web map.', quote_literal(map)
+        RAISE 'The map % is a board, which lies nowhere on a web map.', quote_literal(map)
         USING ERRCODE = 'invalid_parameter_value', HINT = 'Open its views in a GIS, or use hexdb serve.';
     END IF;
     IF z NOT BETWEEN 0 AND 30 OR least(x, y) < 0 OR greatest(x, y) >= 1::bigint << z THEN
-        RAISE EXCEPTION 'There is no tile %/%/%.', z, x, y
+        RAISE 'There is no tile %/%/%.', z, x, y
         USING ERRCODE = 'invalid_parameter_value',
             HINT = 'The zoom runs from 0 to 30, and x and y from 0 to 2^zoom - 1.';
     END IF;
@@ -131,12 +125,10 @@ BEGIN
         columns, parts)
     INTO result USING area, squares_across, stored.srid, map, tile, kind || 's';
     RETURN coalesce(result, '');
-END
-$$;
+END $$;
 COMMENT ON FUNCTION hexdb.map_tile(integer, integer, integer, text, text, text) IS
 'A Mapbox vector tile of a map''s cells, edges or corners, as pg_tileserv calls it. '
 'layers is a list with commas, or * for all. The map may be left out if there is only one.';
-
 
 CREATE OR REPLACE FUNCTION hexdb.tile(z integer, x integer, y integer, query_params json)
 RETURNS bytea LANGUAGE sql STABLE PARALLEL SAFE AS $$

@@ -82,7 +82,7 @@ class CellValues:
     def cells(self) -> Iterator[Ints]:
         """In order, a batch at a time."""
         stream = Stream(self.connection, self.stored, "cell", [], None, self.region, self.ids)
-        return (np.array(batch["id"]) for batch in stream.batches(stream.own_columns()[:1]))
+        return stream.id_batches()
 
     def read(self, cells: Ints) -> Floats:
         """A row for each field: NaN where a cell has no value, or is not among those chosen."""

@@ -70,6 +70,9 @@ class Stream(Scan):
                 batch |= {name: values[rows].tolist() for name, values in self._given.items()}
             yield batch
 
+    def id_batches(self) -> Iterator[Ints]:
+        return (np.array(batch["id"]) for batch in self.batches(self.own_columns()[:1]))
+
     def slice_of(self, layer: Layer) -> datetime | None:
         """A layer that has no slices in time is the same at every time."""
         return layer.find_slice(self.time if any(layer.times) else None)

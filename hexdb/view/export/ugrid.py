@@ -56,8 +56,7 @@ def write_ugrid(streams: list[Stream], path: Path) -> None:
 
 
 def _ids(stream: Stream) -> Ints:
-    batches = copy(stream).batches(stream.own_columns()[:1])
-    return np.concatenate([np.empty(0, np.int64), *(batch["id"] for batch in batches)])
+    return np.concatenate([np.empty(0, np.int64), *copy(stream).id_batches()])
 
 
 def _cf_words(labels: Sequence[str]) -> list[str]:
