@@ -221,6 +221,20 @@ around_inner_cell(const Grid *grid, int64_t cell, Kind kind, int64_t parts[MAX_S
     return true;
 }
 
+/* An edge's cells or corners, if its owner is such a cell: that is then the first of its cells. */
+static inline bool
+around_inner_edge(const Grid *grid, int64_t edge, Kind kind, int64_t parts[MAX_SIDES])
+{
+    int64_t owner = edge & ~SLOT_MASK, around[MAX_SIDES];
+    int side = (edge & SLOT_MASK) - 1;
+
+    if (kind == KIND_EDGE || !around_inner_cell(grid, owner, kind, around))
+        return false;
+    parts[0] = kind == KIND_CELL ? owner : around[(side + MAX_SIDES - 1) % MAX_SIDES];
+    parts[1] = around[side];
+    return true;
+}
+
 int
 heading_of(const Grid *grid, int64_t edge)
 {
@@ -251,6 +265,8 @@ related_parts(const Grid *grid, int64_t part, Kind kind, int64_t parts[MAX_SIDES
 
     if (kind_of(part) == KIND_CELL && grid->solid && around_inner_cell(grid, part, kind, parts))
         return MAX_SIDES;
+    if (kind_of(part) == KIND_EDGE && grid->solid && around_inner_edge(grid, part, kind, parts))
+        return 2;
 
     Position at = decode_part(grid, part);
 
