@@ -22,6 +22,6 @@ def run(bench: Bench) -> None:
         theirs.append(median_seconds(lambda: h3_tables.load(bench.url)))
 
     comparisons()
-    compare("the whole load", statistics.median(ours), PEER, statistics.median(theirs), 2)
+    compare("the whole load", statistics.median(ours), PEER, statistics.median(theirs), 1.5)
     sizes = bench.earth.info()["disk_bytes"] / grid.cell_count, h3_tables.bytes_a_cell(bench.url)
     compare("disk, a cell", sizes[0], PEER, sizes[1], 1, "{:,.0f} bytes".format)

@@ -44,13 +44,13 @@ def main(arguments: list[str]) -> None:
             print(f"\n### Frequency {frequency:,}, {spacing_km:.3g} km\n\n{bench.describe()}\n")
             _load(bench, ["--frequency", frequency, *options])
             print()
-            page.report(bench, "scaling")
-            print()
             header("journey", "by", "length", "time", "server's memory")
             for profile, name, start, end in JOURNEYS:
                 for search in "route", "travel":
                     found = _search(bench, _SEARCH.format(search), (*start, *end, profile))
                     row(name, f"`{search}`, `{profile}`", *found)
+            print()
+            page.report(bench, "scaling")
 
 
 def _load(bench: Bench, options: list[object]) -> None:
