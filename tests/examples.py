@@ -36,7 +36,8 @@ def examples(page):
 
 def commands(code):
     """The arguments of each line that calls hexdb."""
-    return [shlex.split(line, comments=True) for line in COMMAND.findall(code)]
+    lines = COMMAND.findall(code.replace("\\\n", ""))
+    return [shlex.split(line, comments=True) for line in lines]
 
 
 def run(page):
