@@ -23,9 +23,11 @@ WHERE c.relnamespace = 'hexdb'::regnamespace AND c.relkind = 'r' AND number IS N
 ORDER BY i.inhdetachpending DESC NULLS LAST, c.relname
 """
 
+# One pattern for all maps: the server keeps only 32 compiled.
 _INDEXES_OF_FORMER_SRIDS = """
-SELECT m.name AS map, c.oid::regclass::text AS name FROM hexdb.maps m JOIN pg_class c
-  ON c.relname ~ format('^(cells|edges|corners)_%s_srid_(?!%s$)[0-9]+$', m.partition, m.srid)
+SELECT m.name AS map, c.oid::regclass::text AS name
+FROM pg_class c, regexp_match(c.relname, '^(?:cells|edges|corners)_([0-9]+)_srid_([0-9]+)$') number
+JOIN hexdb.maps m ON m.partition::text = number[1] AND m.srid::text <> number[2]
 WHERE c.relnamespace = 'hexdb'::regnamespace AND c.relkind = 'i'
 """
 
