@@ -1,5 +1,6 @@
 """The server's errors and warnings, turned into hexdb's."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -62,6 +63,9 @@ def translating_errors(label: str) -> Iterator[None]:
         reason = str(cause).strip().partition("\n")[0]
         if isinstance(error, DataError | psycopg.DataError):  # the driver could not send a value
             raise InputError(_sentence(reason)) from cause
+        if unsent := re.search(r"adapt type '(.+?)'", reason):
+            hint = "Give names as text, and numbers as numbers."
+            raise InputError(f"A {unsent[1]} cannot be an argument here.", hint) from cause
         message = f"Cannot use the database {label} ({reason})."
         raise DatabaseError(message, CHECK_THE_SERVER) from cause
 
@@ -69,6 +73,8 @@ def translating_errors(label: str) -> Iterator[None]:
 def _from_server(diagnostic: Any) -> HexdbError:
     state = diagnostic.sqlstate
     kind, hint = MEANINGS.get(state) or MEANINGS.get(state[:2]) or (DatabaseError, None)
+    if diagnostic.source_function == "find_composite_type_dependencies":  # in an upgrade
+        kind, hint = ConflictError, "Nothing was changed. Make that column jsonb, or drop it."
     return kind(_message(diagnostic), diagnostic.message_hint or hint)
 
 

@@ -121,6 +121,14 @@ def test_errors_keep_their_message_and_hint(db, condition, kind):
     assert (caught.value.message, caught.value.hint) == ("No.", "Do.")
 
 
+def test_errors_that_the_server_gives_no_remedy_for_get_one(db):
+    audit = "CREATE TABLE public.audit (was hexdb.layers)"
+    with pytest.raises(hexdb.ConflictError, match=r"audit\.was.*jsonb"):
+        run(db.link, audit, "ALTER TABLE hexdb.layers ADD later integer DEFAULT 0")
+    with pytest.raises(hexdb.InputError, match="A Grid cannot be an argument"):
+        db.map(hexdb.Grid(1))
+
+
 def test_warnings_are_passed_on(db):
     with pytest.warns(hexdb.HexdbWarning, match=r"^Repaired\. Look\.$"):
         run(db.link, "DO $$ BEGIN RAISE WARNING 'repaired' USING HINT = 'Look.'; END $$")

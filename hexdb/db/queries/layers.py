@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hexdb.db.connection import Link
 from hexdb.db.queries.base import MapBase
 from hexdb.errors import InputError, NotFoundError
@@ -85,6 +87,8 @@ class LayerQueries(MapBase):
 
     def layer_value(self, name: str, part: int, *, at: Time | None = None) -> float | None:
         """One part's value, in the slice in force at a time, or else in the latest."""
+        if np.ndim(part):
+            raise InputError("layer_value takes one ID.", "For many, look in layer_values(name).")
         return self._value("layer_value", name, part, None if at is None else parse_time(at))
 
     def create_layer(
