@@ -1,5 +1,6 @@
 """Fixtures on real PostGIS. Each test process has a database of its own."""
 
+import gc
 import os
 from contextlib import ExitStack
 
@@ -52,6 +53,10 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.skip(reason="a packed map has no such rows"))
         if is_managed() and item.get_closest_marker("superuser"):
             item.add_marker(pytest.mark.skip(reason="needs a superuser"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would look through all the imported libraries
 
 
 @pytest.fixture(scope="session")

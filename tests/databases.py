@@ -20,6 +20,14 @@ from sqlalchemy import NullPool, create_engine, make_url
 
 from hexdb.db.server import EmbeddedServer
 
+# It never waits for the disk, and autovacuum only clears what tests roll back.
+THROWAWAY_SETTINGS = {
+    "fsync": "off",
+    "full_page_writes": "off",
+    "autovacuum_vacuum_insert_threshold": -1,
+    "autovacuum_analyze_threshold": 10**9,
+}
+
 
 @cache
 def server_url():
@@ -120,14 +128,14 @@ def open_folder():
 
 @contextmanager
 def throwaway_server(**environment):
-    """Make a new embedded server the default, and yield its URL. It never waits for the disk."""
+    """Make a new embedded server the default, and yield its URL."""
     with open_folder() as folder, mock.patch.dict(os.environ, HEXDB_HOME=str(folder / "home")):
         server = EmbeddedServer()
         with mock.patch.dict(os.environ, environment):
             url = server.ensure()
         try:
-            for setting in "fsync", "full_page_writes":
-                query(url, f"ALTER SYSTEM SET {setting} = off")
+            for setting, value in THROWAWAY_SETTINGS.items():
+                query(url, f"ALTER SYSTEM SET {setting} = {value}")
             query(url, "SELECT pg_reload_conf()")
             yield url
         finally:

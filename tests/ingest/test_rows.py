@@ -293,7 +293,7 @@ def test_each_layer_has_its_own_blanks_bad_rows_and_kind(globe):
 
 @pytest.mark.tables
 def test_a_rerun_writes_only_what_differs(tx, globe, monkeypatch):
-    monkeypatch.setattr("hexdb.storage.layers._ROWS_PER_COPY", 50)
+    monkeypatch.setattr("hexdb.storage.layer_values._ROWS_PER_COPY", 50)
 
     def rows():
         query = f"SELECT part, ctid FROM hexdb.layer_values WHERE map = '{globe.name}'"

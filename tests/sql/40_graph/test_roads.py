@@ -44,7 +44,7 @@ def pieces(session, profile="walk", scenarios=None):
 
 
 def lengths_m(session, found):
-    (g,) = session.call("_bare_graph")
+    (g,) = session.rows("SELECT scale_m, is_plane FROM hexdb._bare_graph(%s)", session.name)
     chords = np.array([np.linalg.norm(np.subtract(p[7:10], p[13:16])) for p in found])
     return g.scale_m * (chords if g.is_plane else 2 * np.arcsin(chords / 2))
 

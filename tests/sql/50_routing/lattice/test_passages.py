@@ -20,7 +20,9 @@ def about(km):
 
 @pytest.fixture(scope="module", params=[64, 128])
 def world(request, earth, load):
-    return earth if request.param == 64 else load(hexdb.Grid(frequency=128), elevation="etopo5")
+    if request.param == 64:
+        return earth
+    return load(hexdb.Grid(frequency=128), elevation="etopo5", storage="packed")
 
 
 @pytest.mark.parametrize(
@@ -111,5 +113,7 @@ def test_a_smooth_route_keeps_to_its_element(world, sql, profile, start, end, co
     assert (smooth.cost, smooth.cells) == (plain.cost, plain.cells)
     assert smooth.length_m < (1 - gain) * plain.length_m
     crossed = np.unique(edges_along(world.grid, smooth.geom)).tolist()
-    query = f"SELECT count(*) FROM hexdb_maps.{world.name}_edges WHERE id = ANY (%s) AND {column}"
-    assert sql(query, crossed)[0].count == len(crossed)
+    ((edges,),) = sql(
+        "SELECT hexdb._parts_sql(%s, 'edge', %s)", world.name, f"ARRAY{crossed}::int8[]"
+    )
+    assert sql(f"SELECT count(*) FROM ({edges}) edge WHERE {column}")[0].count == len(crossed)
