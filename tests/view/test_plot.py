@@ -101,6 +101,45 @@ def test_routes_bands_and_the_marks_that_count(earth, tx):
     assert legend(earth.plot(scenarios="storm", **SMALL)) == ["Wall"]
 
 
+def drawn(figure, label):
+    """The points of the line that has a label in the legend."""
+    axes = figure.axes[0]
+    handle = axes.get_legend().legend_handles[legend(figure).index(label)]
+    [line] = [
+        line
+        for line in axes.lines
+        if (line.get_color(), line.get_lw(), line.get_ls())
+        == (handle.get_color(), handle.get_lw(), handle.get_ls())
+    ]
+    return line.get_xydata()[np.isfinite(line.get_xdata())]
+
+
+def test_walls_and_roads_are_drawn_on_their_own_lines(load, tx):
+    grid = hexdb.Grid(shape="plane", side=1)
+    board = hexdb.connect(tx).map(load(grid, region=hexdb.hexagon(4)).name)
+    board.add_wall([(0.3, -4), (0.3, 4)])
+    board.add_road([(-4, 1), (-1, 2)], "distance", cost_per_m=0.5, scenario="plan")
+    board.add_road([(1, 1), (4, 2)], "walk", speed_kmh=9, access="ends")
+    figure = board.plot(scenarios="plan", **SMALL)
+    assert drawn(figure, "Wall")[:, 0] == pytest.approx(0.3, abs=0.01)
+    assert set(drawn(figure, "Wall on the lattice")[:, 0].round(6)) == {0.5, 1}
+    assert drawn(figure, "Road").tolist() == [[-4, 1], [-1, 2]]
+    assert drawn(figure, "Ferry, canal or tunnel").tolist() == [[1, 1], [4, 2]]
+
+    board.remove_marks(everything=True)
+    board.add_marks(grid.edge_at(0, 0.8), "wall")
+    figure = board.plot(**SMALL)
+    assert legend(figure) == ["Ferry, canal or tunnel", "Wall"]
+    assert drawn(figure, "Wall")[:, 1] == pytest.approx(3**0.5 / 2)
+
+
+def test_a_wall_across_180_does_not_go_round_the_globe(earth, tx):
+    earth = hexdb.connect(tx).map(earth.name)
+    earth.add_wall(shapely.LineString([(170, 0), (190, 0)]), scenario="storm")
+    x, y = drawn(earth.plot(scenarios="storm", center=(180, 0), **SMALL), "Wall").T
+    assert (np.abs(x).max(), np.abs(y).max()) == pytest.approx((R * 0.1736, 0), abs=2e4)
+
+
 def test_it_draws_into_the_callers_axes(earth):
     figure = Figure()
     axes = figure.subplots(1, 2)[1]

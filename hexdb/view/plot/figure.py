@@ -1,7 +1,9 @@
 """A whole picture: cells, overlays, legend and color bar."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any, get_args
 
@@ -16,8 +18,6 @@ from matplotlib.patches import Patch
 
 from hexdb.db.queries.arguments import Names, Region, as_names
 from hexdb.db.queries.base import MapBase
-from hexdb.db.queries.marks import MarkQueries
-from hexdb.db.queries.roads import RoadQueries
 from hexdb.db.queries.shapes import Places, read_geometries
 from hexdb.db.results import Band, Bands, CellCosts, Route
 from hexdb.errors import InputError
@@ -25,6 +25,7 @@ from hexdb.grid import Grid
 from hexdb.grid.arguments import choice, whole_number
 from hexdb.grid.arrays import Floats, Ints, distinct
 from hexdb.view import values, wording
+from hexdb.view.marks import ANYONE, Scope, marked_parts, road_lines, wall_segments
 from hexdb.view.plot import cameras, colors
 from hexdb.view.plot.cameras import Camera, View
 from hexdb.view.plot.overlays import Page
@@ -39,8 +40,6 @@ class _Picture(Figure):
     """Shows itself in a notebook, though pyplot does not know of it."""
 
     def _repr_png_(self) -> bytes:
-        from io import BytesIO
-
         self.savefig(buffer := BytesIO(), format="png", bbox_inches="tight")
         return buffer.getvalue()
 
@@ -96,13 +95,11 @@ def plot(
         scale = _draw_parts(page, stored, shown, cell_px, field, colormap, limits)
     if not stored.grid.is_plane:
         page.graticule(x, y)
-    named = as_names(scenarios) or []
+    scope = Scope(ANYONE, as_names(scenarios) or [])
     if roads:
-        all_roads = RoadQueries(stored.link, stored.name).roads()
-        page.roads([road for road in all_roads if _counts(road.scenario, named)])
+        page.roads(road_lines(stored, scope))
     if marks:
-        found = MarkQueries(stored.link, stored.name).marks(kind=["wall", "door", "blocked"])
-        page.marks([mark for mark in found if _counts(mark.scenario, named)])
+        _draw_marks(page, stored, scope, is_outlined=cell_px >= _OUTLINED_PX)
     if places is not None:
         page.places(read_geometries(stored, places))
     page.routes(_named(routes))
@@ -117,13 +114,6 @@ def plot(
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     figure.savefig(path, bbox_inches="tight", pad_inches=0.08)
-
-
-def _counts(scenario: str | None, named: list[str]) -> bool:
-    """The walls across ice and shallows stand unless their scenario is named."""
-    if scenario and scenario.startswith("unless:"):
-        return scenario.removeprefix("unless:") not in named
-    return scenario is None or scenario in named
 
 
 def _check_path(path: Path) -> None:
@@ -244,6 +234,18 @@ def _draw_parts(
     size_pt = float(np.clip(0.35 * cell_px * 72 / DPI, 1.5, 6))
     page.parts(parts[known], scale.paint(found[known]), field.kind, size_pt)
     return scale
+
+
+def _draw_marks(page: Page, stored: MapBase, scope: Scope, *, is_outlined: bool) -> None:
+    """A wall is drawn on its own line and, where cells show, dotted on the sides that it closes."""
+    marked = defaultdict(lambda: np.empty(0, np.int64), marked_parts(stored, scope))
+    detail = page.camera.width / _MOST_PX / (stored.grid.radius_m or 1)
+    bare, segments = wall_segments(stored, scope, marked["wall"], detail)
+    page.walls(bare, segments)
+    if is_outlined:
+        page.closed_sides(np.setdiff1d(marked["wall"], bare))
+    page.blocks(marked["blocked"])
+    page.doors(marked["door"])
 
 
 def _named(routes: Route | Sequence[Route] | Mapping[str, Route]) -> Mapping[str, Route]:

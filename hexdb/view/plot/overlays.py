@@ -1,6 +1,6 @@
 """What is drawn over the cells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import cycle
 from typing import Any
 
@@ -14,7 +14,7 @@ from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar  # type: ignore[import-untyped]
 
-from hexdb.db.results import Journey, MarkRow, RoadRow, Route
+from hexdb.db.results import Journey, Route
 from hexdb.grid import Grid
 from hexdb.grid.arrays import Floats, Geometries, Ints, distinct, simple_parts
 from hexdb.view.plot.cameras import Camera
@@ -23,6 +23,8 @@ from hexdb.view.wording import cost, length
 INK = "#1d2630"
 ROUTE_COLORS = ["#d7263d", "#f49d1a", "#7b2fbe", "#1546e0", "#00875a", "#e75fb3"]
 _ROAD = "#6b2d12"
+_ROAD_STYLES = {"anywhere": ("Road", "-"), "ends": ("Ferry, canal or tunnel", "--")}
+_DOOR = "#ffe14d"
 _HALO = [patheffects.withStroke(linewidth=3.2, foreground="white", alpha=0.75)]
 _NO_LINES = np.empty(0, object)
 
@@ -71,30 +73,29 @@ class Page:
         lines = LineCollection(list(ends[stays]), colors=colors[stays], linewidths=size_pt / 2)
         self.axes.add_collection(lines, autolim=False)
 
-    def marks(self, marks: Sequence[MarkRow]) -> None:
-        """Walls along sides, doors across them, and blocked cells. Of two marks, the later wins."""
-        latest = {mark.part: mark.kind for mark in marks}
-        walls, doors, blocked = (
-            np.array([part for part in latest if latest[part] == kind], np.int64)
-            for kind in ("wall", "door", "blocked")
-        )
-        self.lines(self.grid.boundary(walls), "Wall", color=INK, linewidth=1.6, zorder=4)
-        self.dots(*self.grid.center(blocked), "Blocked", c=INK, marker="x", s=12, linewidths=0.8)
-        self.dots(
-            *self.grid.center(doors),
-            "Door",
-            c="#ffe14d",
-            marker="D",
-            s=16,
-            edgecolors=INK,
-            zorder=7,
-        )
+    def walls(self, edges: Ints, segments: Floats) -> None:
+        """The sides of some edges, and segments given as pairs of coordinates."""
+        if not self.grid.is_plane:  # one across 180° must not go round the globe
+            segments = np.stack([np.unwrap(segments[..., 0], period=360), segments[..., 1]], -1)
+        lines = np.append(self.grid.boundary(edges), shapely.linestrings(segments))
+        self.lines(lines, "Wall", color=INK, linewidth=1.6, zorder=4)
 
-    def roads(self, roads: Sequence[RoadRow]) -> None:
+    def closed_sides(self, edges: Ints) -> None:
+        sides = self.grid.boundary(edges)
+        self.lines(sides, "Wall on the lattice", color=INK, linewidth=0.9, linestyle=":", zorder=4)
+
+    def blocks(self, parts: Ints) -> None:
+        self.dots(*self.grid.center(parts), "Blocked", c=INK, marker="x", s=12, linewidths=0.8)
+
+    def doors(self, edges: Ints) -> None:
+        x, y = self.grid.center(edges)
+        self.dots(x, y, "Door", c=_DOOR, marker="D", s=16, edgecolors=INK, zorder=7)
+
+    def roads(self, by_access: Mapping[str, Geometries]) -> None:
         """Dashed where one gets on and off only at the ends. Many roads get thinner lines."""
-        width = float(np.clip(12 / np.sqrt(len(roads) + 1), 0.25, 1.1))
-        for access, label, dashes in ("anywhere", "Road", "-"), ("ends", "Ferry or tunnel", "--"):
-            lines = [road.geom for road in roads if road.access == access]
+        width = float(np.clip(12 / np.sqrt(sum(map(len, by_access.values())) + 1), 0.25, 1.1))
+        for access, (label, dashes) in _ROAD_STYLES.items():
+            lines = by_access.get(access, _NO_LINES)
             self.lines(lines, label, color=_ROAD, linewidth=width, linestyle=dashes, zorder=3.5)
 
     def places(self, geometries: Geometries) -> None:

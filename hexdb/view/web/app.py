@@ -17,9 +17,10 @@ from hexdb import __version__
 from hexdb.db.connection import Link
 from hexdb.errors import ConflictError, HexdbError, InputError, NotFoundError
 from hexdb.grid.ids import Kind
+from hexdb.view.marks import Scope
 from hexdb.view.web import description, edits, legends, overlays, parts, reaches, routes, tiles
 from hexdb.view.web.guards import Guard, problem
-from hexdb.view.web.maps import Maps, Place, Scope
+from hexdb.view.web.maps import Maps, Place
 from hexdb.view.web.search import Search
 
 STATUSES = {InputError: 400, NotFoundError: 404, ConflictError: 409}

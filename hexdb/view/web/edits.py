@@ -9,7 +9,8 @@ from shapely import from_wkb
 
 from hexdb.db.queries.roads import Access
 from hexdb.errors import InputError
-from hexdb.view.web.maps import COUNTING, OpenMap
+from hexdb.view.marks import COUNTING
+from hexdb.view.web.maps import OpenMap
 
 Id = Annotated[int, Field(gt=0, lt=2**53)]
 Name = Annotated[str, Field(min_length=1)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import shapely
 
@@ -23,20 +23,6 @@ Lines = list[list[list[float]]]
 
 SAMPLED_CELLS = 50_000
 QUERY_CANCELED = "57014"
-
-COUNTING = (
-    "map = %(map)s AND (profile IS NULL OR profile = %(profile)s)"
-    " AND (scenario IS NULL OR scenario = ANY (%(scenarios)s::text[])"
-    " OR scenario IN (SELECT unnest(hexdb._unlifted(%(scenarios)s::text[]))))"
-)
-"""The marks or roads that count. Its parameters are the fields of a `Scope`."""
-
-
-class Scope(NamedTuple):
-    """Who travels, and which scenarios are on."""
-
-    profile: str
-    scenarios: list[str]
 
 
 class DatabaseDownError(DatabaseError):

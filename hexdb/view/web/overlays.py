@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from hexdb.grid.arrays import Ints
-from hexdb.view.web.maps import COUNTING, Lines, OpenMap, Place, Scope, lines
+from hexdb.view.marks import COUNTING, Scope, marked_parts, wall_segments
+from hexdb.view.web.maps import Lines, OpenMap, Place, lines
 
 MOST_MARKS = 5_000
 MOST_ROADS = 5_000
@@ -26,20 +26,8 @@ def marks(stored: OpenMap, circle: Circle, scope: Scope, own_lines: bool) -> dic
     x, y = np.array([circle.at]).T
     grid.surface.check(x, y)
     center = grid.surface.from_coordinates(x, y)
-    # Of a wall and a door on one edge, only the later counts.
-    groups = stored.query(
-        f"""
-        SELECT kind, array_agg(part ORDER BY part) FROM (
-            SELECT DISTINCT ON (part, CASE kind WHEN 'door' THEN 'wall' ELSE kind END) part, kind
-            FROM hexdb.marks WHERE {COUNTING}
-            ORDER BY part, CASE kind WHEN 'door' THEN 'wall' ELSE kind END, id DESC
-        ) counted GROUP BY kind ORDER BY count(*) DESC, kind
-        """,
-        **scope._asdict(),
-    )
     drawings = []
-    for kind, marked in groups:
-        parts = np.array(marked)
+    for kind, parts in marked_parts(stored, scope).items():
         distance_m = grid.surface.distance_m(center, grid.surface.centers(parts))
         if not len(near := parts[distance_m <= circle.radius_m + grid.spacing_m]):
             continue
@@ -47,7 +35,9 @@ def marks(stored: OpenMap, circle: Circle, scope: Scope, own_lines: bool) -> dic
         is_edge = grid.part_kind(shown) == "edge"
         edges, drawn = shown[is_edge], Lines()
         if own_lines and kind == "wall":
-            edges, drawn = _wall_lines(stored, edges, scope, _detail(stored, circle))
+            edges, segments = wall_segments(stored, scope, edges, _detail(stored, circle))
+            joined = shapely.get_parts(shapely.line_merge(shapely.MultiLineString(list(segments))))
+            drawn = [shapely.get_coordinates(line).tolist() for line in joined]
         drawings.append(
             {
                 "kind": kind,
@@ -57,35 +47,6 @@ def marks(stored: OpenMap, circle: Circle, scope: Scope, own_lines: bool) -> dic
             }
         )
     return {"marks": drawings, "is_complete": all(d["count"] <= MOST_MARKS for d in drawings)}
-
-
-def _wall_lines(stored: OpenMap, edges: Ints, scope: Scope, detail: float) -> tuple[Ints, Lines]:
-    """Of some walled edges: those whose wall has no line of its own, and the others' lines."""
-    a, b = (
-        " || ".join(f"float8send(round((s.{end}).{axis} / %(detail)s))" for axis in "xyz")
-        for end in "ab"
-    )
-    [[bare, packed]] = stored.query(
-        f"""
-        WITH standing AS (
-            SELECT part, segments FROM (
-                SELECT *, max(id) FILTER (WHERE kind = 'door') OVER (PARTITION BY part) AS door
-                FROM hexdb.marks WHERE {COUNTING} AND part = ANY (%(edges)s::bigint[])
-            ) m LEFT JOIN hexdb.wall_lines l ON l.mark = m.id
-            WHERE kind = 'wall' AND id > coalesce(door, 0)
-        )
-        SELECT ARRAY(SELECT DISTINCT part FROM standing WHERE segments IS NULL), (
-            SELECT string_agg(DISTINCT a || b, '')
-            FROM (SELECT {a} AS a, {b} AS b FROM standing, unnest(segments) s) ends WHERE a <> b)
-        """,
-        edges=edges.tolist(),
-        detail=detail,
-        **scope._asdict(),
-    )
-    points = detail * np.frombuffer(packed or b"", ">f8").reshape(-1, 3).T
-    segments = np.column_stack(stored.grid.surface.coordinates(points)).reshape(-1, 2, 2)
-    joined = shapely.get_parts(shapely.line_merge(shapely.MultiLineString(list(segments))))
-    return np.array(bare, np.int64), [shapely.get_coordinates(line).tolist() for line in joined]
 
 
 def roads(stored: OpenMap, circle: Circle, scope: Scope) -> dict[str, Any]:

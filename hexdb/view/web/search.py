@@ -5,7 +5,8 @@ from datetime import datetime
 
 from psycopg import sql
 
-from hexdb.view.web.maps import OpenMap, Place, Scope
+from hexdb.view.marks import Scope
+from hexdb.view.web.maps import OpenMap, Place
 
 
 @dataclass(frozen=True)

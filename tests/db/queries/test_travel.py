@@ -124,7 +124,7 @@ def test_isochrones_plot_and_export_with_their_unit(town, tmp_path):
     radius = 600 * LEVEL_M_S
     inside, outside = (color_at(figure, WEST[0] + radius + by, WEST[1]) for by in (-30, 30))
     assert (inside != outside).any()
-    assert legend(town.plot(scenarios="summer", **SMALL)) == ["Ferry or tunnel"]
+    assert legend(town.plot(scenarios="summer", **SMALL)) == ["Ferry, canal or tunnel"]
 
     town.export_route(bands, path := tmp_path / "bands.geojson")
     assert [f["properties"]["unit"] for f in json.loads(path.read_text())["features"]] == ["s", "s"]
