@@ -77,7 +77,7 @@ class Page:
         """The sides of some edges, and segments given as pairs of coordinates."""
         if not self.grid.is_plane:  # one across 180° must not go round the globe
             segments = np.stack([np.unwrap(segments[..., 0], period=360), segments[..., 1]], -1)
-        lines = np.append(self.grid.boundary(edges), shapely.linestrings(segments))
+        lines = np.append(self.grid.boundary(edges), np.asarray(shapely.linestrings(segments)))
         self.lines(lines, "Wall", color=INK, linewidth=1.6, zorder=4)
 
     def closed_sides(self, edges: Ints) -> None:

@@ -31,6 +31,7 @@ def describe(stored: OpenMap) -> dict[str, Any]:
         "layers": [field._asdict() for field in values.fields(stored).values()],
         "slices": {layer.name: layer.times for layer in stored.layers() if any(layer.times)},
         "profiles": [{"name": profile.name, "unit": profile.unit} for profile in profiles],
+        "usual_profile": _usual_profile(stored),
         "lattice_profiles": [p.name for p in profiles if "steps" in (p.name, p.base)],
         "timed_profiles": {p.name: p.times for p in profiles if p.timed},
         "scenarios": sorted(scenarios),
@@ -45,6 +46,14 @@ def describe(stored: OpenMap) -> dict[str, Any]:
             for cell in odd[stored.holds(odd)].tolist()
         ],
     }
+
+
+def _usual_profile(stored: OpenMap) -> str:
+    """The one to open on: that of the latest road, so that roads and seaways show at once."""
+    rows = stored.query(
+        "SELECT profile FROM hexdb.roads WHERE map = %(map)s ORDER BY id DESC LIMIT 1"
+    )
+    return rows[0].profile if rows else "distance"
 
 
 def _scenarios(stored: OpenMap) -> dict[str, list[str | None]]:

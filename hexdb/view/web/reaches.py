@@ -3,6 +3,7 @@
 import math
 import secrets
 import threading
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,7 +68,9 @@ def reach(search: Search, reaches: Reaches, start: Place, max_cost: float | None
         raise InputError(*search.stranded(start, "the start"))
     if max_cost is None:
         is_in_seconds = stored.profile(search.scope.profile).unit == "s"
-        max_cost = _rounded_up(_modest_cost(search, start), (3600,) if is_in_seconds else ())
+        max_cost = _one_digit(
+            _modest_cost(search, start), (3600,) if is_in_seconds else (), math.ceil
+        )
     statement = search.select("reach", f"ARRAY[{source}]::bigint[]", max_cost=number(max_cost))
     [[packed]] = stored.run(
         f"SELECT string_agg(int8send(cell) || float8send(cost), '') FROM ({statement}) reached"
@@ -94,7 +97,7 @@ def isochrones(search: Search, start: Place, max_cost: float | None) -> dict[str
         raise InputError(*search.stranded(start, "the start"))
     if max_cost is None:
         units = CLOCK_UNITS.get(stored.profile(search.scope.profile).unit or "", ())
-        max_cost = BANDS * _rounded_up(_modest_cost(search, start) / BANDS, units)
+        max_cost = BANDS * _one_digit(_modest_cost(search, start) / BANDS, units, round)
     limits = [float(f"{max_cost * (band + 1) / BANDS:.15g}") for band in range(BANDS)]
     statement = search.select(
         "isochrones", search.point(start), f"ARRAY[{', '.join(map(number, limits))}]"
@@ -123,8 +126,8 @@ def _modest_cost(search: Search, start: Place) -> float:
     return search.first_cells(start, most) or 1
 
 
-def _rounded_up(cost: float, units: tuple[int, ...]) -> float:
-    """To one digit, in the first of some units that it reaches."""
+def _one_digit(cost: float, units: tuple[int, ...], rounding: Callable[[float], int]) -> float:
+    """Rounded in the first of some units that it reaches."""
     unit = next((unit for unit in units if cost >= unit), 1)
     digit = 10.0 ** math.floor(math.log10(cost / unit))
-    return float(f"{math.ceil(cost / unit / digit) * digit:.1g}") * unit
+    return float(f"{rounding(cost / unit / digit) * digit:.1g}") * unit

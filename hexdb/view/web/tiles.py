@@ -123,8 +123,12 @@ def _layer(
     stored: OpenMap, tile: Tile, cells: Ints, name: str, time: datetime | None
 ) -> dict[str, ArrayLike]:
     kind = values.field(stored, name).kind
-    is_stored, [found] = values.read(stored, kind, [name], tile.parts(kind), time)
-    return {"stored": is_stored if kind == "cell" else stored.holds(cells), "values": found}
+    if kind == "cell":
+        is_stored, (land, found) = values.read(stored, kind, ["land_fraction", name], cells, time)
+    else:
+        is_stored, [land] = values.read(stored, "cell", ["land_fraction"], cells)
+        [found] = values.read(stored, kind, [name], tile.parts(kind), time)[1]
+    return {"stored": is_stored, "values": found, "land": land}
 
 
 def _relief(grid: Grid, ids: Ints, heights: Floats) -> Floats:

@@ -330,5 +330,7 @@ def test_a_packed_region_gives_the_tiles_of_one_in_tables(get, load, monkeypatch
     assert 10 < array(expected, "stored").sum() < 30
     monkeypatch.setattr("hexdb.storage.parts._SCATTERED_BLOCKS", 1)
     assert get(f"{packed}/tiles/{diamond}/9/0/0") == expected
+    shares = get(f"{packed}/tiles/{diamond}/9/0/0", layer="land_fraction")["arrays"]
+    assert shares["values"] == shares["land"] == expected["arrays"]["land"]
     values = get(f"{tables}/part", at="8,46")["values"]
     assert get(f"{packed}/part", at="8,46")["values"] == pytest.approx(values)

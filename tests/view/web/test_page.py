@@ -26,8 +26,8 @@ def add_map(db, sql):
     """Loads a map with a layer `patch`, whose seven classes are scattered by ID."""
     names = []
 
-    def add_map(grid, **options):
-        names.append(f"page_{len(names)}")
+    def add_map(grid, name=None, **options):
+        names.append(name or f"page_{len(names)}")
         stored = db.load(names[-1], grid, **options)
         ids = [row.id for row in sql(f"SELECT id FROM hexdb_maps.{stored.name}_cells")]
         stored.ingest("patch", ids, values=[f"{cell % 7}{MARKUP}" for cell in ids])
@@ -40,7 +40,14 @@ def add_map(db, sql):
 
 @pytest.fixture(scope="module")
 def globe(add_map):
-    return add_map(hexdb.Grid(5))
+    return add_map(hexdb.Grid(5), "web_globe")
+
+
+@pytest.fixture(scope="module")
+def coast(add_map):
+    """A cell of water among six of land."""
+    grid, lake = hexdb.Grid(shape="plane", side=1), shapely.Point(0, 0).buffer(0.95)
+    return add_map(grid, "web_coast", region=hexdb.hexagon(1), water=lake)
 
 
 @pytest.fixture(scope="module")
@@ -212,6 +219,16 @@ def test_long_codes_get_a_color_each_and_an_empty_layer_none(user, board):
     assert user.text("#limits") == ""
 
 
+def test_the_coast_shows_through_a_layer(user, coast):
+    user.open(coast, layer="area_m2", low=9, high=10)
+    picture, left = user.picture().sum(axis=2), user.box("#overlay")["x"]
+    water, land, inland_side, shore = (
+        picture[int(y) - 2 : int(y) + 3, int(x - left)].max()
+        for x, y in user.pixels((0, 0), (0, 1.7), (0.75, 1.3), (0, 0.866))
+    )
+    assert water == land < inland_side < shore - 100
+
+
 def test_a_scale_has_enough_digits_and_tells_what_it_cuts_off(user, board):
     user.open(board, layer="pressure")
     assert user.text("#legend .ticks").split() == ["1,013.1", "1,013.25", "1,013.4"]
@@ -254,7 +271,8 @@ def test_colors_never_show_under_another_layers_name(user, board, failing):
 
 
 def test_numbers_are_spelled_in_their_units(user, board):
-    user.open(board)
+    if user.page.url == "about:blank":
+        user.open(board)
     spelled = {
         "cost(1.5, 'h')": "1 h 30 min",
         "cost(1234567, 's')": "14 d 7 h",
@@ -292,13 +310,22 @@ def test_a_route_is_over_the_ground_and_a_scenario_is_one_click(user, board):
     assert user.colors((0.4, -4.3)) != [WALL]
 
 
+def test_a_map_opens_on_the_profile_that_has_its_roads(user, board):
+    board.add_road([(-4.5, -3), (4.5, -3)], "drift", speed_kmh=9)
+    board.add_wall([(0.4, 5), (0.4, 1)], profile="drift", scenario="no_canal")
+    user.open(board)
+    assert (user.text("#scenarios"), user.text("#key")) == ("no_canal", "road")
+    assert user.read("#departure", "it.value") == "2025-03-01T00:00"
+
+
 def test_an_old_bookmark_gives_its_old_answer(user, board):
+    board.add_road([(-4.5, -3), (4.5, -3)], "walk", speed_kmh=9)
     user.open(board, start="-4.5,0.3", end="4.5,0.3")
     on_lattice = board.route((-4.5, 0.3), (4.5, 0.3)).length_m
     assert (user.text("#headline"), user.fields()["search"]) == (f"{on_lattice:.4g} m", "lattice")
     user.page.uncheck("#lattice")
     assert user.text("#headline") == "9 m"
-    user.page.reload()
+    user.open(board, **user.fields())
     assert user.text("#headline") == "9 m"
 
 
@@ -336,8 +363,17 @@ def test_a_reach_on_the_lattice_is_found_again_if_the_server_lost_it(user, board
     user.wait()
     user.page.mouse.move(*user.pixel(0.1, -3.5))
     assert ("2 steps" in user.text("#inspector"), user.text("#error")) == (True, "")
+
+    user.page.context.set_offline(True)
+    reached = user.colors((0, -3.5))
+    user.click((4.5, 2.6))
+    assert user.colors((0, -3.5)) != reached
+    user.page.context.set_offline(False)
+    user.page.press("#retry", "Enter")
+    assert user.read("#overlay", "it === document.activeElement")
+    assert (user.text("#error"), user.colors((0, -3.5))) == ("", [LAND])
     user.press("Escape")
-    assert user.colors((0, -3.5)) == [LAND]
+    assert user.colors((3, 1.7)) == [LAND]
     user.expect_failed_requests()
 
 
@@ -368,7 +404,7 @@ def test_a_route_follows_walls_doors_and_its_pins(user, board):
     user.page.reload()
     user.wait()
     user.page.click("#undo")
-    assert user.text("#headline") == "7 steps"
+    assert (user.text("#headline"), user.text("#prompt")) == ("7 steps", "Took back a door.")
 
 
 def test_a_wall_is_drawn_in_a_new_scenario_and_undone(user, board):
@@ -389,13 +425,13 @@ def test_a_wall_is_drawn_in_a_new_scenario_and_undone(user, board):
 # By keyboard, and on a phone
 
 
-def test_every_map_is_reached_by_keyboard(user, db, board, globe):
-    names = sorted(db.maps())
+def test_every_map_is_reached_by_keyboard(user, db, board, coast, globe):
     user.open(board)
+    assert user.read("#map", "[...it.options].map(({value}) => value)") == sorted(db.maps())
     user.page.focus("#map")
-    user.press(*["ArrowUp"] * (names.index(board.name) - names.index(globe.name)))
+    user.press("ArrowDown", "ArrowDown")
     assert user.fields()["map"] == globe.name
-    user.press(*["ArrowDown"] * (names.index(board.name) - names.index(globe.name)))
+    user.press("ArrowUp", "ArrowUp")
     assert (user.fields()["map"], user.text("#summary")[:8]) == (board.name, "61 cells")
 
 
@@ -426,6 +462,11 @@ def test_on_a_phone_a_tap_only_looks_and_answers_are_in_view(phone, board):
     phone.tap((-3, 0), (3, 0))
     assert float(phone.text("#headline").removesuffix(" m")) == pytest.approx(6, abs=0.1)
     assert (is_in_view("#headline"), phone.text("#inspector")) == (True, "")
+
+    phone.page.set_viewport_size({"width": 640, "height": 340})
+    on_its_side = phone.box("#overlay")["height"], phone.box("#headline")["bottom"] < 340
+    phone.page.set_viewport_size(PHONE["viewport"])
+    assert on_its_side == (340, True)
 
 
 # Errors

@@ -107,7 +107,7 @@ def test_isochrones_are_round_and_their_sql_gives_them(get, board, sql):
 
 def test_isochrones_with_no_limit_get_round_ones(get, board):
     reach = get("web_board/isochrones", start="0,0")
-    assert [band["max_cost"] for band in reach["bands"]] == [2, 4, 6, 8, 10]
+    assert [band["max_cost"] for band in reach["bands"]] == [1, 2, 3, 4, 5]
 
 
 @pytest.mark.parametrize("search", ["isochrones", "reach"])

@@ -1,7 +1,7 @@
 """Someone at the page, in headless Chromium."""
 
 import io
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 from PIL import Image
@@ -10,7 +10,15 @@ SIZE = 340
 """The side of the square map on a desktop, in pixels. Software WebGL pays for each."""
 DESKTOP = {"viewport": {"width": 320 + SIZE, "height": SIZE}}
 PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
-IS_IDLE = "() => document.body.ariaBusy === 'false'"
+WHEN_IDLE = """new Promise((resolve, reject) => {
+  const end = setTimeout(reject, 120_000, new Error("The page stays busy."));
+  const check = () => {
+    if (document.body.ariaBusy !== "false") return setTimeout(check, 10);
+    clearTimeout(end);
+    resolve();
+  };
+  check();
+})"""
 
 
 class User:
@@ -37,21 +45,20 @@ class User:
         self.faults[:] = [fault for fault in self.faults if "Failed to load resource" not in fault]
 
     def wait(self):
-        self.page.wait_for_function(IS_IDLE, polling=25, timeout=120_000)
+        self.page.evaluate(WHEN_IDLE)
 
     def text(self, selector):
         """Empty for what is hidden."""
-        self.wait()
         return self.read(selector, "it.checkVisibility() ? it.innerText : ''")
 
     def read(self, selector, expression):
-        """An expression of the element `it`. Playwright's own look-ups are far slower."""
-        return self.page.evaluate(f"((it) => {expression})(document.querySelector({selector!r}))")
+        """An expression of the element `it`, once the page is idle. Locators are far slower."""
+        value = f"((it) => {expression})(document.querySelector({selector!r}))"
+        return self.page.evaluate(f"{WHEN_IDLE}.then(() => {value})")
 
     def fields(self):
         """What the URL holds."""
-        self.wait()
-        return dict(parse_qsl(urlsplit(self.page.evaluate("location.href")).fragment))
+        return dict(parse_qsl(self.read("body", "location.hash.slice(1)")))
 
     def numbers(self, *names):
         fields = self.fields()
@@ -60,15 +67,21 @@ class User:
     def box(self, selector):
         return self.read(selector, "it.getBoundingClientRect().toJSON()")
 
-    def pixel(self, x, y):
-        """Where a place on a plane is on the screen."""
+    def pixels(self, *places):
+        """Where some places on a plane are on the screen."""
         middle_x, middle_y, span_m = self.numbers("at", "span_m")
         box = self.box("#overlay")
         scale = min(box["width"], box["height"]) / span_m
-        return (
-            box["x"] + box["width"] / 2 + scale * (x - middle_x),
-            box["y"] + box["height"] / 2 - scale * (y - middle_y),
-        )
+        return [
+            (
+                box["x"] + box["width"] / 2 + scale * (x - middle_x),
+                box["y"] + box["height"] / 2 - scale * (y - middle_y),
+            )
+            for x, y in places
+        ]
+
+    def pixel(self, x, y):
+        return self.pixels((x, y))[0]
 
     def choose(self, tool):
         self.page.click(f"#tools >> text={tool}")
@@ -83,11 +96,11 @@ class User:
         self.wait()
 
     def click(self, *places):
-        for pixel in [self.pixel(*place) for place in places]:
+        for pixel in self.pixels(*places):
             self.page.mouse.click(*pixel)
 
     def tap(self, *places):
-        for pixel in [self.pixel(*place) for place in places]:
+        for pixel in self.pixels(*places):
             self.page.touchscreen.tap(*pixel)
 
     def drag(self, start, end):
@@ -98,19 +111,19 @@ class User:
 
     def picture(self, *, with_overlay=False):
         """Of the map, without what floats over it."""
-        self.wait()
+        box = self.box("#overlay")
         show = (
             "(ids) => document.querySelectorAll('main > *').forEach((part) =>"
             " part.style.opacity = !ids || ids.includes(part.id) ? '' : 0)"
         )
         self.page.evaluate(show, ["surface", "overlay"] if with_overlay else ["surface"])
-        png = self.page.screenshot(clip=self.box("#overlay"))
+        png = self.page.screenshot(clip=box, caret="initial")
         self.page.evaluate(show, None)
         return np.array(Image.open(io.BytesIO(png)).convert("RGB"), int)
 
     def colors(self, *places):
         picture, box = self.picture(with_overlay=True), self.box("#overlay")
-        pixels = (self.pixel(*place) for place in places)
+        pixels = self.pixels(*places)
         return [
             bytes(picture[int(y - box["y"]), int(x - box["x"])].tolist()).hex() for x, y in pixels
         ]

@@ -1,6 +1,6 @@
 // What went wrong. A problem shows until it is dismissed or mended, the latest on top.
 
-import { byId } from "./elements.js";
+import { byId, thenToMap } from "./elements.js";
 
 const problems = new Map(); // by topic, the latest last
 
@@ -48,8 +48,8 @@ function show() {
   byId("retry").hidden = !latest.retry || latest.error.isFinal === true;
 }
 
-byId("retry").onclick = () => tryAgain(({ retry }) => retry);
-byId("dismiss").onclick = () => {
+byId("retry").onclick = thenToMap(() => tryAgain(({ retry }) => retry));
+byId("dismiss").onclick = thenToMap(() => {
   problems.forEach((entry) => (entry.isDismissed = true));
   show();
-};
+});

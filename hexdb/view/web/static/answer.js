@@ -61,4 +61,4 @@ async function copySql() {
 }
 
 byId("copy").onclick = () => attempt(copySql);
-byId("query").open = matchMedia("(min-width: 641px) and (min-height: 640px)").matches;
+byId("query").open = matchMedia("(min-width: 641px) and (min-height: 740px)").matches;

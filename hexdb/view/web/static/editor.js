@@ -20,7 +20,7 @@ export class Editor {
     byId("cancel").onclick = thenToMap(() => this.cancel());
     byId("undo").onclick = () => this.undo();
     view.watch(["tool", "isByEdge"], () => view.set({ draft: [], notice: null }));
-    view.watch(["target"], () => view.set({ notice: null }));
+    view.watch(["target", "start", "end"], () => view.set({ notice: null }));
     view.watch(["draft", "editCount"], () => {
       byId("finish").hidden = view.draft.length < 2;
       byId("cancel").hidden = !view.draft.length;
@@ -30,10 +30,9 @@ export class Editor {
   }
 
   get prompt() {
-    const { tool, target, draft, notice, isEditingEdges } = this.view;
+    const { tool, target, draft, isEditingEdges } = this.view;
     const thing = describe({ kind: tool, scenario: target });
     if (draft.length) return "Go on, or pick the last point again to finish.";
-    if (notice) return notice;
     return isEditingEdges
       ? `Pick an edge to add or delete ${thing}.`
       : `Pick the first point of ${thing}.`;
@@ -53,7 +52,7 @@ export class Editor {
     if (view.isEditingEdges) this.#toggle(place);
     else if (draft.length && isHere(draft.at(-1))) this.#finish(draft);
     else if (draft.length > 2 && isHere(draft[0])) this.#finish([...draft, draft[0]]);
-    else view.set({ draft: [...draft, this.#junctions.find(isHere) ?? place] });
+    else view.set({ draft: [...draft, this.#junctions.find(isHere) ?? place], notice: null });
   }
 
   /** Whether there was a line to give up. */
@@ -69,9 +68,10 @@ export class Editor {
     if (view.draft.length) return view.set({ draft: view.draft.slice(0, -1) });
     this.#inTurn(async () => {
       if (!history.latest) return;
-      await this.api.post("/undo", history.latest);
+      const { undo, notice } = history.latest;
+      await this.api.post("/undo", undo);
       history.pop();
-      view.set({ editCount: view.editCount + 1, notice: "Undone." });
+      view.set({ editCount: view.editCount + 1, notice });
     });
   }
 
@@ -124,9 +124,9 @@ export class Editor {
     if (isAdded || deleted) {
       const thing = describe(isAdded ? edit : deleted);
       notices.unshift(`${isAdded ? "Added" : "Deleted"} ${thing}.`);
-      this.history.push(undo);
+      this.history.push({ undo, notice: `${isAdded ? "Took back" : "Put back"} ${thing}.` });
     }
-    this.view.set({ editCount: this.view.editCount + 1, notice: notices.join(" ") });
+    this.view.set({ editCount: this.view.editCount + 1, notice: notices.join(" ") || null });
   }
 
   #inTurn(edit) {

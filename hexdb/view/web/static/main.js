@@ -9,6 +9,7 @@ import { forgetProblems, problem, report } from "./alerts.js";
 import { listMaps, MapApi } from "./api.js";
 import { byId, offer } from "./elements.js";
 import { Renderer } from "./map/renderer.js";
+import { firstDeparture } from "./traveler.js";
 import { View } from "./view.js";
 import { Viewer } from "./viewer.js";
 
@@ -44,6 +45,10 @@ async function showMap(fields, signal) {
   const api = new MapApi(fields.map, signal);
   const map = await api.get("");
   choose("layer", names(map.layers), null);
+  if (!fields.profile && !fields.start) {
+    fields.profile = map.usual_profile;
+    fields.depart_at ??= firstDeparture(map, fields.profile);
+  }
   choose("profile", names(map.profiles), "distance");
 
   renderer ??= new Renderer(byId("surface"));

@@ -3,12 +3,16 @@
 import { byId, element, offer, reveal } from "./elements.js";
 import * as words from "./words.js";
 
+/** The time of a timed profile's first slice, and null for any other. */
+export function firstDeparture(map, profile) {
+  return new Map(Object.entries(map.timed_profiles)).get(profile)?.find(Boolean) ?? null;
+}
+
 export function offerProfiles({ map, view }) {
   const names = map.profiles.map(({ name }) => name);
-  const slices = new Map(Object.entries(map.timed_profiles));
   offer(byId("profile"), names, view.profile);
   byId("profile").onchange = ({ target: { value: profile } }) => {
-    const first = slices.get(profile)?.find(Boolean);
+    const first = firstDeparture(map, profile);
     const depart_at = first ? (view.depart_at ?? first) : null;
     view.set({ profile, depart_at, max_cost: null }); // a limit is in the old profile's unit
   };

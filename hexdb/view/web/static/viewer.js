@@ -15,9 +15,11 @@ import { offerProfiles, offerScenarios } from "./traveler.js";
 import * as words from "./words.js";
 
 const REST_MS = 150;
+const CAMERA_FIELDS = ["at", "span_m", "heading"];
 
 export class Viewer {
-  #changedAt = 0;
+  #changedAt = -Infinity;
+  #restsAt = 0;
 
   constructor(api, map, view, renderer, mayEdit) {
     const stage = new Stage(api, map, renderer, view.signal);
@@ -55,7 +57,7 @@ export class Viewer {
       view.watch(["tool"], () => (button.ariaPressed = String(view.tool === tool)));
     }
     view.watch(["tool", "start", "end", "isByEdge", "target", "draft", "notice"], () => {
-      byId("prompt").textContent = this.#tool.prompt;
+      byId("prompt").textContent = (!view.draft.length && view.notice) || this.#tool.prompt;
     });
   }
 
@@ -65,14 +67,17 @@ export class Viewer {
     const canvas = byId("overlay");
     const settle = view.follow([], () => this.#settle());
     const settleSoon = () => {
-      this.#changedAt = performance.now();
+      const now = performance.now();
+      this.#restsAt = now < this.#changedAt + REST_MS ? now + REST_MS : now;
+      this.#changedAt = now;
       settle();
     };
     const moved = () => {
       stage.redraw();
       settleSoon();
     };
-    view.watch(BOOKMARKED, settleSoon);
+    const chosen = BOOKMARKED.filter((name) => !CAMERA_FIELDS.includes(name));
+    view.watch(chosen, settleSoon);
 
     const gestures = new Gestures(canvas, camera, view.signal, {
       moved,
@@ -89,10 +94,7 @@ export class Viewer {
     byId("home").onclick = () => gestures.goHome();
     document.onkeydown = (event) => this.#key(event);
 
-    const resizes = new ResizeObserver(() => {
-      stage.fit();
-      moved();
-    });
+    const resizes = new ResizeObserver(() => stage.fit() && moved());
     resizes.observe(canvas);
     view.signal.addEventListener("abort", () => resizes.disconnect());
   }
@@ -106,9 +108,9 @@ export class Viewer {
     }
   }
 
-  /** What is done once the view has come to rest. */
+  /** What is done at once after a lone change, and after a run of them once it has ended. */
   async #settle() {
-    while (performance.now() < this.#changedAt + REST_MS) await pause(REST_MS / 3);
+    while (performance.now() < this.#restsAt) await pause(this.#restsAt - performance.now());
     this.view.signal.throwIfAborted();
     this.#noteCamera();
     writeAddress(this.view);

@@ -70,10 +70,8 @@ export function clockFor(moments) {
 
 /** To the minute. */
 export function moment(time) {
-  return `${new Date(roundTo(60_000, Date.parse(time))).toISOString().slice(0, -8)} UTC`.replace(
-    "T",
-    " ",
-  );
+  const minute = roundTo(60_000, Date.parse(time));
+  return `${new Date(minute).toISOString().slice(0, -8).replace("T", " ")} UTC`;
 }
 
 const roundTo = (step, value) => step * Math.round(value / step);

@@ -11,17 +11,19 @@ const PLAIN_CELL = [233, 236, 240];
 
 /**
  * RGBA images, one after the other: the cells, and then each slot of an edge or corner layer.
- * Alpha is 0 for a cell outside the map, and for an edge or corner with no value.
+ * Alpha is 0 for a cell outside the map, and for an edge or corner with no value. Where a layer
+ * hides the terrain, it is a half for water, so that the coast can be drawn.
  */
 export function paint(tile, { map, legend, reach }) {
-  const { stored, values, costs } = tile.arrays;
+  const { stored, values, land, costs } = tile.arrays;
   const count = stored.length;
   const isOfCells = (legend.kind ?? "cell") === "cell";
   const pixels = new Uint8ClampedArray(4 * (count + (isOfCells ? 0 : values.length)));
-  const colorOf = legend.type === "terrain" ? terrain(tile, map, legend) : layer(values, legend);
+  const isTerrain = legend.type === "terrain";
+  const colorOf = isTerrain ? terrain(tile, map, legend) : layer(values, legend);
   const noData = rgb(legend.no_data);
   const bands = REACH_COLORS.map(rgb);
-  const put = (place, color) => pixels.set([...color, 255], 4 * place);
+  const put = (place, color, alpha = 255) => pixels.set([...color, alpha], 4 * place);
 
   for (let k = 0; k < count; k++) {
     if (!stored[k]) continue;
@@ -30,7 +32,7 @@ export function paint(tile, { map, legend, reach }) {
       const band = Math.ceil((bands.length * costs[k]) / reach.max_cost) - 1 || 0;
       color = mix(color, bands[clamp(band, 0, bands.length - 1)], REACH_OPACITY);
     }
-    put(k, color);
+    put(k, color, !isTerrain && land[k] < 0.5 ? 128 : 255);
   }
   for (let k = 0; !isOfCells && k < values.length; k++) {
     const color = colorOf(k);

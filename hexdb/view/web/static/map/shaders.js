@@ -41,7 +41,7 @@ vec4 texel(vec2 at, int image) {
 
 vec4 cell(Vertex vertex) {
   vec4 found = texel(vertex.at, 0);
-  return vec4(mix(outside, found.rgb, found.a), found.a);
+  return vec4(mix(outside, found.rgb, ceil(found.a)), found.a);
 }
 
 void heavierFirst(inout Vertex p, inout Vertex q) {
@@ -74,9 +74,12 @@ void main() {
   vec3 blended = a.weight * own.rgb + b.weight * next.rgb + c.weight * cell(c).rgb;
   vec3 crisp = mix(next.rgb, own.rgb, min(0.5 + sidePixels, 1.0));
   vec3 paint = mix(blended, crisp, crispness);
-  float line = clamp(0.5 + 0.55 * pixelRatio - sidePixels, 0.0, 1.0) * max(own.a, next.a);
+  float line = clamp(0.5 + 0.55 * pixelRatio - sidePixels, 0.0, 1.0) * ceil(max(own.a, next.a));
   float isDark = step(dot(paint, vec3(0.3, 0.6, 0.1)), 0.22);
   paint = mix(paint, vec3(0.05 + 0.6 * isDark), outline * line);
+  float isCoast = ceil(own.a * next.a) * step(0.25, abs(own.a - next.a));
+  float coast = isCoast * clamp(0.5 + 0.6 * pixelRatio - sidePixels, 0.0, 1.0);
+  paint = mix(paint, vec3(0.05 + 0.8 * isDark), 0.7 * coast);
 
   if (extent.z > 1) {
     vec4 part;

@@ -29,6 +29,7 @@ export class Stage {
     this.overlay = new Overlay(byId("overlay"), this.camera);
     this.tiles = new Tiles(api, this.camera, this.renderer, () => this.redraw());
     this.fit();
+    this.redraw();
 
     // The cross shows where Enter clicks, to those who use the keyboard.
     const canvas = byId("overlay");
@@ -44,11 +45,13 @@ export class Stage {
     });
   }
 
-  /** Take on the size that the layout gives. */
+  /** Take on the size that the layout gives, and say whether that is another. */
   fit() {
-    const { clientWidth, clientHeight } = byId("surface");
-    Object.assign(this.camera, { width: clientWidth || 1, height: clientHeight || 1 });
-    this.redraw();
+    const { camera } = this;
+    const [width, height] = [byId("surface").clientWidth || 1, byId("surface").clientHeight || 1];
+    const isResized = width !== camera.width || height !== camera.height;
+    Object.assign(camera, { width, height });
+    return isResized;
   }
 
   show(changes) {

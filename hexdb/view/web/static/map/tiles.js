@@ -63,13 +63,15 @@ export class Tiles {
       const isLeaf = tile.address[1] <= level;
       const children = isLeaf ? [] : tile.children.filter(isSeen);
       if (isLeaf && tile.style !== this.#style) wanted.push(tile);
-      if (isLeaf || children.some((child) => !child.sprite)) drawn.push(tile.sprite);
+      if (isLeaf || children.some((child) => !child.sprite)) drawn.push(tile);
       children.forEach(visit);
     };
     this.#seen.clear();
     this.roots.filter(isSeen).forEach(visit);
     this.#request(wanted);
-    return drawn;
+    // Once a tile has failed, old colors must not pass for those of the new layer, time or reach.
+    const mayShow = (tile) => tile.style === this.#style || !this.#failedAt.size;
+    return drawn.filter(mayShow).map((tile) => tile.sprite);
   }
 
   #request(wanted) {
@@ -101,6 +103,7 @@ export class Tiles {
       }
       if (style === this.#style) style.legend.notice(data.arrays.values);
       this.#forget(tile);
+      this.#failedAt.delete(tile);
       tile.style = style;
       tile.sprite = this.renderer.upload(data, 2 ** tile.address[1], paint(data, style));
       tile.patch = patchOf(data, 0, 0, MESH_STEPS);
@@ -121,18 +124,10 @@ export class Tiles {
     this.onLoad();
   }
 
-  /**
-   * Nothing more is asked of a server that is down until the user moves. Meanwhile, another layer's
-   * colors must not pass for this one's.
-   */
+  /** Only the first failure redraws, so a server that is down is left alone until the user moves. */
   #fail(tile) {
+    if (!this.#failedAt.size) this.onLoad();
     this.#failedAt.set(tile, performance.now());
-    const { layer, time } = this.#style;
-    const others = [...this.#loaded].filter(
-      ({ style }) => style.layer !== layer || style.time !== time,
-    );
-    others.forEach((other) => this.#forget(other));
-    if (others.length) this.onLoad();
   }
 
   /** Let go of the tiles that have been out of view the longest, leaves first. */
