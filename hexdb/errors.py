@@ -1,7 +1,9 @@
 """What hexdb raises and warns of. Each message gives the cause; the hint gives the remedy."""
 
+import sys
+import warnings
 from importlib import import_module
-from types import ModuleType
+from types import FrameType, ModuleType
 
 
 class HexdbError(Exception):
@@ -38,6 +40,15 @@ class MissingExtraError(HexdbError, ImportError):
 
 class HexdbWarning(UserWarning):
     """hexdb went on by an assumption that the user should know of."""
+
+
+def warn_user(message: str) -> None:
+    """Give a HexdbWarning that points at the user's own line, however deep its cause lies."""
+    frame: FrameType | None = sys._getframe()
+    level, ours = 1, ("hexdb", "contextlib")
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ours:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, HexdbWarning, stacklevel=level)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

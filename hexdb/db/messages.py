@@ -1,7 +1,6 @@
 """The server's errors and warnings, turned into hexdb's."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,9 +13,9 @@ from hexdb.errors import (
     ConflictError,
     DatabaseError,
     HexdbError,
-    HexdbWarning,
     InputError,
     NotFoundError,
+    warn_user,
 )
 
 TRY_AGAIN = "Nothing was changed; try again."
@@ -98,7 +97,7 @@ def relaying_warnings(connection: object) -> Iterator[None]:
     collected = _collected.get()
     for message in dict.fromkeys(heard):
         if collected is None:
-            warnings.warn(message, HexdbWarning, stacklevel=2)
+            warn_user(message)
         elif message not in collected:
             collected.append(message)
 

@@ -1,6 +1,5 @@
 """Which cells a geometry covers: as IDs, as ranges of IDs, or with their shares."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -9,7 +8,7 @@ import shapely
 from shapely.affinity import translate
 from shapely.geometry.base import BaseGeometry
 
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError, warn_user
 from hexdb.grid import rims
 from hexdb.grid.arguments import choice
 from hexdb.grid.arrays import Bools, Floats, Geometries, Ints, Vectors, simple_parts
@@ -45,7 +44,7 @@ def clean(surface: Surface[Lattice], geometry: shapely.Geometry) -> BaseGeometry
     geometry = shapely.force_2d(geometry)
     if not geometry.is_valid:
         reason = shapely.is_valid_reason(geometry)
-        warnings.warn(f"Repaired an invalid geometry: {reason}.", HexdbWarning, stacklevel=4)
+        warn_user(f"Repaired an invalid geometry: {reason}.")
         geometry = shapely.make_valid(geometry, method="structure")
     if isinstance(surface, Globe) and (np.abs(x) > 180).any():
         world = shapely.box(-180, -90, 180, 90)

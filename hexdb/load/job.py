@@ -2,7 +2,6 @@
 
 import dataclasses
 import time
-import warnings
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any, Literal
 
 from hexdb.db.connection import Link
 from hexdb.db.names import check_name
-from hexdb.errors import ConflictError, DatabaseError, HexdbWarning, InputError
+from hexdb.errors import ConflictError, DatabaseError, InputError, warn_user
 from hexdb.grid import Grid
 from hexdb.load.blocks import BlockWriter
 from hexdb.load.plan import Plan, choose_storage, make_plan
@@ -97,7 +96,7 @@ def load_map(
                 changed = store(link, session, plan, record, stored, action, writers, tell)
         cells = _stored(session, name).cell_count
         for sentence in [] if border is None else growth.loose_ends(session, name, border):
-            warnings.warn(sentence, HexdbWarning, 3)
+            warn_user(sentence)
     seconds = round(time.monotonic() - started, 3)
     return LoadReport(name, action, cells, changed, plan.grid.spacing_m, seconds)
 
@@ -224,5 +223,5 @@ def _verify(session: Session, build: Build, batches: int, stored: Any) -> int:
                 f"'{build.name}' would lose all its heights: {cause}. Nothing was changed.",
                 "Check the file and its coordinate system.",
             )
-        warnings.warn(f"No cell of '{build.name}' has a height: {cause}.", HexdbWarning, 4)
+        warn_user(f"No cell of '{build.name}' has a height: {cause}.")
     return cells

@@ -1,12 +1,11 @@
 """Warnings about files, of which a folder of tiles would otherwise give thousands."""
 
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from hexdb.errors import HexdbWarning
+from hexdb.errors import warn_user
 
 _held: ContextVar[dict[object, dict[str, None]] | None] = ContextVar("held", default=None)
 
@@ -31,6 +30,6 @@ def one_warning_of_each_kind() -> Iterator[None]:
 
 def _tell(message: str, kind: object) -> None:
     if (held := _held.get()) is None:
-        warnings.warn(message, HexdbWarning, stacklevel=3)
+        warn_user(message)
     else:
         held.setdefault(kind, {})[message] = None

@@ -130,8 +130,9 @@ def test_errors_that_the_server_gives_no_remedy_for_get_one(db):
 
 
 def test_warnings_are_passed_on(db):
-    with pytest.warns(hexdb.HexdbWarning, match=r"^Repaired\. Look\.$"):
+    with pytest.warns(hexdb.HexdbWarning, match=r"^Repaired\. Look\.$") as heard:
         run(db.link, "DO $$ BEGIN RAISE WARNING 'repaired' USING HINT = 'Look.'; END $$")
+    assert heard[0].filename == __file__
 
 
 def test_a_server_that_is_down(tmp_path):

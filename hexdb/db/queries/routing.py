@@ -1,6 +1,5 @@
 """Paths, routes, and searches from many cells at once."""
 
-import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cached_property
@@ -18,7 +17,7 @@ from hexdb.db.queries.arguments import (
 )
 from hexdb.db.queries.base import MapBase
 from hexdb.db.results import Band, Bands, Member, PgrEdge, Route, Trip
-from hexdb.errors import HexdbWarning, InputError
+from hexdb.errors import InputError, warn_user
 from hexdb.grid.rows import PathStep, Reached
 
 
@@ -169,7 +168,7 @@ class RoutingQueries(MapBase):
             close = get_close_matches(str(name), known, n=1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
             message = f"The scenario {name!r} has no marks on {self.name}, so it changes nothing."
-            warnings.warn(message + hint, HexdbWarning, stacklevel=4)
+            warn_user(message + hint)
 
     def _waypoints(self, places: Iterable[Place]) -> str:
         return as_geometry_array([as_point(place) for place in places], self.srid)
