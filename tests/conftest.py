@@ -19,6 +19,10 @@ from tests.databases import (
 )
 from tests.processes import run_module
 
+# The longest files go first and the shortest last, so that no worker is left to end on one alone.
+FIRST = "tests/view/", "tests/test_docs.py", "tests/test_seas.py", "tests/cli/test_demo.py"
+LAST = "tests/grid/", "tests/sources/"
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -46,8 +50,7 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    # The longest files go first, so that no worker is left to end on one alone.
-    items.sort(key=lambda item: not item.nodeid.startswith(("tests/view/", "tests/test_docs.py")))
+    items.sort(key=lambda item: (item.nodeid.startswith(LAST), not item.nodeid.startswith(FIRST)))
     for item in items:
         if config.getoption("packed") and item.get_closest_marker("tables"):
             item.add_marker(pytest.mark.skip(reason="a packed map has no such rows"))

@@ -181,7 +181,8 @@ def test_the_makefile_installs_the_same_files_without_warnings(tmp_path, elsewhe
     assert result.returncode == 0, result.stderr
     made = {path.name: path for path in Path(tmp_path, "made").rglob("*") if path.is_file()}
 
-    compiler.install_files(elsewhere, flags=["-O0"])
+    elsewhere.library.touch()  # only its name is compared
+    compiler.install_files(elsewhere)
     assert set(made) == {path.name for path in tmp_path.glob("hexdb_native*")}
     for path in elsewhere.script, elsewhere.control:
         assert made[path.name].read_text() == path.read_text()
