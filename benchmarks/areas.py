@@ -99,7 +99,9 @@ def transfers(bench: Bench, folder: str) -> None:
     works = {
         "to a map of frequency 32": lambda: coarse.ingest("a", stored, field="elevation_m"),
         "to H3's resolution 3": lambda: stored.export(table, h3=3),
-        "from that to frequency 32": lambda: coarse.ingest("elevation_m", table, h3_field="h3"),
+        "from that to frequency 32": lambda: coarse.ingest(
+            "b", table, h3_field="h3", field="elevation_m"
+        ),
         "to 3,600 × 1,800 pixels": lambda: stored.export(f"{folder}/a.tif", resolution=0.1),
     }
     header(f"heights of {stored.grid.cell_count:,} cells", "time")
