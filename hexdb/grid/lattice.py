@@ -99,7 +99,7 @@ class Lattice(ABC):
         """The part at one offset per direction from each cell, counterclockwise."""
 
     @abstractmethod
-    def _rhombus(self, x: Floats) -> Floats:
+    def rhombus(self, x: Floats) -> Floats:
         """The i or j of the rhombus that holds an x or y."""
 
     def cells_of_block(self, block: int, shift: int) -> Ints:
@@ -156,7 +156,7 @@ class Lattice(ABC):
         Of a triangle's three cells, the one with the largest barycentric weight is nearest.
         A tie goes to the lowest ID, a rule that does not depend on the diamond at hand.
         """
-        i, j = self._rhombus(x), self._rhombus(y)
+        i, j = self.rhombus(x), self.rhombus(y)
         a, b = x - i, y - j
         weights = (1 - np.maximum(a, b), np.abs(a - b), np.minimum(a, b))
         enough = np.maximum(np.maximum(weights[0], weights[1]), weights[2]) - self.tie_width
@@ -316,7 +316,7 @@ class SolidLattice(Lattice):
             parts[odd, : self.solid.odd_sides] = self.encode(vertex.moved(offsets[fan[..., 3]]))
         return parts
 
-    def _rhombus(self, x: Floats) -> Floats:
+    def rhombus(self, x: Floats) -> Floats:
         return np.clip(np.floor(x), 0, self.frequency - 1)
 
 
@@ -376,5 +376,5 @@ class PlaneLattice(Lattice):
     def _around_cells(self, cells: Ints, offsets: Ints) -> Ints:
         return self._around(cells, offsets)
 
-    def _rhombus(self, x: Floats) -> Floats:
+    def rhombus(self, x: Floats) -> Floats:
         return np.floor(np.clip(x, -2 * PLANE_REACH, 2 * PLANE_REACH))

@@ -59,7 +59,7 @@ def part_at(lattice: Lattice, at: Position, room: float = 0.5) -> Ints:
 def _pick(lattice: Lattice, at: Position) -> _Pick:
     x, y = at.x / 6, at.y / 6
     cell = lattice.nearest_cell(at.diamond, x, y)
-    i, j = lattice._rhombus(x), lattice._rhombus(y)
+    i, j = lattice.rhombus(x), lattice.rhombus(y)
     a, b = x - i, y - j
     half = (a <= b).astype(np.int64)
     weights = np.column_stack([1 - np.maximum(a, b), np.minimum(a, b), np.abs(a - b)])
