@@ -12,6 +12,8 @@ from hexdb.db.info import format_bytes
 from hexdb.errors import InputError
 from hexdb.grid import Board, Grid
 from hexdb.grid.arguments import whole_number
+from hexdb.grid.ids import BLOCK_SHIFT
+from hexdb.grid.lattice import PlaneLattice
 from hexdb.grid.regions import Selection, select
 from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.storage.maps import Storage
@@ -47,7 +49,8 @@ class Plan:
         """
         is_light = self.terrain.pixels_a_cell(self.grid) < _PIXELS_PER_CELL_OF_WORK
         size, blocks = 4 if is_light else 1, self.selection.blocks().tolist()
-        return [list(batch) for _, batch in groupby(blocks, lambda block: block // size)]
+        first = PlaneLattice.FIRST_ID >> BLOCK_SHIFT if self.grid.is_plane else 0
+        return [list(batch) for _, batch in groupby(blocks, lambda block: (block - first) // size)]
 
     def layout(self) -> dict[str, Any]:
         """The columns of `hexdb.maps` that, with the SRID, say which parts are stored and where."""

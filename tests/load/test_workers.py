@@ -7,10 +7,13 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 
-from hexdb import Grid, HexdbError, InputError
+from hexdb import Grid, HexdbError, InputError, parallelogram
 from hexdb.load.blocks import BlockWriter
+from hexdb.load.plan import make_plan
+from hexdb.terrain import Terrain
 from tests.db.server.helpers import wait_until
 from tests.load.helpers import STRIP, fingerprint, hills, leftovers
 
@@ -64,6 +67,19 @@ def test_a_block_written_twice_counts_once(load, url, expected, monkeypatch):
     monkeypatch.setattr(BlockWriter, "__call__", write_twice)
     load("twice", **STRIP, elevation=hills, workers=1)
     assert fingerprint(url, "twice") == expected
+
+
+@pytest.mark.parametrize(
+    ("grid", "region"), [(Grid(256), None), (STRIP["grid"], parallelogram(400, 400))]
+)
+def test_a_batch_is_a_square_of_blocks(grid, region):
+    plan = make_plan(grid, Terrain(), region, "packed", 10**6)
+    batches = plan.batches()
+    assert [block for batch in batches for block in batch] == plan.selection.blocks().tolist()
+    assert max(map(len, batches)) == 4
+    for batch in batches:
+        firsts = np.array([plan.selection.cells(block)[0] for block in batch])
+        assert np.ptp(grid.lattice.decode(firsts), axis=1).max() < 6 * 128
 
 
 @pytest.mark.parametrize("storage", ["tables", "packed"])
