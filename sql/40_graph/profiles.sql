@@ -129,6 +129,7 @@ BEGIN
         new := hexdb._based_on(new, hexdb._profile(map, base));
     END IF;
     PERFORM hexdb._store_profile(new);
+    PERFORM hexdb._warn_of_missing_seaways(new);
 
     FOR dependent IN
         SELECT * FROM hexdb.profiles p WHERE (p.map, p.base) = (map, name) ORDER BY p.name

@@ -101,6 +101,21 @@ BEGIN
     WHERE (r.map, r.profile) = (map, profile) ORDER BY r.id;
 END $$;
 
+-- A profile takes no roads or marks from its base. Unwarned, its ship would sail over the pole.
+CREATE OR REPLACE FUNCTION hexdb._warn_of_missing_seaways(p hexdb.profiles) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF p.base IS NOT NULL AND ARRAY[p.base] = ARRAY(
+        SELECT DISTINCT r.profile FROM roads r
+        WHERE r.map = p.map AND r.profile IN (p.name, p.base)
+          AND r.label IN (SELECT s.label FROM _seaways() s))
+    THEN
+        RAISE WARNING 'Profile % does not get the seaways of its base.', quote_literal(p.name) USING
+            HINT = format('Give it its own, with add_seaways or ''hexdb seaways %s --profile %s''.',
+                          p.map, p.name);
+    END IF;
+END $$;
+
 CREATE OR REPLACE FUNCTION hexdb.add_seaways(
     map text, profile text DEFAULT 'merchant', speed_kmh float8 DEFAULT NULL,
     cost_per_m float8 DEFAULT NULL

@@ -226,14 +226,15 @@ BEGIN
     RETURN ARRAY(SELECT DISTINCT unnest(hidden) ORDER BY 1);
 END $$;
 
--- The way into the kernel: it passes `map` as text, which picks C if that is installed.
-CREATE OR REPLACE FUNCTION hexdb._hidden_pieces(g hexdb._graph, pieces hexdb._piece[])
+-- The way into the kernel: it passes `map` as text, which picks C if that is installed. Each way
+-- is a row of either array. Bare numbers are several times as quick to gather as pieces are.
+CREATE OR REPLACE FUNCTION hexdb._hidden_ways(g hexdb._graph, cells bigint[], ends float8[])
 RETURNS integer[]
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    RETURN _hidden_kernel(
-        g.map, g, ARRAY(SELECT unnest(ARRAY[(a).cell, (b).cell]) FROM unnest(pieces)),
-        ARRAY(SELECT unnest(ARRAY[(a).point.x, (a).point.y, (a).point.z,
-                                  (b).point.x, (b).point.y, (b).point.z]) FROM unnest(pieces)));
+    RETURN _hidden_kernel(g.map, g, ARRAY(SELECT unnest(cells)), ARRAY(SELECT unnest(ends)));
 END $$;
+
+CREATE OR REPLACE FUNCTION hexdb._numbers(point hexdb._vector) RETURNS float8[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT ARRAY[point.x, point.y, point.z] $$;

@@ -112,9 +112,8 @@ CREATE OR REPLACE FUNCTION hexdb._with_shore_links(
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    ways _piece[];
-    doubtful _piece[];
-    hidden integer[];
+    bends _piece[];
+    in_sight _piece[];
 BEGIN
     WITH loose AS MATERIALIZED (
         -- A road with no access along it is meant to be left at its ends, wherever those lie.
@@ -140,34 +139,46 @@ BEGIN
         FROM loose l, unnest(_way_in(g, l.cell, l.point, l.most_samples)) WITH ORDINALITY b
         WHERE l.most_samples IS NOT NULL
     ), own AS MATERIALIZED (
-        SELECT node FROM loose UNION SELECT node FROM bend
-    ), mark AS (
-        SELECT ROW(coast.keys[n], cell, _xyz(coast.xyz, n), false, false)::_waypoint AS node, cell
+        SELECT node, (node).key, (node).cell, _numbers((node).point) AS xyz
+        FROM (SELECT node FROM loose UNION SELECT node FROM bend) nodes
+    ), mark AS MATERIALIZED (
+        SELECT ROW(coast.keys[n], cell, _xyz(coast.xyz, n), false, false)::_waypoint AS node,
+               coast.keys[n] AS key, cell, coast.xyz[3 * n - 2 : 3 * n] AS xyz
         FROM (SELECT DISTINCT cell FROM loose) cells, unnest(array_positions(coast.cells, cell)) AS n
         UNION ALL
-        SELECT DISTINCT node, (node).cell FROM bend
+        SELECT * FROM own WHERE key IN (SELECT (node).key FROM bend)
+    ), doubtful AS MATERIALIZED (
+        SELECT row_number() OVER () AS n, * FROM (
+            SELECT own.node AS a, mark.node AS b, NULL::_piece AS piece,
+                   ARRAY[cell, cell] AS cells, own.xyz || mark.xyz AS ends
+            FROM own JOIN mark USING (cell) WHERE mark.key <> own.key
+            UNION ALL
+            SELECT NULL, NULL, p, ARRAY[(p.a).cell, (p.b).cell],
+                   _numbers((p.a).point) || _numbers((p.b).point)
+            FROM unnest(pieces) p WHERE p.road = -1) ways
     )
     SELECT ARRAY(SELECT _link(coalesce(lag(node) OVER (PARTITION BY key ORDER BY number), start), node)
                  FROM bend),
-           ARRAY(SELECT _link(own.node, mark.node)
-                 FROM own JOIN mark ON mark.cell = (own.node).cell
-                 WHERE NOT (mark.node).may_enter OR (mark.node).key <> (own.node).key)
-               || ARRAY(SELECT p FROM unnest(pieces) p WHERE p.road = -1)
-    INTO ways, doubtful;
-
-    hidden := _hidden_pieces(g, doubtful);
-    RETURN ARRAY(SELECT p FROM unnest(pieces) p WHERE p.road <> -1) || ways || ARRAY(
-        SELECT doubtful[n] FROM generate_series(1, cardinality(doubtful)) n
-        WHERE n NOT IN (SELECT unnest(hidden)));
+           ARRAY(SELECT coalesce(piece, _link(a, b)) FROM doubtful WHERE n NOT IN (
+               SELECT unnest(_hidden_ways(g, array_agg(cells), array_agg(ends))) FROM doubtful))
+    INTO bends, in_sight;
+    RETURN ARRAY(SELECT p FROM unnest(pieces) p WHERE p.road <> -1) || bends || in_sight;
 END $$;
 
--- A block's cells and shores, without its costs.
+-- A block's cells, neighbors and shores, and nothing else. The search has checked them already.
 CREATE OR REPLACE FUNCTION hexdb._shore_block(g hexdb._graph, block bigint) RETURNS hexdb._block
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_variable
+DECLARE
+    b _block;
 BEGIN
-    g.profile := NULL;
-    g.has_marks := false;
-    RETURN _read_block(g, block);
+    SELECT s.size, s.ids[:], l.neighbors[:], s.xyz[:], c.shores[:]
+    INTO b.size, b.ids, b.neighbors, b.xyz, b.shores
+    FROM coast_blocks c, graph_blocks s, _links(s.build, coalesce(s.links_of, s.block)) l
+    WHERE (c.build, c.medium, c.block) = (g.build, g.coast, block)
+      AND (s.build, s.block) = (g.build, block);
+    RETURN b;
 END $$;
 
 -- A block's waypoints of the coast. All its fields are NULL if it has none.
@@ -241,23 +252,22 @@ CREATE OR REPLACE FUNCTION hexdb._hidden_centers(
 ) RETURNS TABLE (key bigint, bits integer)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
-DECLARE
-    sides integer[];
-    pieces _piece[];
 BEGIN
     IF data.shores IS NULL THEN
         RETURN;
     END IF;
-    SELECT array_agg(side), array_agg(ROW(
-        -1, NULL, true, true, p, ROW(0, data.ids[far.row_no], _xyz(data.xyz, far.row_no), true, true)
-    )::_piece)
-    INTO sides, pieces
-    FROM unnest(waypoints) p, array_position(data.ids, p.cell) AS own, generate_series(0, 6) AS side,
-    LATERAL (SELECT CASE side WHEN 6 THEN own
-                              ELSE data.neighbors[6 * own - 5 + side] END) AS far (row_no)
-    WHERE (p.may_leave OR p.may_enter) AND far.row_no <> 0
-      AND _coastal_bits(data.shores[own]) & (64 | (1 << side)) <> 0;
     RETURN QUERY
-    SELECT (pieces[n]).a.key, bit_or(1 << sides[n]) FROM unnest(_hidden_pieces(g, pieces)) AS n
+    SELECT keys[n], bit_or(1 << sides[n])
+    FROM (
+        SELECT array_agg(p.key) AS keys, array_agg(side) AS sides,
+               array_agg(ARRAY[p.cell, data.ids[row_no]]) AS cells,
+               array_agg(p.xyz || data.xyz[3 * row_no - 2 : 3 * row_no]) AS ends
+        FROM (SELECT w.key, cell, _numbers(point) AS xyz, array_position(data.ids, cell) AS own
+              FROM unnest(waypoints) w WHERE may_leave OR may_enter OFFSET 0) p,
+        generate_series(0, 6) AS side,
+        LATERAL (SELECT CASE side WHEN 6 THEN own
+                                  ELSE data.neighbors[6 * own - 5 + side] END) AS far (row_no)
+        WHERE row_no <> 0 AND _coastal_bits(data.shores[own]) & (64 | (1 << side)) <> 0
+    ) ways, unnest(_hidden_ways(g, cells, ends)) AS n
     GROUP BY 1;
 END $$;

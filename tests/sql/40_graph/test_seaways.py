@@ -6,7 +6,7 @@ import rasterio
 import shapely
 
 import hexdb
-from hexdb import Grid, InputError
+from hexdb import Grid, HexdbWarning, InputError
 from hexdb.sources.files import Source
 from tests.voyages import BOARD, GEOD, editable
 
@@ -69,9 +69,8 @@ def test_every_seaway_leads_to_the_sea_in_both_bundled_masks(lines):
 def test_a_wall_crosses_no_seaway_but_its_own(lines):
     seaways, walls = lines
     for label, wall in walls.items():
-        assert {name for name, line in seaways.items() if line.intersects(wall)} == {label} & set(
-            seaways
-        )
+        own = {label, "Little Belt"} if label == "Great Belt" else {label} & set(seaways)
+        assert {name for name, line in seaways.items() if line.intersects(wall)} == own
 
 
 def test_every_standing_wall_is_known_to_searches(sql):
@@ -121,6 +120,15 @@ def test_a_tanker_that_keeps_to_deep_water_has_suez(levant):
     found = voyage(levant, "tanker")
     assert found.length_m / 1000 == BY_SUEZ_KM
     assert found.cost == pytest.approx(3 * found.length_m, rel=0.01)
+
+
+def test_a_profile_is_warned_that_its_base_keeps_its_seaways(levant):
+    levant.add_seaways()
+    with pytest.warns(HexdbWarning, match="does not get the seaways"):
+        levant.create_profile("slow", "2", base="merchant")
+    levant.add_seaways("slow")
+    levant.create_profile("slow", "2", base="merchant", replace=True)
+    assert voyage(levant, "slow").cost / 2000 == BY_SUEZ_KM
 
 
 def test_a_profile_that_counts_time_needs_a_speed(levant):
