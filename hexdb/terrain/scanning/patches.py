@@ -96,8 +96,10 @@ class KindAreas:
 class Patches:
     """Gathers a scan's chunks. A slot is 2·cell + kind: the land or the water of one cell."""
 
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: Block, is_whole: Bools) -> None:
+        """A cell that `is_whole` is known to be one patch, so any part of it may go unseen."""
         self._block = block
+        self._is_whole = is_whole.repeat(2)
         self.tally = KindAreas(block)
         self._count = 0
         self._slots = [np.empty(0, dtype=np.int64)]
@@ -132,7 +134,7 @@ class Patches:
 
         # A piece that ends within the chunk matters only if it is the largest of its slot here.
         borders = _borders(chunk, row, column, length)
-        keep = _is_largest(piece_slot, area, len(self._block))
+        keep = _is_largest(piece_slot, area, len(self._block)) | self._is_whole[piece_slot]
         for *_, along in borders:
             keep[piece[along]] = True
         number = np.where(keep, self._count + np.cumsum(keep) - 1, -1)
@@ -150,6 +152,10 @@ class Patches:
         slot = np.concatenate(self._slots)
         area, x, y = np.hstack(self._pieces)
         met = [_meetings(*sides, slot) for sides in self._seams.values() if all(sides)]
+        parts = np.flatnonzero(self._is_whole[slot])
+        one_part = np.zeros(len(self._is_whole), np.int64)
+        one_part[slot[parts]] = parts
+        met.append(np.array([parts, one_part[slot[parts]]]))
         count, patch, contacts = _join(slot, np.hstack(self._contacts + met))
         middle = _most_central(in_space(x, y, self._crs, 1), area, patch, count)
         slot, area = slot[middle], totals(patch, area, count)
@@ -204,7 +210,7 @@ def trace(
 ) -> LandAndWater:
     """A block's surface, given the `areas` of land and water in the cells that are of one kind.
 
-    Only the other cells are scanned, with those across their edges.
+    Only the other cells are scanned, with what they touch across their edges.
     """
     surface = LandAndWater.of_whole_cells(block, areas, ends)
     edges = np.flatnonzero(~(is_settled[ends[:, 0]] & is_settled[ends[:, 1]]))
@@ -213,8 +219,8 @@ def trace(
     if not is_near.any():
         return surface
     coast = block.take(is_near)
-    patches = Patches(coast)
-    for chunk in scan(coast, plan):
+    patches = Patches(coast, is_settled[is_near])
+    for chunk in scan(coast, plan, around=~is_settled[is_near]):
         patches.add(chunk, runs(chunk))
     if assumed is not None:
         patches.tally.assume(assumed[is_near])

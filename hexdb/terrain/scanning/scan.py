@@ -28,6 +28,7 @@ SQUARE_CHUNK = (512, 512)
 WIDE_CHUNK = (64, 4096)  # for files stored in rows, which would otherwise be decoded many times
 _AREA_PROBES = 17
 _FAR = 1 << 62
+_PIXELS_FOR_A_MARGIN = 24  # to a spacing: a cell's box then takes in every pixel that touches it
 _LONGEST_RUN = 32  # where area changes along a row, since the samples of a run weigh the same
 _WGS84_ECCENTRICITY_SQUARED = 0.00669438
 
@@ -166,13 +167,17 @@ class Chunk:
         return np.divide(sample, pixel * across, out=np.zeros(len(sample)), where=pixel != 0)
 
 
-def scan(block: Block, plan: Plan) -> Iterator[Chunk]:
-    """The chunks that hold the block's samples, row by row."""
+def scan(block: Block, plan: Plan, around: Bools | None = None) -> Iterator[Chunk]:
+    """The chunks that hold the block's samples, row by row.
+
+    With `around`, they may hold only the samples of those cells, and the ones that touch them.
+    """
     pixel_grid = plan.pixel_grid
-    boxes = block.boxes(pixel_grid)
+    width, height = pixel_grid.pixel_size(block.radius_m)
+    is_fine = block.spacing >= _PIXELS_FOR_A_MARGIN * max(width, height)
+    boxes = (block.take(around) if is_fine and around is not None else block).boxes(pixel_grid)
     chunk_height, chunk_width = plan.chunk_shape
     step = block.spacing / plan.samples_per_spacing
-    width, height = pixel_grid.pixel_size(block.radius_m)
     down = _splits(height, step)
     top, bottom = enclose(boxes[:, 1], boxes[:, 3], down)
     for row, in_strip in tile(top, bottom, chunk_height):
