@@ -153,6 +153,12 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     UPDATE roads r SET cost_per_m = NULL
     WHERE (r.map, r.profile) = (NEW.map, NEW.name) AND r.speed_kmh IS NOT NULL;
+    IF EXISTS (SELECT FROM roads r
+               WHERE (r.map, r.profile) = (NEW.map, NEW.name) AND r.speed_kmh IS NULL) THEN
+        RAISE WARNING 'Profile % has a new unit, but roads whose cost_per_m is in the old one.',
+            quote_literal(NEW.name) USING
+            HINT = 'Set their speed_kmh or cost_per_m in hexdb.roads. For seaways, add them again.';
+    END IF;
     RETURN NULL;
 END $$;
 

@@ -262,7 +262,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 -- A wall runs far inland at both ends, since on a coarse grid a step may pass well inside the
--- coast. One whose scenario is unless:NAME stands in every search that does not name NAME.
+-- coast, and along any isthmus beside it that a coarse mask floods. One whose scenario is
+-- unless:NAME stands in every search that does not name NAME.
 CREATE OR REPLACE FUNCTION hexdb._sea_walls() RETURNS TABLE (label text, scenario text, points text)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     VALUES
@@ -291,7 +292,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
          '26.8 41.7, 26.85 40.62, 26.55 40.42, 26.65 40.2, 27.3 39.3'),
         ('Bosporus', 'no_bosporus', '27 41.6, 28.5 41.22, 29.06 41.09, 29.8 40.95, 31 40.5'),
         ('Kerch Strait', 'no_kerch',
-         '34.3 45.2, 35.4 45.17, 36.4 45.37, 36.7 45.32, 37.2 45.2, 38.8 45'),
+         '33.5 47.2, 33.7 46.15, 34.3 45.2, 35.4 45.17, 36.4 45.37, 36.7 45.32, 37.2 45.2,
+          38.8 45'),
         ('Great Belt', 'no_great_belt', '9.2 55.55, 10.4 55.33, 11.7 55.45'),
         ('The Sound', 'no_oresund', '11.7 55.45, 12.3 55.95, 13 56.02, 14 56.2'),
         ('Strait of Dover', 'no_dover', '-0.7 51.2, 1.2 51.15, 1.8 50.85, 3 50'),

@@ -1,5 +1,7 @@
 """What add_seaways adds, to which profiles and maps, and what a second run leaves alone."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import rasterio
@@ -135,6 +137,23 @@ def test_a_profile_that_counts_time_needs_a_speed(levant):
     levant.create_profile("liner", "edge.distance_m / 30000", passable="edge.by_water", unit="h")
     with pytest.raises(InputError, match="needs a speed"):
         levant.add_seaways("liner")
+
+
+def test_a_new_unit_warns_of_the_old_rates(levant):
+    levant.add_seaways()
+    with pytest.warns(HexdbWarning, match="in the old one"):
+        levant.create_profile(
+            "merchant", "edge.distance_m / 30000", passable="edge.by_water", unit="h", replace=True
+        )
+    levant.add_seaways(speed_kmh=30)
+    assert voyage(levant).cost * 30 == BY_SUEZ_KM
+
+
+def test_no_kerch_holds_where_the_mask_floods_perekop(load, tx):
+    azov = editable(tx, load(Grid(64), elevation="etopo5", region=(30, 43, 40, 48)))
+    azov.add_seaways()
+    sail = partial(azov.travel, (36.5, 44.5), (37, 46), profile="merchant")
+    assert (sail().status, sail(scenarios="no_kerch").status) == ("ok", "unreachable")
 
 
 def test_a_rerun_sets_a_new_speed(levant):
