@@ -25,6 +25,10 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT ROW(xyz[3 * row_no - 2], xyz[3 * row_no - 1], xyz[3 * row_no])::hexdb._vector
 $$;
 
+-- The other way round.
+CREATE OR REPLACE FUNCTION hexdb._numbers(point hexdb._vector) RETURNS float8[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT ARRAY[point.x, point.y, point.z] $$;
+
 CREATE OR REPLACE FUNCTION hexdb._points_in(xyz float8[]) RETURNS hexdb._vector[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT ARRAY(SELECT hexdb._xyz(xyz, n) FROM generate_series(1, cardinality(xyz) / 3) AS n)

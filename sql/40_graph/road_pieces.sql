@@ -168,6 +168,15 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
       AND (p.scenario IS NULL OR p.scenario = ANY (g.scenarios))
 $$;
 
+-- The same, as a search's pieces.
+CREATE OR REPLACE FUNCTION hexdb._roads_in(g hexdb._graph, block bigint) RETURNS SETOF hexdb._piece
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT road, cost_per_m, is_one_way, is_permanent,
+           ROW(a_key, a_cell, ROW(a_x, a_y, a_z), a_is_access, a_is_access)::hexdb._waypoint,
+           ROW(b_key, b_cell, ROW(b_x, b_y, b_z), b_is_access, b_is_access)::hexdb._waypoint
+    FROM hexdb._road_pieces(g, block)
+$$;
+
 CREATE OR REPLACE FUNCTION hexdb._has_roads_in(g hexdb._graph, block bigint) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$

@@ -33,7 +33,7 @@ BEGIN
             ERRCODE = 'invalid_parameter_value',
             HINT = 'Give speed_kmh (--speed-kmh on the command line), such as 15.';
     ELSIF p.unit = 'm' THEN
-        RETURN 1;
+        RETURN greatest(round(p.min_rate::numeric, 6), 1);  -- lest seaways draw ships off the sea
     ELSIF (p.min_rate > 0) IS NOT TRUE THEN
         RAISE 'Profile % has no lowest rate to price the seaways by.', quote_literal(p.name) USING
             ERRCODE = 'invalid_parameter_value',

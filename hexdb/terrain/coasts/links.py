@@ -15,15 +15,14 @@ from hexdb.grid.arrays import Bools, Floats, Ints
 from hexdb.grid.ids import GRAPH_BLOCK_SHIFT, SLOT_BITS
 from hexdb.terrain.coasts.masks import Masks
 from hexdb.terrain.coasts.runs import CoastRuns
+from hexdb.terrain.coasts.ways import joined, shortcuts, ways_to_hubs
 from hexdb.terrain.groups import best, changes, largest, ranges, ranks, totals
 from hexdb.terrain.scanning.patches import LAND, UNKNOWN, WATER
 
 Table = NDArray[np.void]
 
-_TOLERANCE = 0.5  # the samples by which a link may cut a corner
 _LEAST_GAP = 0.05  # of a cell's radius: a smaller island on a side gets no portal on either hand
 _LEAST_LOOP = 1.2  # likewise: the way round an island, for it to get links on either hand
-_MOST_SHORTCUTS = 24  # tried from one waypoint, so that a maze takes no quadratic time
 _LOWEST_KEY = 1 - (1 << 63)
 
 
@@ -143,12 +142,11 @@ def _links(masks: Masks, run: Ints, other: Ints) -> Table:
     )
     patch, far_patch = masks.patch[run], masks.patch[other]
     is_whole = ~masks.is_coastal[masks.cell[other]]
-    far_portal[:, is_whole] = _hubs(masks, far_patch[is_whole])
+    far_portal[:, is_whole] = masks.hubs[:, far_patch[is_whole]]
     crossings = _link_table(masks, patch, portal, far_patch, far_portal)
 
-    ways = _ways_to_hubs(masks, run, portal)
-    ways = np.hstack([ways, _shortcuts(masks, ways)])
-    patch, start, finish = ways[0].astype(np.int64), ways[1:3], ways[3:5]
+    ways = ways_to_hubs(masks, run, portal)
+    patch, start, finish = joined([ways, shortcuts(masks, ways)])
     cell = masks.cell[masks.root[patch]]
     length = np.hypot(*(finish - start) * [masks.frames.aspect[cell], np.ones(len(cell))])
     line, shares = _pieces(length * (masks.frames.height / masks.frames.stride)[cell])
@@ -163,10 +161,6 @@ def _links(masks: Masks, run: Ints, other: Ints) -> Table:
     names = np.array([links[name] for name in ("far_key", "far_cell", "key", "cell")])
     order = np.lexsort(names)
     return links[order[changes(names[:, order]).any(axis=0)]]
-
-
-def _hubs(masks: Masks, patch: Ints) -> Floats:
-    return np.array([masks.hub_x[patch], masks.hub_y[patch]])
 
 
 def _link_table(masks: Masks, patch: Ints, at: Floats, far_patch: Ints, far_at: Floats) -> Table:
@@ -186,7 +180,7 @@ def _keys(masks: Masks, patch: Ints, at: Floats) -> Ints:
     cell = masks.ids[masks.cell[masks.root[patch]]]
     x, y = np.rint(8 * at).astype(np.int64) + (1 << 19)
     in_block = cell % (1 << GRAPH_BLOCK_SHIFT) >> SLOT_BITS
-    is_center = masks.is_central[patch] & (at == _hubs(masks, patch)).all(axis=0)
+    is_center = masks.is_central[patch] & (at == masks.hubs[:, patch]).all(axis=0)
     return np.where(is_center, cell, _LOWEST_KEY + (in_block << 40 | y << 20 | x))
 
 
@@ -196,80 +190,6 @@ def _links_ashore(masks: Masks) -> Table:
     patch = largest(3 * cell + kind, masks.area, 3 * len(masks.ids)).reshape(-1, 3)
     center_kind = np.append(masks.kind, UNKNOWN)[masks.center_run]
     patch = patch[:, :UNKNOWN][masks.is_coastal[:, None] & (center_kind[:, None] != [LAND, WATER])]
-    links = _link_table(masks, patch, _hubs(masks, patch), patch, _hubs(masks, patch))
+    links = _link_table(masks, patch, masks.hubs[:, patch], patch, masks.hubs[:, patch])
     links["far_key"] = links["cell"]
     return links
-
-
-def _shortcuts(masks: Masks, ways: Floats) -> Floats:
-    """The straight ways between any ends of some others in one patch, in the same form."""
-    ends = np.hstack([ways[:3], ways[[0, 3, 4]]])
-    ends = ends[:, np.lexsort(ends[::-1])]
-    ends = ends[:, changes(ends).any(axis=0)]
-    patch, at = ends[0].astype(np.int64), ends[1:]
-    following = np.arange(len(patch)) + 1
-    last = np.minimum(np.searchsorted(patch, patch, "right"), following + _MOST_SHORTCUTS)
-    a, b = ranges(following, last)
-    root = masks.root[patch[a]]
-    is_seen = masks.sees(masks.cell[root], masks.kind[root], at[:, a], at[:, b])
-    return np.vstack([patch[a], at[:, a], at[:, b]])[:, is_seen]
-
-
-def _ways_to_hubs(masks: Masks, run: Ints, start: Floats) -> Floats:
-    """The straight pieces from points to their hubs, as rows of the patch and both ends.
-
-    A way passes a gate from each run to its parent. While a piece is hidden, it is bent at the end
-    of the gate that it misses most.
-    """
-    patch = masks.patch[run]
-    finish = _hubs(masks, patch)
-    first = last = np.zeros(len(run), dtype=np.int64)
-    pieces, gates = [], None
-    while len(run):
-        is_done = masks.sees(masks.cell[run], masks.kind[run], start, finish)
-        hidden = np.flatnonzero(~is_done)
-        if gates is None:
-            gates, counts = _gates(masks, run[hidden])
-            last = last.copy()
-            last[hidden] = np.cumsum(counts)
-            first[hidden] = last[hidden] - counts
-        owner, gate = ranges(first[hidden], last[hidden])
-        (x, y), (run_x, run_y) = start[:, hidden], (finish - start)[:, hidden]
-        length = np.hypot(run_x, run_y).clip(1e-9)
-        aside = (run_x / length)[owner] * (gates[2, gate] - y[owner]) - (run_y / length)[owner] * (
-            gates[:2, gate] - x[owner]
-        )
-        miss = np.maximum(-aside[0], aside[1])
-        worst = best(owner, miss, len(hidden))
-        is_bent = np.append(miss, 0)[worst] > _TOLERANCE
-        is_done[hidden[~is_bent]] = True
-        pieces.append(np.vstack([masks.patch[run], start, finish])[:, is_done])
-
-        bent, worst = hidden[is_bent], worst[is_bent]
-        gate, is_right = gate[worst], aside[1, worst] == miss[worst]
-        bend = np.array([gates[is_right.astype(int), gate], gates[2, gate]])
-        run = np.tile(run[bent], 2)
-        start, finish = np.hstack([start[:, bent], bend]), np.hstack([bend, finish[:, bent]])
-        first, last = np.append(first[bent], gate + 1), np.append(gate, last[bent])
-    return np.hstack([np.empty((5, 0)), *pieces])
-
-
-def _gates(masks: Masks, run: Ints) -> tuple[Floats, Ints]:
-    """The gates from runs to their roots, as rows of left x, right x and y; and how many for each.
-
-    A gate lies along the middle of the run entered, between the samples that touch the one left.
-    """
-    count = len(run)
-    way, ways, runs = np.arange(count), [], []
-    while (goes_on := masks.parent[run] >= 0).any():
-        way, run = way[goes_on], run[goes_on]
-        ways.append(way)
-        runs.append(run)
-        run = masks.parent[run].astype(np.int64)
-    way, child = (np.concatenate([np.empty(0, np.int64), *steps]) for steps in (ways, runs))
-    child = child[np.argsort(way, kind="stable")]
-    parent = masks.parent[child]
-    low, high = masks.overlap(child, parent)
-    ends = np.clip([low + 0.5, high - 0.5], masks.start[parent] + 0.5, masks.end[parent] - 0.5)
-    ends = np.where(masks.row[parent] > masks.row[child], ends, ends[::-1])
-    return np.vstack([ends, masks.row[parent] + 0.5]), np.bincount(way, minlength=count)

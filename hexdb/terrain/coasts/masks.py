@@ -81,11 +81,14 @@ class Masks:
         self.root = best(self.patch, score, count)
         cell = self.cell[self.root]
         self.is_central = ~self.is_coastal[cell] | (self.center_run[cell] == self.root)
-        self.hub_x = np.where(self.is_central, center_x[cell], middle[self.root])
-        self.hub_y = np.where(self.is_central, center_y[cell], self.row[self.root] + 0.5)
+        self.hubs = np.where(
+            self.is_central,
+            [center_x[cell], center_y[cell]],
+            [middle[self.root], self.row[self.root] + 0.5],
+        )
 
         # A way's length is taken as if it kept as near to the hub's column as it could.
-        hub_x = self.hub_x[self.patch]
+        hub_x = self.hubs[0, self.patch]
         nearest = hub_x.clip(self.start, self.end)
         gate = hub_x[a].clip(*self.overlap(a, b))
         lengths = 1 + aspect[a] * (np.abs(nearest[a] - gate) + np.abs(nearest[b] - gate))

@@ -235,6 +235,3 @@ SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN _hidden_kernel(g.map, g, ARRAY(SELECT unnest(cells)), ARRAY(SELECT unnest(ends)));
 END $$;
-
-CREATE OR REPLACE FUNCTION hexdb._numbers(point hexdb._vector) RETURNS float8[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT ARRAY[point.x, point.y, point.z] $$;
