@@ -8,6 +8,7 @@ from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.sources.files import Source
 from hexdb.terrain import Terrain
+from hexdb.terrain.scanning import scan
 from tests.terrain.helpers import north_up, survey, write
 
 LAND_FRACTIONS = {
@@ -41,6 +42,18 @@ def test_an_island_has_its_area(terrain):
     grid = Grid(spacing_m=20_000)
     jamaica = survey(terrain, grid, (-78.6, 17.5, -76, 18.7))
     assert grid.area_m2(jamaica.cells) @ jamaica.land_fraction == pytest.approx(10_991e6, rel=0.02)
+
+
+@pytest.mark.parametrize("place", [(-75, -50), (180, -16.5), (-35, 83.5)])
+def test_the_cells_beside_a_coast_need_no_whole_scan(terrain, monkeypatch, place):
+    grid = Grid(300)  # 25 pixels to a spacing: the fewest at which they get none
+    cells = np.unique(grid.disk([grid.cell_at(*place)], 3).cell)
+    surveys = []
+    for pixels in scan._PIXELS_FOR_A_MARGIN, np.inf:
+        monkeypatch.setattr(scan, "_PIXELS_FOR_A_MARGIN", pixels)
+        sampled, (coast,) = terrain.survey(grid, cells, np.unique(grid.cell_edges(cells)), [])
+        surveys.append((sampled.by_land, sampled.by_water, coast.runs, coast.links))
+    assert all(map(np.array_equal, *surveys))
 
 
 def test_it_is_small_and_known_by_its_name(terrain):
