@@ -30,6 +30,9 @@ def plot(
         str | None, typer.Option(metavar="FILE|W,S,E,N", help="Show just this area.")
     ] = None,
     layer: Annotated[str | None, typer.Option(help="Color by this layer, not by terrain.")] = None,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Its slice in force then, not the latest.")
+    ] = None,
     colormap: Annotated[str | None, typer.Option(help="A Matplotlib colormap, for it.")] = None,
     limits: Annotated[
         tuple[float, float] | None,
@@ -104,6 +107,7 @@ def plot(
         center=middle,  # type: ignore[arg-type]
         region=region,
         layer=layer,
+        as_of=as_of,
         colormap=colormap,
         limits=limits,
         routes=found[0] if len(found) == 1 else found,

@@ -1,7 +1,7 @@
 """The values of many parts at once, as arrays."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from hexdb.db.queries.base import MapBase
@@ -12,6 +12,8 @@ from hexdb.storage import reading
 from hexdb.storage.columns import terrain_columns
 
 CELL_COLUMNS = (*(column.name for column in terrain_columns("cell")), "area_m2")
+BEFORE_ALL_SLICES = datetime(1, 1, 2, tzinfo=UTC)
+"""A time at which a layer has its timeless values."""
 
 
 class Field(NamedTuple):

@@ -1,6 +1,9 @@
-"""Lengths and costs, rounded as people read them."""
+"""Lengths, costs and times, rounded as people read them."""
+
+from datetime import UTC, datetime
 
 _SECONDS = {"s": 1, "min": 60, "h": 3600}
+_LARGER_UNITS = {"m": [("km", 1000)], "s": [("h", 3600), ("min", 60)], "min": [("h", 60)]}
 
 
 def length(meters: float) -> str:
@@ -26,3 +29,13 @@ def cost(value: float, unit: str | None) -> str:
     if unit in _SECONDS and value < float("inf"):
         return duration(value * _SECONDS[unit])
     return (f"{value:,.0f}" if value >= 1e5 else f"{value:,.6g}") + (f" {unit}" if unit else "")
+
+
+def handy_unit(most: float, unit: str | None) -> tuple[str | None, float]:
+    """The unit for a scale of costs up to `most`, and its size in their own."""
+    larger = _LARGER_UNITS.get(unit or "", [])
+    return next(((name, size) for name, size in larger if most >= 3 * size), (unit, 1))
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}".removesuffix(":00") + " UTC"

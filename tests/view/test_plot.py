@@ -80,6 +80,33 @@ def test_layers_of_every_kind_of_part(load, tx):
     assert len(board.plot(layer="load", **SMALL).axes[0].collections[0].get_offsets()) == 6
 
 
+def scale(figure):
+    figure.draw_without_rendering()
+    [bar] = figure.axes[0].child_axes
+    return bar.get_ylabel(), [label.get_text() for label in bar.get_yticklabels()]
+
+
+def test_a_scale_names_its_slice_and_has_plain_numbers(load, tx):
+    grid = hexdb.Grid(shape="plane", side=1)
+    board = hexdb.connect(tx).map(load(grid, region=hexdb.hexagon(4)).name)
+    cells = grid.cell_from_axial([0, 2], [0, 0])
+    board.ingest("air", (cells, [1013.11, 1013.14]), time="2030-06-01")
+    board.ingest("air", (cells, [1020, 1010]), time="2030-06-02")
+    figure = board.plot(layer="air", as_of="2030-06-01T18:00", **SMALL)
+    assert color_at(figure, 0, 0).tolist() == list(colormaps["viridis"](0.0))
+    label, ticks = scale(figure)
+    assert (label, {tick[:6] for tick in ticks}) == ("air, 2030-06-01 00:00 UTC", {"1013.1"})
+    assert scale(board.plot(layer="air", **SMALL))[0] == "air, 2030-06-02 00:00 UTC"
+    with pytest.raises(NotFoundError, match="Its first is at 2030-06-01"):
+        board.plot(layer="air", as_of="2029-01-01")
+
+
+def test_long_distances_are_scaled_in_kilometers(earth):
+    costs = earth.cost_surface((0, 0), max_cost=5e5)
+    label, ticks = scale(earth.plot(layer=costs, limits=(0, 6e5), **SMALL))
+    assert (label, ticks[-1]) == ("Cost (km)", "600")
+
+
 def test_routes_bands_and_the_marks_that_count(earth, tx):
     earth = hexdb.connect(tx).map(earth.name)
     earth.add_wall(shapely.LineString([(-40, 0), (-40, 20)]), scenario="storm")
@@ -151,6 +178,7 @@ def test_it_draws_into_the_callers_axes(earth):
     ("options", "error", "message"),
     [
         ({"layer": "nope"}, NotFoundError, "no layer 'nope'.*elevation_m"),
+        ({"as_of": "2030-06-01"}, InputError, "Only a layer has slices"),
         ({"view": "glob"}, InputError, "Did you mean 'globe'"),
         ({"center": (20, -160)}, InputError, "swapped"),
         ({"path": "map.txt"}, InputError, "no picture format"),

@@ -3,9 +3,10 @@
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from io import BytesIO
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import shapely
@@ -18,12 +19,14 @@ from matplotlib.patches import Patch
 
 from hexdb.db.queries.arguments import Names, Region, as_names
 from hexdb.db.queries.base import MapBase
+from hexdb.db.queries.layers import LayerQueries
 from hexdb.db.queries.shapes import Places, read_geometries
 from hexdb.db.results import Band, Bands, CellCosts, Route
 from hexdb.errors import InputError
 from hexdb.grid import Grid
 from hexdb.grid.arguments import choice, whole_number
 from hexdb.grid.arrays import Floats, Ints, distinct
+from hexdb.sources.times import Time
 from hexdb.view import values, wording
 from hexdb.view.marks import ANYONE, Scope, marked_parts, road_lines, wall_segments
 from hexdb.view.plot import cameras, colors
@@ -42,6 +45,19 @@ class _Picture(Figure):
     def _repr_png_(self) -> bytes:
         self.savefig(buffer := BytesIO(), format="png", bbox_inches="tight")
         return buffer.getvalue()
+
+
+class _Coloring(NamedTuple):
+    colormap: str | None
+    limits: tuple[float, float] | None
+    time: datetime | None
+    """That of the layer's slice."""
+
+    def scale_of(self, field: values.Field, found: Floats) -> colors.Scale | colors.Classes:
+        scale = colors.scale_of(field, found, self.colormap, self.limits)
+        if self.time is None or self.time == values.BEFORE_ALL_SLICES:
+            return scale
+        return scale._replace(label=f"{scale.label}, {wording.moment(self.time)}")
 
 
 def plot(
@@ -63,20 +79,23 @@ def plot(
     title: str | None = None,
     width_px: int = 1600,
     axes: Axes | None = None,
+    as_of: Time | None = None,
 ) -> Figure:
     """Draw the map, save it if a `path` is given (PNG, PDF, SVG …), and return the figure.
 
     `view` is "world", "globe" (both about `center`) or "region"; by default the whole map shows.
     Cells are colored by terrain, or between `limits` by `layer`: a name, a cost surface or a
-    corridor. Over them go `bands` from `isochrones` or `reach_bands`, the roads and marks that
-    count in `scenarios`, `places`, and `routes` or journeys, named by their keys if they come as
-    a dict. With `axes`, it draws into your own figure.
+    corridor. A layer shows its latest slice, or the one in force `as_of` a time. Over the cells go
+    `bands` from `isochrones` or `reach_bands`, the roads and marks that count in `scenarios`,
+    `places`, and `routes` or journeys, named by their keys if they come as a dict.
+    With `axes`, it draws into your own figure.
     """
     if path is not None:
         _check_path(Path(path))
     if whole_number("width", width_px, least=100) > _MOST_PX:
         raise InputError(f"{width_px} pixels is too wide.", f"The most is {_MOST_PX}.")
     field = values.field(stored, layer) if isinstance(layer, str) else layer
+    coloring = _Coloring(colormap, limits, _slice(stored, field, as_of))
     camera = _camera(stored, view, center, region)
     columns = round(width_px / max(1, 1.25 * camera.aspect))
     if axes is None:
@@ -86,13 +105,13 @@ def plot(
     x, y = camera.pixels(columns)
     cells = stored.grid.cell_at(x, y)
     cell_px = stored.grid.spacing * columns / camera.width
-    image, shown, scale = _paint_cells(stored, cells, cell_px, field, colormap, limits)
+    image, shown, scale = _paint_cells(stored, cells, cell_px, field, coloring)
     _tint_bands(page, image, x, y, bands)
     page.image(image)
     if cell_px >= _OUTLINED_PX:
         page.outlines(shown)
     if isinstance(field, values.Field) and field.kind != "cell":
-        scale = _draw_parts(page, stored, shown, cell_px, field, colormap, limits)
+        scale = _draw_parts(page, stored, shown, cell_px, field, coloring)
     if not stored.grid.is_plane:
         page.graticule(x, y)
     scope = Scope(ANYONE, as_names(scenarios) or [])
@@ -114,6 +133,20 @@ def plot(
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     figure.savefig(path, bbox_inches="tight", pad_inches=0.08)
+
+
+def _slice(
+    stored: MapBase, field: values.Field | CellCosts | None, as_of: Time | None
+) -> datetime | None:
+    """The time of the slice to draw. For a timeless one among dated ones, any before those."""
+    if isinstance(field, values.Field) and field.name not in values.CELL_COLUMNS:
+        layer = LayerQueries(stored.link, stored.name).layer(field.name)
+        if as_of is None:
+            return layer.find_slice(None)
+        return layer.slice_as_of(as_of) or values.BEFORE_ALL_SLICES
+    if as_of is not None:
+        raise InputError("Only a layer has slices of time.", "Name one, or give no time.")
+    return None
 
 
 def _check_path(path: Path) -> None:
@@ -178,17 +211,17 @@ def _paint_cells(
     cells: Ints,
     cell_px: float,
     layer: values.Field | CellCosts | None,
-    colormap: str | None,
-    limits: tuple[float, float] | None,
+    coloring: _Coloring,
 ) -> tuple[Floats, Ints, colors.Scale | colors.Classes | None]:
     """The pixels' colors, the stored cells among them, and the scale of the colors."""
     cells, pixels = np.unique(cells, return_inverse=True)
     names = [layer.name] if isinstance(layer, values.Field) and layer.kind == "cell" else []
-    is_stored, found = values.read(stored, "cell", ["elevation_m", "land_fraction", *names], cells)
+    columns = ["elevation_m", "land_fraction", *names]
+    is_stored, found = values.read(stored, "cell", columns, cells, coloring.time)
     scale: colors.Scale | colors.Classes | None
     # Only terrain is shaded: values must read true against their scale.
     if isinstance(layer, values.Field) and names:
-        scale = colors.scale_of(layer, found[2], colormap, limits)
+        scale = coloring.scale_of(layer, found[2])
         image = scale.paint(found[2])[pixels]
     else:
         painted, scale = colors.terrain(found[0], found[1])
@@ -196,8 +229,11 @@ def _paint_cells(
     if isinstance(layer, CellCosts):
         costs = np.append(layer.cost, np.nan)[np.searchsorted(layer.cell, cells)]
         costs[~np.isin(cells, layer.cell)] = np.nan
-        field = values.Field("Cost", "cell", None, False, layer.unit)
-        scale = colors.scale_of(field, costs, colormap, limits)
+        unit, size = wording.handy_unit(layer.cost.max(initial=0), layer.unit)
+        costs /= size
+        limits = coloring.limits and (coloring.limits[0] / size, coloring.limits[1] / size)
+        field = values.Field("Cost", "cell", None, False, unit)
+        scale = colors.scale_of(field, costs, coloring.colormap, limits)
         np.copyto(image, scale.paint(costs)[pixels], where=~np.isnan(costs)[pixels, None])
     image[~is_stored[pixels]] = 1, 1, 1, 0
     return image, cells[is_stored], scale
@@ -223,13 +259,12 @@ def _draw_parts(
     cells: Ints,
     cell_px: float,
     field: values.Field,
-    colormap: str | None,
-    limits: tuple[float, float] | None,
+    coloring: _Coloring,
 ) -> colors.Scale | colors.Classes:
     around = stored.grid.cell_edges if field.kind == "edge" else stored.grid.cell_corners
     parts = distinct(around(cells))
-    [found] = values.read(stored, field.kind, [field.name], parts)[1]
-    scale = colors.scale_of(field, found, colormap, limits)
+    [found] = values.read(stored, field.kind, [field.name], parts, coloring.time)[1]
+    scale = coloring.scale_of(field, found)
     known = np.isfinite(found)
     size_pt = float(np.clip(0.35 * cell_px * 72 / DPI, 1.5, 6))
     page.parts(parts[known], scale.paint(found[known]), field.kind, size_pt)
@@ -278,6 +313,7 @@ def _finish(page: Page, scale: colors.Scale | colors.Classes | None, title: str 
         bar = axes.figure.colorbar(ScalarMappable(scale.norm, scale.colormap), place)
         bar.set_label(scale.label, parse_math=False)
         bar.ax.tick_params(labelsize=8)
+        bar.ax.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 10))
     if page.legend:
         handles, labels = zip(*page.legend, strict=True)
         columns = 2 if max(map(len, labels)) > 24 else 5

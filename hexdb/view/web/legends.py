@@ -1,6 +1,6 @@
 """The colors of a whole map, which are those of its plots. The page paints its tiles by them."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ RAMP_STOPS = 17
 MOST_CLASSES = 500
 SURVEYED_VALUES = 3_000_000
 MOST_SURVEYED_SLICES = 50
-BEFORE_ALL_SLICES = datetime(1, 1, 2, tzinfo=UTC)
 
 
 def terrain(stored: OpenMap) -> dict[str, Any]:
@@ -66,7 +65,7 @@ def _some_slices(stored: OpenMap, name: str) -> list[datetime | None]:
         return [None]
     count = np.clip(SURVEYED_VALUES // stored.record.cell_count, 3, MOST_SURVEYED_SLICES)
     places = np.unique(np.linspace(0, len(times) - 1, count).round().astype(int))
-    return [times[place] or BEFORE_ALL_SLICES for place in places.tolist()]
+    return [times[place] or values.BEFORE_ALL_SLICES for place in places.tolist()]
 
 
 def _ramp(low: Any, high: Any, stops: list[str]) -> dict[str, Any]:

@@ -113,7 +113,7 @@ def test_a_corridor_lies_over_the_terrain_with_its_unit(town):
     figure, bare = town.plot(layer=corridor, limits=(0, 1e9), **SMALL), town.plot(**SMALL)
     assert color_at(figure, 500_000, 5_200_000).tolist() == list(colormaps["viridis"](0.0))
     assert (color_at(figure, 500_000, 5_201_500) == color_at(bare, 500_000, 5_201_500)).all()
-    assert figure.axes[0].child_axes[0].get_ylabel() == "Cost (s)"
+    assert figure.axes[0].child_axes[0].get_ylabel() == "Cost (min)"
 
 
 def test_isochrones_plot_and_export_with_their_unit(town, tmp_path):
