@@ -7,7 +7,9 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from hexdb.db.queries.arguments import Shape
 from hexdb.db.queries.layers import LayerQueries
+from hexdb.db.queries.shapes import Source
 from hexdb.errors import InputError, import_extra
 from hexdb.grid import cover
 from hexdb.grid.arrays import Floats, Geometries, Ints
@@ -35,7 +37,7 @@ _CELLS_AT_ONCE = 500_000
 
 def zonal_stats(
     stored: LayerQueries,
-    zones: Any,
+    zones: Source | Shape,
     field: str,
     *,
     as_of: Time | None = None,

@@ -25,30 +25,29 @@ GEOMETRIES = [
 ]
 
 
-def check_modes(grid, cells, geometry):
-    shapes = grid.boundary(cells)
-    expected = {
-        "center": shapely.intersects_xy(geometry, *grid.center(cells)),
-        "overlap": shapely.intersects(geometry, shapes),
-        "within": shapely.covers(geometry, shapes),
-    }
-    for mode, is_covered in expected.items():
-        assert grid.cover(geometry, mode=mode).tolist() == cells[is_covered].tolist()
-        ends = grid.cover_ranges(geometry, mode=mode).ravel()
-        assert (np.diff(ends) > 0).all()
-        assert (np.searchsorted(ends, cells, "right") % 2 == is_covered).all()
+def check_modes(grid, cells, geometries):
+    shapes, centers = grid.boundary(cells), grid.center(cells)
+    for geometry in geometries:
+        expected = {
+            "center": shapely.intersects_xy(geometry, *centers),
+            "overlap": shapely.intersects(geometry, shapes),
+            "within": shapely.covers(geometry, shapes),
+        }
+        for mode, is_covered in expected.items():
+            assert grid.cover(geometry, mode=mode).tolist() == cells[is_covered].tolist()
+            ends = grid.cover_ranges(geometry, mode=mode).ravel()
+            assert (np.diff(ends) > 0).all()
+            assert (np.searchsorted(ends, cells, "right") % 2 == is_covered).all()
 
 
 @pytest.mark.parametrize("grid", [*globes([11], []), *globes([], [8])[1::2], Grid(1)], ids=name)
 def test_cover_equals_testing_every_cell(grid):
-    for geometry in GEOMETRIES:
-        check_modes(grid, grid.cells(), geometry)
+    check_modes(grid, grid.cells(), GEOMETRIES)
 
 
 def test_cover_on_the_plane():
     board = Grid(shape="plane", side=3, origin=(5, -7))
-    for geometry in GEOMETRIES[3:]:
-        check_modes(board, board.cells(region=hexagon(50)), geometry)
+    check_modes(board, board.cells(region=hexagon(50)), GEOMETRIES[3:])
 
 
 def test_a_collection_covers_what_its_members_do():
