@@ -19,7 +19,8 @@ FORMATS = Path(__file__).with_name("formats")
 
 DEFINITIONS = """
 SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespace = 'hexdb'::regnamespace
-UNION SELECT concat_ws(' ', relname, attname, format_type(atttypid, atttypmod), attnotnull)
+UNION SELECT concat_ws(' ', regexp_replace(relname, '[0-9]+', 'N', 'g'),  -- maps' own indexes
+                       attname, format_type(atttypid, atttypmod), attnotnull)
 FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
 WHERE relnamespace = 'hexdb'::regnamespace AND NOT relispartition
   AND attnum > 0 AND NOT attisdropped
