@@ -142,11 +142,13 @@ class WaterPolygons:
         kinds[owners[found != kinds[owners]]] = UNKNOWN  # at ±180°, a cell has two boxes
         return kinds
 
-    def _within(self, block: Block, *bounds: float) -> Geometries:
+    def _within(
+        self, block: Block, west: float, south: float, east: float, north: float
+    ) -> Geometries:
         """New geometries, of the parts that lie in a box."""
         tree = self._tree(block.grid.crs)
-        near = tree.geometries[tree.query(shapely.box(*bounds))]
-        return simple_parts(shapely.clip_by_rect(near, *bounds))[0]
+        near = tree.geometries[tree.query(shapely.box(west, south, east, north))]
+        return simple_parts(shapely.clip_by_rect(near, west, south, east, north))[0]
 
     def _tree(self, map_crs: str | None) -> shapely.STRtree:
         """The polygons in the pixel grid's coordinates: degrees, or a board's own."""
