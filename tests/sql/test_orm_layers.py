@@ -84,7 +84,7 @@ def test_classes_and_groups(globe, session):
     globe.ingest("cover", [A, B, C], values=["town's %s", "forest", "town's %s"])
     by_cover = (
         select(Cell.layer("cover", as_text=True), func.sum(Cell.layer("people")))
-        .where(Cell.layer("cover").is_not(None))
+        .where(Cell.map == globe.name, Cell.layer("cover").is_not(None))
         .group_by(Cell.layer("cover", as_text=True))
     )
     assert sorted(session.execute(by_cover)) == [("forest", 50), ("town's %s", 5500)]

@@ -33,7 +33,8 @@ def test_psql_passes_arguments_and_exit_status(hexdb):
     assert hexdb("psql", "-c", "SELECT 1 / 0").returncode == 1
 
 
-def test_password_shows_only_in_the_url(hexdb, server):
+def test_password_shows_only_in_the_url(hexdb, server, request):
+    request.addfinalizer(server.stop)  # which closes the port again
     started = hexdb("server", "start", "--port", str(free_port()))
     url = hexdb("server", "url").stdout.strip()
     password = sqlalchemy.make_url(url).password
