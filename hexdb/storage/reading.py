@@ -152,7 +152,9 @@ def _summarize(
     else:
         source = f"(SELECT {field} AS value FROM hexdb.{kind}s WHERE map = %(map)s) found"
     key = {"map": map, "layer": field, "slice": time}
-    found = connection.exec_driver_sql(f"SELECT {wanted} FROM {source}", key)
+    # As text, a real would be rounded, and so differ from what `values` gives for its part.
+    query = f"SELECT wanted::float8 FROM (SELECT {wanted} FROM {source}) summary (wanted)"
+    found = connection.exec_driver_sql(query, key)
     return np.array(found.scalars().all(), float)
 
 

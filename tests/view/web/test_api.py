@@ -100,6 +100,14 @@ def test_legends_span_the_whole_map(get, earth, board, sql):
     assert get("earth/legend", layer="land_fraction")["ramp"]["high"] == 1
 
 
+def test_a_scale_ends_at_the_very_values_that_tiles_carry(get, load):
+    name = load(hexdb.Grid(2), elevation="etopo5").name
+    tiles = [get(f"{name}/tiles/{diamond}/1/0/0", exact=True) for diamond in range(10)]
+    heights = np.array([array(tile, "values", "<f8") for tile in tiles])
+    ramp = get(f"{name}/legend", layer="elevation_m")["ramp"]
+    assert (ramp["low"], ramp["high"]) == (heights.min(), heights.max())
+
+
 def test_each_of_many_long_codes_has_its_color_its_name_and_its_exact_value(get, board):
     codes = [101900050401 + n for n in range(61)]
     classes = get("web_board/legend", layer="basin")["classes"]
