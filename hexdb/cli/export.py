@@ -67,7 +67,8 @@ def export(
         typer.Option(
             "--stat",
             metavar="[LAYER=]NAME",
-            help="For H3 and .tif: mean, min, max, sum or mode. By default, as the layer was made.",
+            help="For H3 and .tif: mean, min, max, sum, mode or direction. "
+            "By default, as the layer was made.",
         ),
     ] = None,
     as_json: AsJson = False,

@@ -45,7 +45,8 @@ def ingest(
         str | None,
         option(
             "NAME",
-            "mean, min, max, sum, count, mode or fraction. By default the mean of numbers, "
+            "mean, min, max, sum, count, mode, fraction or direction. "
+            "By default the mean of numbers, "
             "the mode of text, and the count of features that have no value. "
             "For several layers, one for all or one for each: mean,max.",
         ),

@@ -41,7 +41,7 @@ class DerivedSource:
         report = target.report
         report.source, report.stat, report.value_unit = "the terrain", source.measure, "degrees"
         target.files[None] = [{"source": report.source}]
-        target.recorded = {"stat": source.measure}
+        target.recorded = {"stat": "direction" if source.measure == "aspect" else source.measure}
 
     def pieces(self, progress: Progress) -> Pieces:
         blocks = self._parts.blocks("cell")

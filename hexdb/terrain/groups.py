@@ -55,3 +55,9 @@ def largest(groups: Ints, areas: Floats, count: int) -> Ints:
 def divide(dividends: Floats, divisors: Floats) -> Floats:
     """Quotients, NaN where the divisor is not positive."""
     return np.divide(dividends, divisors, out=np.full(dividends.shape, np.nan), where=divisors > 0)
+
+
+def direction(east: Floats, north: Floats, weight: Floats) -> Floats:
+    """Degrees clockwise from north of a sum of vectors. NaN where they cancel out."""
+    degrees = np.degrees(np.arctan2(east, north)).round(9) % 360
+    return np.where(np.hypot(east, north) > 1e-9 * weight, degrees, np.nan)

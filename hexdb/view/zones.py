@@ -21,7 +21,7 @@ from hexdb.sources.notices import warn
 from hexdb.sources.shapes import carry, reproject
 from hexdb.sources.times import Time, parse_time
 from hexdb.storage import reading
-from hexdb.terrain.groups import changes, divide, largest, totals
+from hexdb.terrain.groups import changes, direction, divide, largest, totals
 from hexdb.view.export.fields import labels_of
 from hexdb.view.export.stream import snapshot, unused
 
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from pyproj import CRS
 
 Columns = dict[str, NDArray[Any]]
+_Rows = tuple[Ints, Floats, Floats, Floats]
+"""Zones, values, how many cells are covered, and their area."""
 
 _ZONES_AT_ONCE = 5000
 _CELLS_AT_ONCE = 500_000
@@ -94,7 +96,7 @@ def zonal_columns(
         )
         polygons = _on_map(stored, features)
 
-        def covered(some: Geometries) -> Iterator[tuple[Ints, Floats, Floats, Floats]]:
+        def covered(some: Geometries) -> Iterator[_Rows]:
             for zone, cells, share in shares(stored.grid.surface, some, _CELLS_AT_ONCE):
                 has, [values] = reading.values(
                     connection, stored.name, "cell", [field], cells, as_of=moment
@@ -102,8 +104,9 @@ def zonal_columns(
                 area = share[has] * stored.grid.surface.area_m2(cells[has])
                 yield _by_value(zone[has], values[has], share[has], area)
 
+        is_direction = layer is not None and layer.options.get("stat") == "direction"
         found = [
-            _statistics(len(some), *map(np.concatenate, zip(*covered(some), strict=True)))
+            _statistics(len(some), covered(some), is_direction=is_direction)
             for some in np.array_split(polygons, (len(polygons) - 1) // _ZONES_AT_ONCE + 1)
         ]
     stats: Columns = {name: np.concatenate([own[name] for own in found]) for name in found[0]}
@@ -136,9 +139,7 @@ def _on_map(stored: LayerQueries, features: Features) -> Geometries:
     return shapes
 
 
-def _by_value(
-    zone: Ints, values: Floats, cells: Floats, area: Floats
-) -> tuple[Ints, Floats, Floats, Floats]:
+def _by_value(zone: Ints, values: Floats, cells: Floats, area: Floats) -> _Rows:
     """One row for each value in each zone, in order; a missing value is infinite."""
     values = np.where(np.isnan(values), np.inf, values)
     order = np.lexsort((values, zone))
@@ -148,19 +149,26 @@ def _by_value(
     return zone[starts], values[starts], cells, area
 
 
-def _statistics(count: int, *rows: Any) -> Columns:
-    zone, values, cells, area = _by_value(*rows)
+def _statistics(count: int, batches: Iterator[_Rows], *, is_direction: bool) -> Columns:
+    zone, values, cells, area = _by_value(*map(np.concatenate, zip(*batches, strict=True)))
     whole, is_known = totals(zone, area, count), np.isfinite(values)
     zone, values, cells, area = zone[is_known], values[is_known], cells[is_known], area[is_known]
     first, stop = (np.searchsorted(zone, np.arange(count), side) for side in ("left", "right"))
     lowest, highest, majority = np.append(values, np.nan)[
         np.where(first < stop, [first, stop - 1, largest(zone, area, count)], -1)
     ]
-    mean = divide(totals(zone, values * area, count), totals(zone, area, count))
+    known_area = totals(zone, area, count)
+    if is_direction:
+        east, north = (
+            totals(zone, of(np.radians(values)) * area, count) for of in (np.sin, np.cos)
+        )
+        mean = direction(east, north, known_area)
+    else:
+        mean = divide(totals(zone, values * area, count), known_area).clip(lowest, highest)
     return {
         "area_m2": whole,
         "sum": np.where(first < stop, totals(zone, values * cells, count), np.nan),
-        "mean": mean.clip(lowest, highest),
+        "mean": mean,
         "min": lowest,
         "max": highest,
         "majority": majority,

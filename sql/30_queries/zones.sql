@@ -110,11 +110,20 @@ BEGIN
     RETURN numbers;
 END $$;
 
+-- Degrees clockwise from north of a sum of vectors. NULL where they cancel out.
+CREATE OR REPLACE FUNCTION hexdb._direction(east float8, north float8, weight float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN sqrt(east ^ 2 + north ^ 2) > 1e-9 * weight
+        THEN (round(atan2d(east, north)::numeric + 360, 9) % 360)::float8
+    END
+$$;
+
 COMMENT ON TYPE hexdb.zonal_result IS
     'A field within a zone. Cells with no value count only in area_m2; with none, the rest is NULL.';
 COMMENT ON COLUMN hexdb.zonal_result.area_m2 IS 'The true area of what of the zone is on the map.';
 COMMENT ON COLUMN hexdb.zonal_result.sum IS 'Each value times the share of its cell that is covered.';
-COMMENT ON COLUMN hexdb.zonal_result.mean IS 'The mean, weighted by covered area.';
+COMMENT ON COLUMN hexdb.zonal_result.mean IS
+    'The mean, weighted by covered area; of directions, such as aspect, the mean direction.';
 COMMENT ON COLUMN hexdb.zonal_result.min IS 'The least value of any cell that is covered at all.';
 COMMENT ON COLUMN hexdb.zonal_result.max IS 'The greatest.';
 COMMENT ON COLUMN hexdb.zonal_result.majority IS 'The value that covers the most; of several, the least.';
@@ -126,6 +135,8 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE COST 10000 SET search_path FROM CURRENT SE
 DECLARE
     is_layer CONSTANT boolean := _is_cell_layer(map, field);
     slice CONSTANT timestamptz := CASE WHEN is_layer THEN _slice_at(map, field, as_of) END;
+    is_direction CONSTANT boolean := is_layer AND EXISTS (
+        SELECT FROM layers l WHERE (l.map, l.name, l.options ->> 'stat') = ($1, field, 'direction'));
     grid CONSTANT grid := grid_of(map);
     result zonal_result;
 BEGIN
@@ -144,11 +155,16 @@ BEGIN
         GROUP BY c.value
     )
     SELECT coalesce(sum(area), 0), sum(value * cells),
-           sum(value * area) / sum(area) FILTER (WHERE value IS NOT NULL), min(value), max(value),
+           CASE WHEN is_direction
+               THEN _direction(sum(sind(value) * area) FILTER (WHERE is_direction),
+                               sum(cosd(value) * area) FILTER (WHERE is_direction), sum(area))
+               ELSE least(max(value), greatest(
+                   min(value), sum(value * area) / sum(area) FILTER (WHERE value IS NOT NULL)))
+           END,
+           min(value), max(value),
            -- As reals, areas that differ only by the rounding of their sums are equal.
            (SELECT value FROM valued WHERE value IS NOT NULL ORDER BY area::real DESC, value LIMIT 1)
     INTO result FROM valued;
-    result.mean := least(greatest(result.mean, result.min), result.max);
     RETURN result;
 END $$;
 COMMENT ON FUNCTION hexdb.zonal_stats IS

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import numpy as np
+import pandas
 import pytest
 import rasterio
 import shapely
@@ -35,6 +36,10 @@ def turn(a, b):
 
 def tilted_with_a_hole(x, y):
     return np.where(np.hypot(x - 3, y) < 6, np.nan, 50 + 0.3 * x - 0.4 * y)
+
+
+def furrowed(lon, lat):
+    return 500 - 33_000 * lat + 5 * np.sin(1600 * lon)
 
 
 def terraced(x, y):
@@ -127,3 +132,32 @@ def test_a_profile_follows_it_and_mistakes_are_refused(load, tx):
         stored.derive("lie", "curvature")
     with pytest.raises(InputError, match="no heights"):
         db.map(load(Grid(frequency=3)).name).derive("lie", "slope")
+
+
+def test_aspects_on_both_sides_of_north_average_to_north(load, tx, tmp_path):
+    grid, box = Grid(shape="plane", spacing_m=100, crs=32631), (5e5, 0, 5.01e5, 1000)
+    stored = hexdb.connect(tx).map(load(grid, region=box, elevation=furrowed).name)
+    stored.derive("facing", "aspect")
+    aspects = stored.layer_values("facing").values
+    assert 100 < aspects.mean() < 260
+
+    stored.export(tmp_path / "a.tif", layers="facing", resolution=500)
+    stored.export(tmp_path / "a.csv", layers="facing", h3=8, geometry=False)
+    coarse = hexdb.connect(tx).map(load(grid.coarser(5), region=box).name)
+    coarse.ingest("facing", stored)
+    zone = shapely.set_srid(shapely.box(*box), 32631)
+    query = "SELECT mean FROM hexdb.zonal_stats(%s, %s::geometry, 'facing')"
+    in_sql = tx.exec_driver_sql(query, (coarse.name, zone.wkb_hex)).scalar_one()
+    assert coarse.zonal_stats([zone], "facing")["mean"].item() == pytest.approx(in_sql, abs=1e-6)
+    with rasterio.open(tmp_path / "a.tif") as file:
+        pixels = file.read(masked=True).compressed()
+    h3 = pandas.read_csv(tmp_path / "a.csv")["facing"]
+    for found in pixels, h3, coarse.layer_values("facing").values, in_sql:
+        assert np.max(turn(found, 0)) <= turn(aspects, 0).max() + 1e-6 < 30
+
+
+def test_directions_that_cancel_out_have_no_mean(load, tx):
+    stored = hexdb.connect(tx).map(load(BOARD, region=hexagon(2)).name)
+    rows = {"x": [0, 0, 1.5, 1.5], "y": [0, 0, 0.9, 0.9], "wind": [90, 270, 350, 30]}
+    stored.ingest("wind", rows, stat="direction")
+    assert stored.layer_values("wind").values.tolist() == [10]

@@ -21,7 +21,7 @@ from hexdb.terrain.parts import MapParts, Piece, Pieces
 from hexdb.terrain.vectors.overlay import Meetings, Shapes, nearest_parts
 from hexdb.terrain.vectors.tally import Tally
 
-STATS = ("mean", "min", "max", "sum", "count", "mode", "fraction")
+STATS = ("mean", "min", "max", "sum", "count", "mode", "fraction", "direction")
 FIELDLESS_STATS = ("count", "fraction")
 
 _SHAPES_PER_BLOCK = 200

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexdb.grid.arrays import Floats, Ints
-from hexdb.terrain.groups import best, changes, divide, ranks
+from hexdb.terrain.groups import best, changes, direction, divide, ranks
 from hexdb.terrain.vectors.overlay import Meetings
 
 Columns = dict[str, NDArray[Any]]
 
 _KEYS = ("time", "part", "dimension", "class")
-_MERGES = {"total": np.add, "weight": np.add, "lowest": np.minimum, "highest": np.maximum}
+_SUMS = dict.fromkeys(("total", "weight", "east", "north"), np.add)
+_MERGES = _SUMS | {"lowest": np.minimum, "highest": np.maximum}
 _FEW_ROWS = 500_000
 
 
@@ -81,6 +82,9 @@ class Tally:
         weighed = {"dimension": met.dimension, "weight": met.weight}
         if self._stat == "mode":
             return weighed | {"class": values}
+        if self._stat == "direction":
+            east, north = np.sin(np.radians(values)), np.cos(np.radians(values))
+            return weighed | {"east": east * met.weight, "north": north * met.weight}
         return weighed | {"total": values * met.weight, "lowest": values, "highest": values}
 
     def _merge(self) -> None:
@@ -118,6 +122,8 @@ class Tally:
             case "mean":
                 mean = divide(rows["total"], rows["weight"])
                 return parts, mean.clip(rows["lowest"], rows["highest"])
+            case "direction":
+                return parts, direction(rows["east"], rows["north"], rows["weight"])
             case "fraction":
                 return parts, rows["total"].round(9).clip(max=1)
             case "mode":

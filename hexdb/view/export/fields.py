@@ -17,7 +17,7 @@ from hexdb.sources.times import Time, parse_time
 from hexdb.storage import reading
 from hexdb.view.export.stream import Stream, choose_layers, unused
 
-STATS = ("mean", "min", "max", "sum", "mode")
+STATS = ("mean", "min", "max", "sum", "mode", "direction")
 
 _COLUMN_STATS = {"elevation_min_m": "min", "elevation_max_m": "max", "area_m2": "sum"}
 

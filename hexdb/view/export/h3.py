@@ -66,7 +66,7 @@ class H3Stream(Stream):
                 rows = positions(own, cells)
                 values = np.full(len(cells), np.nan)
                 values[rows >= 0] = found[rows[rows >= 0]]
-                batch[field.name] = blanked(values, rows < 0).tolist()
+                batch[field.name] = blanked(values, np.isnan(values)).tolist()
                 if field.classes is not None:
                     batch[self._label(field.name)] = labels_of(values, field.classes).tolist()
             drawn: dict[Column, Any] = {
