@@ -7,6 +7,18 @@ DECLARE
     olds bigint[];
     news bigint[];
 BEGIN
+    -- A load takes any closed step that patches touch across for a narrow, which the ground opens.
+    -- But one that is no narrow in the source was closed by its user.
+    UPDATE coast_blocks c SET (narrows, narrow_edges, narrow_costs) = (
+        SELECT coalesce(array_agg(n.step), '{}'), coalesce(array_agg(n.edge), '{}'),
+               coalesce(array_agg(n.cost), '{}')
+        FROM unnest(c.narrows, c.narrow_edges, c.narrow_costs) n (step, edge, cost)
+        WHERE n.edge = ANY (original.narrow_edges))
+    FROM coast_blocks original
+    WHERE (c.build, original.build) = ((SELECT (_map(target)).build), (SELECT (_map(source)).build))
+      AND (c.medium, c.block) = (original.medium, original.block)
+      AND NOT c.narrow_edges <@ original.narrow_edges;
+
     FOR profile IN
         SELECT * FROM profiles p WHERE p.map = source AND NOT p.is_built_in
         ORDER BY p.base NULLS FIRST, p.name

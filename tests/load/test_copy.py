@@ -35,7 +35,7 @@ def test_a_valley_goes_to_tables_and_back(db, url):
     planet = db.load("planet", GRID, elevation=hills, storage="packed")
     build_on(planet)
     valley = db.copy("planet", "valley", VALLEY, "tables")
-    again = db.copy("valley", "again", storage="packed")
+    again = db.copy(valley, "again", storage="packed")
 
     for storage, name in ("tables", "valley"), ("packed", "again"):
         db.load("loaded", GRID, elevation=hills, region=VALLEY, storage=storage)
@@ -84,6 +84,18 @@ def test_edits_and_inserted_slices_are_copied(db, sql, url):
     assert sql("SELECT DISTINCT elevation_m, z FROM hexdb_maps.flat_cells") == [(7, 2)]
     assert db.map("flat").layer("z").times == db.map("world").layer("z").times
     assert db.copy("flat", "same").info()["storage"] == "packed"
+
+
+def test_edges_that_a_user_closed_stay_closed_over_the_ground(db, sql):
+    def canal(lon, lat):
+        return 100 * (abs(lat) - 1)
+
+    world = db.load("world", GRID, elevation=canal, region=(0, -9, 40, 9), storage="tables")
+    assert world.travel((5, 0), (35, 0), profile="ship").status == "ok"
+    sql("UPDATE hexdb.edges SET by_water = false WHERE geom && ST_MakeEnvelope(15, -90, 25, 90)")
+    world.refresh_profile()
+    for each in world, db.copy(world, "copied", storage="packed"):
+        assert each.travel((5, 0), (35, 0), profile="ship").status == "unreachable"
 
 
 def test_columns_that_users_added_go_only_to_tables(db, sql):
