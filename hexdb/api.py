@@ -198,7 +198,7 @@ class Database:
 
     def copy(
         self,
-        source: str,
+        source: str | Map,
         name: str,
         region: "Board | Region | Rasters | None" = None,
         storage: Storage | None = None,
@@ -215,7 +215,7 @@ class Database:
         install.require(self.link)
         copy_map(
             self._committing(),
-            source,
+            source.name if isinstance(source, Map) else source,
             name,
             region=region,
             storage=storage,

@@ -80,6 +80,8 @@ def test_parts_and_values_are_the_same(tx, both):
             first, second = ids[:2].tolist()
             assert stored.layer_value(f"of_{kind}", first) == first % 11 / 7
             assert stored.layer_value(f"of_{kind}", second) is None
+            found = stored.layer_value(f"of_{kind}", [first, second, 0])
+            np.testing.assert_equal(found, [first % 11 / 7, np.nan, np.nan])
     assert_same_rows(*(stored.cells_touching(area) for stored in both))
     assert [row.id for row in both[1].cells_touching(area)] == both[0].cover(
         area, mode="overlap"
@@ -175,6 +177,7 @@ def test_profiles_follow_the_slices_of_a_layer(packed):
         packed.ingest("toll", {a: 1, b: 5 if time < "2024" else toll}, time=time)
         assert packed.shortest_path(a, b, profile="paying")[-1].agg_cost == toll
     assert packed.layer_value("toll", b, at="2024-01-15") == 3
+    assert packed.layer_value("toll", [b, a], at="2024-01-15").tolist() == [3, 1]
     packed.drop_layer("toll", time="2024-02-01")
     assert packed.shortest_path(a, b, profile="paying")[-1].agg_cost == 3
     with pytest.raises(InputError, match="cell"):

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hexdb.db.connection import Link
-from hexdb.db.queries.base import MapBase
+from hexdb.db.queries.batches import BatchQueries, Integer, Integers
 from hexdb.errors import InputError, NotFoundError
-from hexdb.grid.arrays import Floats, Ints
+from hexdb.grid.arrays import Floats, Ints, OneOrMany
 from hexdb.grid.ids import SLOTS, Kind
 from hexdb.sources.times import Time, parse_time
 from hexdb.storage.layer_values import read_slice
@@ -63,7 +64,7 @@ class LayerValues(NamedTuple):
     values: Floats
 
 
-class LayerQueries(MapBase):
+class LayerQueries(BatchQueries):
     def layers(self) -> list[Layer]:
         """The map's layers, by name."""
         return [_layer(row) for row in self._rows("_describe_layers", None)]
@@ -85,11 +86,22 @@ class LayerQueries(MapBase):
             moment = layer.find_slice(time) if as_of is None else layer.slice_as_of(as_of)
             return LayerValues(*read_slice(connection, self.name, name, moment))
 
-    def layer_value(self, name: str, part: int, *, at: Time | None = None) -> float | None:
-        """One part's value, in the slice in force at a time, or else in the latest."""
-        if np.ndim(part):
-            raise InputError("layer_value takes one ID.", "For many, look in layer_values(name).")
-        return self._value("layer_value", name, part, None if at is None else parse_time(at))
+    @overload
+    def layer_value(self, name: str, part: Integer, *, at: Time | None = None) -> float | None: ...
+    @overload
+    def layer_value(self, name: str, part: ArrayLike, *, at: Time | None = None) -> Floats: ...
+    def layer_value(self, name: str, part: Integers, *, at: Time | None = None) -> OneOrMany:
+        """A part's value, in the slice in force at a time, or else in the latest.
+
+        An array of parts gives an array, with NaN where there is none.
+        """
+        moment = None if at is None else parse_time(at)
+        if not np.ndim(part):
+            return self._value("layer_value", name, part, moment)
+        batch = self._parts(self.layer(name).kind, part)
+        in_force = self._value("_slice_at", name, moment)
+        values = self._value("_values_of", name, in_force, batch.columns[0])
+        return batch.give(np.array(values, float))
 
     def create_layer(
         self, name: str, *, kind: Kind = "cell", value_unit: str | None = None
