@@ -7,13 +7,17 @@ IN_PARALLEL = --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscop
 # Many containers set this, and then every process that a test or a load starts compiles hexdb anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-managed test-wheel sanitize lint bench reference
+.PHONY: demo test test-packed test-managed test-wheel sanitize lint bench reference
 
 demo: .venv/.all  ## load the Earth, ask it some questions and draw it
 	$(BIN)/hexdb demo
 
 test: .venv/.dev  ## every test, on a throwaway embedded server
 	$(BIN)/pytest $(IN_PARALLEL)
+
+test-packed: .venv/.dev  ## the tests of maps again, with every new map packed
+	$(BIN)/pytest $(IN_PARALLEL) --packed tests/view tests/load tests/storage tests/ingest \
+		tests/sql/20_maps tests/sql/30_queries tests/sql/40_graph tests/sql/50_routing
 
 test-managed: .venv/.dev  ## the SQL tests on an installed PostgreSQL, as a plain owner
 	$(BIN)/pytest $(IN_PARALLEL) --managed=$(POSTGRES) tests/sql

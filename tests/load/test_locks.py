@@ -62,6 +62,7 @@ def hasty(url):
 
 
 @pytest.mark.parametrize("job", JOBS)
+@pytest.mark.tables
 def test_a_job_waits_for_open_transactions_which_may_go_on(db, world, connect, start, job):
     first, second = connect(autocommit=False), connect(autocommit=False)
     first.execute("SELECT hexdb.refresh_profile('world', 'walk')")

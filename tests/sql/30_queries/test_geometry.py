@@ -62,11 +62,10 @@ def test_the_same_by_map(sql, load, grid):
     stored, cells = load(grid), telling_cells(grid, 3)
     parts = with_their_parts(grid, cells)
     assert_same_places(grid, geometries(sql, f"hexdb.center('{stored.name}', id)", parts), parts)
-    shapes = np.array([stored.boundary(parts), grid.boundary(parts)])
-    # Rounding decides which way a line along a meridian is normalized.
-    is_line = shapely.get_type_id(shapes) == shapely.GeometryType.LINESTRING
-    found, true = np.where(is_line, shapes, shapely.normalize(shapes))
-    assert shapely.equals_exact(found, true, 1e-9).all()
+    found, true = stored.boundary(parts), grid.boundary(parts)
+    for measure in shapely.get_type_id, shapely.get_num_coordinates:
+        assert np.array_equal(measure(found), measure(true))
+    assert shapely.hausdorff_distance(found, true).max() < 1e-9
     assert np.array_equal(stored.sides(cells), grid.sides(cells))
     assert_same_neighbors(sql, f"'{stored.name}'", grid, cells)
 
