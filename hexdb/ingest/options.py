@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict
 
 from hexdb.db.names import check_name
 from hexdb.errors import InputError
@@ -15,13 +15,9 @@ if TYPE_CHECKING:
     from shapely import Geometry
     from sqlalchemy import Executable
 
+    from hexdb.db.queries.shapes import Frame
 
-class _Frame(Protocol):
-    @property
-    def columns(self) -> Any: ...
-
-
-Source: TypeAlias = "str | os.PathLike[str] | Geometry | Executable | _Frame | Iterable[Any]"
+Source: TypeAlias = "str | os.PathLike[str] | Geometry | Executable | Frame | Iterable[Any]"
 """See docs/layers.md. Arrays, mappings and xarray's objects are among the iterables."""
 
 

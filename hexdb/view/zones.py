@@ -61,7 +61,8 @@ def zonal_stats(
     frame = geopandas.GeoDataFrame(
         columns | {shape: features.geometries}, features.positions, geometry=shape, crs=features.crs
     ).infer_objects()
-    if hasattr(zones, "iloc"):  # of pandas: keep its index, so that the two line up
+    pandas = import_extra("pandas", "files")
+    if isinstance(zones, (pandas.DataFrame, pandas.Series)):  # so that the two line up
         frame.index = zones.index[features.positions]
         frame = frame.drop(columns=[name for name in frame.index.names if name in frame])
     return frame
