@@ -17,6 +17,15 @@ def with_layer(stored, name, values_at):
     stored.ingest(name, cells, values=values_at(*centers(stored, cells).T), progress=False)
 
 
+def terraces(load, tx, heights_at):
+    """Each cell is level at its center's height, so that sampling gives it just that."""
+
+    def elevation(x, y):
+        return heights_at(*ground.FIELD.center(ground.FIELD.cell_at(x, y)))
+
+    return field(load, tx, 26, elevation=elevation, water="none")
+
+
 def test_on_a_plain_a_journey_is_the_great_circle(load, tx):
     stored = plain(load, tx)
     for bearing in range(0, 360, 47):
@@ -104,9 +113,7 @@ def test_a_way_bends_by_snells_law(load, tx, rate):
 @pytest.mark.parametrize("slope", [0.1, 0.3])
 def test_a_walker_on_a_slope_zigzags_where_that_pays(load, tx, slope):
     uphill = polar(11, 1)
-    stored = field(
-        load, tx, 26, elevation=lambda x, y: slope * (x * uphill[0] + y * uphill[1]), water="none"
-    )
+    stored = terraces(load, tx, lambda x, y: slope * (x * uphill[0] + y * uphill[1]))
     surface = stored.cost_surface([(20, 10)], profile="walk")
     ways = (centers(stored, surface.cell) - (20, 10)) @ np.array(
         [uphill, (-uphill[1], uphill[0])]
@@ -125,7 +132,7 @@ def ridges(x, y):
 
 @pytest.mark.parametrize("reverse", [False, True])
 def test_a_walker_in_hills_is_as_fast_as_by_many_directions(load, tx, reverse):
-    stored = field(load, tx, 26, elevation=ridges)
+    stored = terraces(load, tx, ridges)
     stored.create_profile("laden", "2", base="walk")
     surface = stored.cost_surface([(0, 0)], profile="laden", reverse=reverse)
     points = centers(stored, surface.cell)
