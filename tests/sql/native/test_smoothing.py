@@ -128,9 +128,10 @@ def test_damaged_blocks_are_answered_or_refused(tx, globe, sound, table, column,
     for _ in range(40):
         with tx.begin_nested() as damage:
             tx.exec_driver_sql(
-                f"UPDATE hexdb.{table}"
-                f" SET {column}[1 + %s %% coalesce(cardinality({column}), 1)] = %s"
-                " WHERE build = (SELECT build FROM hexdb.maps WHERE name = %s) AND block = %s",
+                f"UPDATE hexdb.{table} b"
+                f" SET {column}[1 + %s %% coalesce(cardinality(b.{column}), 1)] = %s"
+                " FROM hexdb.graph_blocks s WHERE s.build = (hexdb._map(%s)).build AND s.block = %s"
+                " AND b.build = s.build AND b.block IN (s.block, s.links_of)",
                 (
                     int(random.integers(1000)),
                     str(values[random.integers(len(values))]),
