@@ -280,6 +280,10 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         ('Great Bahama Bank', 'unless:shallows',
          '-79.1 25.95, -78.1 24.8, -77.65 23.8, -77.3 22.8, -75.9 22'),
 
+        -- An isthmus that a coarse mask floods
+        ('Corinth Canal', 'unless:corinth',
+         '22.3 37.5, 22.98 37.935, 23.15 38.01, 23.35 38.12, 23.1 38.4'),
+
         -- Passages that a scenario closes
         ('Suez Canal', 'no_suez', '30.5 30.3, 32.3 30.65, 34 30.4'),
         ('Panama Canal', 'no_panama', '-80.7 8.6, -80 8.95, -79.7 9.09, -79.3 9.3, -78.6 9.15'),

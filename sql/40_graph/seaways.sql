@@ -6,7 +6,7 @@ CREATE OR REPLACE FUNCTION hexdb._unlifted(scenarios text[]) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT 'unless:' || name FROM unnest('{arctic, antarctic, shallows}'::text[]) AS name
+        SELECT 'unless:' || name FROM unnest('{arctic, antarctic, corinth, shallows}'::text[]) name
         WHERE (name = ANY (scenarios)) IS NOT TRUE);
 END $$;
 
