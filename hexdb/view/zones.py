@@ -1,7 +1,7 @@
 """A field's statistics within each of many zones."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import shapely
@@ -63,7 +63,7 @@ def zonal_stats(
     ).infer_objects()
     pandas = import_extra("pandas", "files")
     if isinstance(zones, (pandas.DataFrame, pandas.Series)):  # so that the two line up
-        frame.index = zones.index[features.positions]
+        frame.index = cast(Any, zones).index[features.positions]
         frame = frame.drop(columns=[name for name in frame.index.names if name in frame])
     return frame
 
