@@ -19,7 +19,7 @@ class Ways(NamedTuple):
     """Both are rows of x and of y, in samples."""
 
     def take(self, which: Bools) -> "Ways":
-        return Ways(*(field[..., which] for field in self))
+        return Ways(self.patch[which], self.start[:, which], self.finish[:, which])
 
 
 def joined(several: list[Ways]) -> Ways:
