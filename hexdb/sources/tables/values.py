@@ -20,6 +20,7 @@ _QUANTITY = re.compile(r"\W{0,2}\d[\d.,' ]*\D{0,6}")  # such as 12 m, $5, <0.5 o
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _PADDED_CODE = re.compile(r"0\d+")
 _COUNTRY_CODE = re.compile(r"(?!NA)[A-Z]{2}")
+_GARBLED = re.compile(r"[^\0-\x7f]{4}")  # no Western word has four accents in a row
 _AS_TEXT = "--as-text (as_text=True in Python)"
 _SAMPLE_ROWS = 1000
 
@@ -162,12 +163,13 @@ def _check_classes(labels: list[str], classes: list[str], table: Table) -> None:
         return
     if lost := next((label for label in labels if "\ufffd" in label), None):
         raise InputError(f"The class {lost!r} of {table.name} has lost letters.", GIVE_ENCODING)
-    odd = next((label for label in labels if not label.isascii()), None)
+    odd = [label for label in labels if not label.isascii()]
     if odd and not encoding.lower().startswith("utf"):
-        warn(
-            f"{table.name} is not UTF-8; as {encoding} it has the class {odd!r}. "
-            "If that is garbled, give --encoding (encoding= in Python)."
-        )
+        garbled = next(filter(_GARBLED.search, odd), None)
+        cause = f"{table.name} is not UTF-8; as {encoding} it has the class {garbled or odd[0]!r}."
+        if garbled:
+            raise InputError(cause, GIVE_ENCODING)
+        warn(f"{cause} If that is garbled, give --encoding (encoding= in Python).")
 
 
 def label_of(item: Any) -> str:

@@ -168,12 +168,12 @@ def test_encodings_of_classes(save, name, rows_before):
 
 
 @pytest.mark.parametrize(("encoding", "name"), [("cp1251", "Сухая степь"), ("gbk", "草原地区")])
-def test_text_in_another_encoding_is_never_garbled_in_silence(tmp_path, save, encoding, name):
+def test_text_in_another_encoding_is_never_stored_garbled(tmp_path, save, encoding, name):
     FRAME.assign(name=name).to_file(tmp_path / "cover.shp", encoding=encoding)
     (tmp_path / "cover.cpg").unlink()
     for path in save(CLEAN.replace("Zürich", name).encode(encoding)), tmp_path / "cover.shp":
         assert values(read(path)) == EXPECTED
-        with pytest.warns(HexdbWarning, match="as (cp|Windows-)1252 it has the class.*--encoding"):
+        with pytest.raises(InputError, match="--encoding"):
             read(path, "name")
         assert name in read(path, "name", encoding=encoding).classes
 
