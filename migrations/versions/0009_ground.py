@@ -27,8 +27,9 @@ CREATE TABLE hexdb.mark_effects (
     segments hexdb._segment[],
     PRIMARY KEY (map, part, scenario, profile)
 );
+-- The collation keeps look-ups of one part off this index.
 CREATE INDEX mark_effects_factor_idx
-    ON hexdb.mark_effects (map COLLATE "C", scenario, profile, factor);
+    ON hexdb.mark_effects (map COLLATE "C", scenario COLLATE "C", profile COLLATE "C", factor);
 CREATE INDEX mark_effects_cells_idx ON hexdb.mark_effects USING gin (cells)
     WITH (fastupdate = off) WHERE cells IS NOT NULL;
 DROP INDEX hexdb.marks_kind_idx;

@@ -29,8 +29,8 @@ BEGIN
         FROM (SELECT DISTINCT unnest(g.scenarios || ''::text) AS name) scenario,
         unnest(ARRAY['', g.profile]) AS profile (name), LATERAL (
             SELECT e.factor FROM mark_effects e
-            WHERE e.map = g.map COLLATE "C" AND e.scenario = scenario.name
-              AND e.profile = profile.name
+            WHERE e.map = g.map COLLATE "C" AND e.scenario = scenario.name COLLATE "C"
+              AND e.profile = profile.name COLLATE "C"
             ORDER BY e.factor LIMIT 1) lowest
         HAVING count(*) > 0);
 END $$;

@@ -9,6 +9,9 @@
 --   factor              the product of the factors; 1 if there are none
 --   segments            the lines of the walls, each segment once, with the latest wall that has it
 --   cells               for a wall or a block, the cells whose triangles its line may enter
+--
+-- Only bitmap scans are left on below, since they must use a key. Where a table was last analyzed
+-- empty, the planner would else read a whole index for each part.
 
 COMMENT ON TABLE hexdb.mark_effects IS 'Internal: what the marks on each part add up to.';
 
@@ -44,7 +47,7 @@ END $$;
 CREATE OR REPLACE FUNCTION hexdb._added_up(map text, parts bigint[])
 RETURNS SETOF hexdb.mark_effects
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT
-SET enable_seqscan = off SET jit = off AS $$
+SET enable_seqscan = off SET enable_indexscan = off SET jit = off AS $$
     SELECT map, part, scenario, profile, wall, door, closed_sides, from_a, from_b, factor,
            CASE WHEN coalesce(wall, closed_sides) IS NOT NULL
                 THEN _cells_beside((SELECT grid_of(map)), part) END,
@@ -73,8 +76,8 @@ $$;
 -- Bring the rows of some marks' parts up to date. Editors of one part take turns on its row, which
 -- is locked before the marks are read, so that neither misses the other's.
 CREATE OR REPLACE FUNCTION hexdb._add_up(map text, changed hexdb.marks[]) RETURNS void
-LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off
-SET plan_cache_mode = force_custom_plan AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET enable_indexscan = off
+SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
 DECLARE
     keys CONSTANT mark_effects[] := ARRAY(
@@ -106,7 +109,7 @@ END $$;
 
 CREATE OR REPLACE FUNCTION hexdb._check_factors(added hexdb.marks[]) RETURNS void
 LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
+SET search_path FROM CURRENT SET enable_seqscan = off SET enable_indexscan = off SET jit = off AS $$
 DECLARE
     excess record;
 BEGIN

@@ -156,8 +156,8 @@ def test_a_short_search_does_not_read_distant_marks(earth, tx, scenario):
     session.rows(
         "INSERT INTO hexdb.marks (map, part, kind, value, scenario)"
         " SELECT map, id, 'factor', 2, %s"
-        " FROM hexdb.cells_touching('earth', ST_MakeEnvelope(-180, 80, 180, 90, 4326))"
-        " WHERE ST_Y(center) > 80",
+        " FROM hexdb.cells_touching('earth', ST_MakeEnvelope(-180, 60, 180, 90, 4326))"
+        " WHERE ST_Y(center) > 60",
         scenario,
     )
     count = (
