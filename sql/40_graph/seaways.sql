@@ -57,6 +57,9 @@ BEGIN
             SELECT m.label, m.scenario FROM marks m
             WHERE (m.map, m.profile, m.kind) = (map, profile, 'wall')
               AND (m.label, m.scenario) IS NOT NULL)
+          -- The shoreline has that isthmus, and a wall slows every search that comes near it.
+          AND (w.scenario, (_map(map)).terrain #>> '{water, 0, source}')
+              IS DISTINCT FROM ('unless:corinth', 'shoreline')
     LOOP
         lines := _walls_along(map, wall.line, closes_all => true);
         PERFORM _add_marks(map, _stored(map, ARRAY(SELECT l.edge FROM unnest(lines) l)),
