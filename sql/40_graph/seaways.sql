@@ -106,7 +106,7 @@ END $$;
 
 -- A profile takes no roads or marks from its base. Unwarned, its ship would sail over the pole.
 CREATE OR REPLACE FUNCTION hexdb._warn_of_missing_seaways(p hexdb.profiles) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     IF p.base IS NOT NULL AND ARRAY[p.base] = ARRAY(
         SELECT DISTINCT r.profile FROM roads r
