@@ -5,6 +5,7 @@ import pickle
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
@@ -31,9 +32,15 @@ class Task(Protocol[Item, Result]):
 
 
 def keep_busy(
-    submit: Callable[[Any], Any], items: Iterable[Any], count_workers: Callable[[], int]
+    submit: Callable[[Any], Any],
+    items: Iterable[Any],
+    count_workers: Callable[[], int],
+    meanwhile: Callable[[Any], Any] | None = None,
 ) -> Iterator[Any]:
-    """Submit only a few items ahead, so that memory does not grow with the map."""
+    """Submit only a few items ahead, so that memory does not grow with the map.
+
+    With `meanwhile`, this process works on the next item when it would else wait.
+    """
     waiting, running, unread = iter(items), set[Any](), deque[Any]()
     finished = SimpleQueue[Any]()
     room, counted_at = 0, -math.inf
@@ -47,6 +54,13 @@ def keep_busy(
             future.add_done_callback(finished.put)
         if not running:
             return
+        if meanwhile and finished.empty() and len(unread) < _MOST_UNREAD * room:
+            for item in islice(waiting, 1):
+                future = Future[Any]()
+                future.set_result(meanwhile(item))
+                running.add(future)
+                unread.append(future)
+                finished.put(future)
         try:
             future = finished.get(timeout=_RECOUNT_S)
         except Empty:

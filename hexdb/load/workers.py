@@ -1,5 +1,6 @@
 """Where a load or an ingest works on its blocks: here, on local processes, or on Dask."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -36,6 +37,8 @@ class Workers:
 
     processes: int | None = None
     scheduler: Any = None
+    includes_caller: bool = False
+    """Whether this process is one of them. It has no imports to wait for."""
 
     def __post_init__(self) -> None:
         if self.processes is None:
@@ -65,7 +68,7 @@ class Workers:
         from loky import cpu_count
 
         room = value(session, _FREE_CONNECTIONS) // 2 if session else cpu_count()
-        return Workers(max(1, min(cpu_count(), room)))
+        return Workers(max(1, min(cpu_count(), room)), includes_caller=True)
 
     @property
     def index_threads(self) -> int:
@@ -79,7 +82,7 @@ class Workers:
         if self.scheduler is not None:
             return on_dask(task, items, self.scheduler)
         if (processes := min(self.processes or 1, count)) > 1:
-            return _on_processes(task, items, processes)
+            return _on_processes(task, items, processes, self.includes_caller)
         return _here(task, items)
 
 
@@ -89,7 +92,9 @@ def _here(task: Task[Any, Any], items: Iterable[Any]) -> Results:
         yield from map(task, items)
 
 
-def _on_processes(task: Task[Any, Any], items: Iterable[Any], workers: int) -> Results:
+def _on_processes(
+    task: Task[Any, Any], items: Iterable[Any], processes: int, includes_caller: bool
+) -> Results:
     """Unlike multiprocessing's, loky's workers do not run the caller's script again."""
     from loky import ProcessPoolExecutor
 
@@ -101,11 +106,15 @@ def _on_processes(task: Task[Any, Any], items: Iterable[Any], workers: int) -> R
         log.info("%s Working in one process.", error.message)
         yield from _here(task, items)
         return
+    workers = processes - includes_caller
     pool = ProcessPoolExecutor(
         workers, initializer=_start_worker, initargs=(payload, os.getpid()), env=_WORKER_ENVIRONMENT
     )
+    keep_freed_memory()
     try:
-        yield from keep_busy(partial(pool.submit, _run), items, lambda: workers)
+        with closing(task):
+            submit = partial(pool.submit, _run)
+            yield from keep_busy(submit, items, lambda: workers, task if includes_caller else None)
     except BrokenExecutor as error:
         raise HexdbError(
             "A worker process died, perhaps for want of memory. Nothing was changed.",
@@ -121,6 +130,7 @@ def _start_worker(payload: bytes, parent: int) -> None:
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     keep_freed_memory()
     _task = pickle.loads(payload)
+    gc.freeze()  # so that no collection goes through all the modules again
 
 
 def _die_with(parent: int) -> None:
