@@ -100,7 +100,7 @@ CREATE TABLE graph_blocks (
     ids bigint[] NOT NULL,
     neighbors smallint[],
     edges smallint[],
-    xyz double precision[] NOT NULL,
+    xyz double precision[],
     patches double precision[] NOT NULL,
     links_of bigint,
     box box,

@@ -105,7 +105,7 @@ def _compare_tile(parts: StoredParts, mesh: Mesh, findings: Findings) -> None:
 def _fits_grid(row: Arrays, expected: Arrays, tile: PackedTile, parts: StoredParts) -> bool:
     record = parts.record
     spacing = record.spacing_m / (record.radius_m or record.meters_per_unit)
-    xyz = tile.points(expected["ids"]).T.ravel()
+    xyz = tile.points(expected["ids"]).T.ravel() if tile.has_xyz else np.empty(0)
     return (
         all(np.array_equal(row[name], values.ravel()) for name, values in expected.items())
         and len(row["xyz"]) == len(xyz)

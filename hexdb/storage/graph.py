@@ -84,6 +84,11 @@ class GraphTile:
         """Those to sample."""
         return self._mesh.corners
 
+    @property
+    def has_xyz(self) -> bool:
+        """Whether its blocks store their cells' centers."""
+        return True
+
     @cached_property
     def links(self) -> list[Links]:
         """The halo comes in the order that steps name it, so most blocks get the same links."""
@@ -135,7 +140,7 @@ class GraphTile:
             "neighbors": array_column(links and links.neighbors for links in held),
             "edges": array_column(links and links.edges for links in held),
             "links_of": np.ma.masked_array(holders, is_holder),
-            "xyz": self._by_links(self.points(self._linked).T),
+            "xyz": self._by_links(self.points(self._linked).T) if self.has_xyz else None,
             "patches": self._by_block(self._patches(sampled)),
         }
 

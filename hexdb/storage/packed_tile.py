@@ -27,6 +27,11 @@ FLAG_BITS = {"by_land": 0, "by_water": 6, "is_border": 12}
 
 
 class PackedTile(GraphTile):
+    @property
+    def has_xyz(self) -> bool:
+        """They would be half of its size, and only a recursive projection is slow to give them."""
+        return isinstance(self._surface, Globe) and self._surface.is_recursive
+
     @cached_property
     def corners(self) -> Ints:
         return distinct(np.concatenate([self._owned_corners.ravel(), *self.rim_corners]))

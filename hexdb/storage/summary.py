@@ -13,7 +13,7 @@ from hexdb.storage.packed_tile import FLAG_BITS
 from hexdb.storage.parts import StoredParts
 from hexdb.storage.session import Session, value
 
-BYTES_PER_CELL: dict[Storage, int] = {"tables": 1_290, "packed": 80}
+BYTES_PER_CELL: dict[Storage, int] = {"tables": 1_290, "packed": 60}
 """On disk, ready to route. From benchmarks/scaling.py and benchmarks/packed.py."""
 
 MAX_CELLS = 200_000_000

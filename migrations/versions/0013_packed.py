@@ -26,6 +26,7 @@ GRAPH = """
 ALTER TABLE hexdb.graph_blocks
     ALTER neighbors DROP NOT NULL,
     ALTER edges DROP NOT NULL,
+    ALTER xyz DROP NOT NULL,
     ADD links_of bigint,
     ADD box box,
     ADD has_border boolean,

@@ -77,8 +77,9 @@ CREATE OR REPLACE FUNCTION hexdb._bounding_disk(
     map text, OUT center hexdb._vector, OUT radius_m float8
 ) LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
     WITH block AS (
-        SELECT ROW(b.xyz[1], b.xyz[2], b.xyz[3])::_vector AS point, _grid(m) AS grid, m.spacing_m
-        FROM maps m JOIN graph_blocks b USING (build)
+        SELECT ROW(p[1], p[2], p[3])::_vector AS point, _grid(m) AS grid, m.spacing_m
+        FROM maps m JOIN graph_blocks b USING (build),
+            LATERAL (SELECT _block_xyz(map, b.xyz[:3], b.ids[:1]) OFFSET 0) first (p)
         WHERE m.name = map AND m.region IS NOT NULL
     )
     SELECT first.point, max(_distance_m(b.grid, first.point, b.point) + 200 * b.spacing_m)

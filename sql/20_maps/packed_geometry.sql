@@ -1,5 +1,31 @@
 -- The geometry of a packed map, which is computed, and finding its cells by a box.
 
+-- The centers of some cells, three numbers each. A number that is no cell spoils the answer.
+CREATE OR REPLACE FUNCTION hexdb._centers_kernel(map varchar, cells bigint[]) RETURNS float8[]
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    grid CONSTANT grid := grid_of(map);
+    frequency CONSTANT integer :=
+        _default_frequency(grid.shape, grid.frequency, grid.projection, grid.radius_m);
+    cell bigint;
+    point _vector;
+    xyz float8[] := '{}';
+BEGIN
+    FOREACH cell IN ARRAY cells LOOP
+        point := coalesce(_quick_point(frequency, cell), CASE
+            WHEN grid.shape = 'plane' OR cell = _nearest_id(grid, cell) THEN _part_point(grid, cell) END);
+        xyz := array_append(xyz, point.x);
+        xyz := array_append(xyz, point.y);
+        xyz := array_append(xyz, point.z);
+    END LOOP;
+    RETURN xyz;
+END $$;
+
+-- The `xyz` of a row of graph_blocks, unpacked. A packed map stores none, unless its projection is
+-- recursive, and so slow. It passes `map` as text, which picks the C kernel if that is installed.
+CREATE OR REPLACE FUNCTION hexdb._block_xyz(map text, xyz float8[], ids bigint[]) RETURNS float8[]
+LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT coalesce(xyz[:], hexdb._centers_kernel(map, ids)) $$;
+
 -- The columns that follow from the grid. These three are inlined, so only those in use are computed.
 CREATE OR REPLACE FUNCTION hexdb._cell_shape(grid hexdb.grid, cell bigint)
 RETURNS TABLE (sides smallint, area_m2 float8, center geometry, geom geometry)
@@ -42,7 +68,7 @@ END $$;
 -- inlined, so a LIMIT spares the blocks that are left.
 CREATE OR REPLACE FUNCTION hexdb._packed_cells_near(map text, area box) RETURNS SETOF bigint[]
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT hexdb._cells_near_box(hexdb._grid(m), b.ids[:b.size], b.xyz[:], area)
+    SELECT hexdb._cells_near_box(hexdb._grid(m), b.ids[:b.size], hexdb._block_xyz(map, b.xyz, b.ids), area)
     FROM hexdb.maps m JOIN hexdb.graph_blocks b USING (build)
     WHERE m.name = map AND m.storage = 'packed' AND b.box && area
 $$;

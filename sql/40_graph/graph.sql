@@ -10,7 +10,8 @@
 --   edges      for each step, the edge crossed, as 8 * the row of the cell that owns it, plus the
 --              lowest three bits of its ID
 --   links_of   if those two are NULL, the block that has them. Most blocks are alike in this.
---   xyz        three numbers for each of the ids: a unit vector, or x, y and 0 on a plane
+--   xyz        three numbers for each of the ids: a unit vector, or x, y and 0 on a plane. Read it
+--              through _block_xyz, which computes it for a packed map.
 --   patches    four for each stored cell: x and y in its land, then in its water. NaN is none, and
 --              infinity the center.
 --
@@ -141,7 +142,7 @@ DECLARE
     narrow_costs float8[];
 BEGIN
     -- Slicing unpacks each array once. Left alone, it would be unpacked at every subscript.
-    SELECT s.size, s.ids[:], l.neighbors[:], l.edges[:], s.xyz[:],
+    SELECT s.size, s.ids[:], l.neighbors[:], l.edges[:], hexdb._block_xyz(g.map, s.xyz, s.ids),
            coalesce(c.costs[:], array_fill('Infinity'::float8, ARRAY[coalesce(cardinality(l.edges), 0)])),
            s.flags, s.elevation_m
     INTO b.size, b.ids, b.neighbors, b.edges, b.xyz, b.costs, flags, heights

@@ -25,7 +25,7 @@ COMMENT ON COLUMN hexdb.profiles.medium IS
 'water or land, if only steps by that are passable. Over the ground it then keeps to the coast.';
 COMMENT ON TABLE hexdb.stale_profiles IS
 'Internal: a profile with a row here refuses searches until it is refreshed.';
-COMMENT ON TABLE hexdb.graph_blocks IS 'Internal: cells and their links, packed for searches.';
+COMMENT ON TABLE hexdb.graph_blocks IS 'Internal: cells and their links, in blocks for searches.';
 COMMENT ON TABLE hexdb.cost_blocks IS 'Internal: each profile''s costs, packed for searches.';
 
 CREATE OR REPLACE FUNCTION hexdb._profile(map text, name text) RETURNS hexdb.profiles

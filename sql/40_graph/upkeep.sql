@@ -77,7 +77,7 @@ BEGIN
     FROM hexdb.graph_blocks s
     LEFT JOIN LATERAL hexdb._links(s.build, coalesce(s.links_of, s.block)) l ON true
     WHERE s.build = g.build AND NOT (
-        hexdb._is_sound(ROW(s.size, s.ids, l.neighbors, l.edges, s.xyz,
+        hexdb._is_sound(ROW(s.size, s.ids, l.neighbors, l.edges, hexdb._block_xyz(map, s.xyz, s.ids),
                             array_fill(0::float8, ARRAY[coalesce(cardinality(l.edges), 0)]), NULL))
         AND cardinality(s.patches) = 4 * s.size::bigint)
     HAVING count(*) > 0;

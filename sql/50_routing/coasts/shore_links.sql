@@ -173,7 +173,7 @@ SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     b _block;
 BEGIN
-    SELECT s.size, s.ids[:], l.neighbors[:], s.xyz[:], c.shores[:]
+    SELECT s.size, s.ids[:], l.neighbors[:], _block_xyz(g.map, s.xyz, s.ids), c.shores[:]
     INTO b.size, b.ids, b.neighbors, b.xyz, b.shores
     FROM coast_blocks c, graph_blocks s, _links(s.build, coalesce(s.links_of, s.block)) l
     WHERE (c.build, c.medium, c.block) = (g.build, g.coast, block)

@@ -86,6 +86,17 @@ points_of_parts(const Grid *grid, int count, const int64_t *parts, Vector *point
     points_at(grid, count, spots, points);
 }
 
+bool
+centers_of_cells(const Grid *grid, int count, const int64_t *cells, Vector *points)
+{
+    for (int k = 0; grid->solid && k < count; k++)
+        if (!is_part(grid, cells[k]))
+            return false;
+    for (int k = 0; k < count; k += MAX_SPOTS)
+        points_of_parts(grid, LEAST(count - k, MAX_SPOTS), cells + k, points + k);
+    return true;
+}
+
 Vector
 point_of_part(const Grid *grid, int64_t part)
 {

@@ -74,6 +74,9 @@ extern void spots_of_parts(const Grid *grid, int count, const int64_t *parts, Sp
 extern void points_of_parts(const Grid *grid, int count, const int64_t *parts, Vector *points);
 extern Vector point_of_part(const Grid *grid, int64_t part);
 
+/* The centers of any number of cells. False if one is no part of a globe. */
+extern bool centers_of_cells(const Grid *grid, int count, const int64_t *cells, Vector *points);
+
 /* The cells that meet at a part, in no order: for a cell, itself. Returns how many there are. */
 extern int cells_at_part(const Grid *grid, int64_t part, int64_t cells[MAX_SIDES]);
 

@@ -11,6 +11,7 @@
 #include "../core/mask.h"
 #include "../core/waypoints.h"
 #include "host.h"
+#include "site.h"
 
 /* What is kept of a block's row in coast_blocks, beyond its shores and waypoints. */
 typedef struct Coast
@@ -28,6 +29,7 @@ static Statement select_block = {
     " FROM hexdb.graph_blocks b"
     " LEFT JOIN LATERAL hexdb._links($4, coalesce(b.links_of, $2)) links ON true"
     " WHERE b.build = $4 AND b.block = $2"};
+static Statement select_grid = {"SELECT hexdb.grid_of($3) AS grid"};
 static Statement select_marks = {"SELECT hexdb._marked_parts($1, $6) AS parts"};
 static Statement select_marked_costs = {"SELECT costs, shores FROM hexdb._read_block($1, $2)"};
 static Statement select_coast = {
@@ -141,6 +143,26 @@ use_terrain(Host *host, GraphBlock *block)
     }
 }
 
+/* A packed map's block has no centers. */
+static void
+compute_points(Host *host, GraphBlock *block)
+{
+    if (host->site == NULL)
+    {
+        Row row;
+
+        SPI_connect(); /* anew, so that the block's row stays the latest */
+        host_run(host, &select_grid, 0);
+        row = row_from_spi();
+        host->site = MemoryContextAllocZero(host->memory, sizeof(Site));
+        read_grid(host->site, DatumGetHeapTupleHeader(row_value(&row, "grid", type_named("grid"))));
+        SPI_finish();
+    }
+    if (!host->site->has_points
+        || !centers_of_cells(&host->site->grid, block->row_count, block->ids, block->points))
+        host_fail(host, DAMAGED_BLOCK, block->id);
+}
+
 static void
 copy_block(Host *host, GraphBlock *block)
 {
@@ -150,7 +172,10 @@ copy_block(Host *host, GraphBlock *block)
 
     block_allocate(host, block, DatumGetInt32(row_value(&row, "size", INT4OID)), count);
     memcpy(block->ids, ids, count * sizeof(int64));
-    copy_list(host, block, block->points, "xyz", FLOAT8OID, 3 * count);
+    if (row_field(&row, "xyz", FLOAT8ARRAYOID, 0))
+        copy_list(host, block, block->points, "xyz", FLOAT8OID, 3 * count);
+    else
+        compute_points(host, block);
     copy_list(host, block, block->neighbors, "neighbors", INT2OID, CELL_SIDES * block->size);
     copy_list(host, block, block->edges, "edges", INT2OID, CELL_SIDES * block->size);
     if (row_field(&row, "flags", INT2ARRAYOID, 0))

@@ -24,6 +24,8 @@ struct Host
     BuiltIn built_in;
     bool has_marks;
 
+    struct Site *site; /* for its grid, once a packed map's block has been read */
+
     /* Set by host_read_guide */
     Datum landmarks;
 

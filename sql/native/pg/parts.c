@@ -12,6 +12,7 @@
 #include "values.h"
 
 PG_FUNCTION_INFO_V1(hexdb_center);
+PG_FUNCTION_INFO_V1(hexdb_centers);
 PG_FUNCTION_INFO_V1(hexdb_boundary);
 PG_FUNCTION_INFO_V1(hexdb_related);
 PG_FUNCTION_INFO_V1(hexdb_neighbors);
@@ -52,6 +53,19 @@ hexdb_center(PG_FUNCTION_ARGS)
     if (!site_stores(site, part))
         PG_RETURN_NULL();
     PG_RETURN_BYTEA_P(write_point(coordinates_of(grid, point_of_part(grid, part)), site->srid));
+}
+
+Datum
+hexdb_centers(PG_FUNCTION_ARGS)
+{
+    Site *site = site_of(fcinfo);
+    int count;
+    const int64_t *cells = list_items(PG_GETARG_DATUM(1), INT8OID, &count);
+    Vector *points = palloc(count * sizeof(Vector));
+
+    if (!cells || !site->has_points || !centers_of_cells(&site->grid, count, cells, points))
+        return pass_on(fcinfo, "hexdb._centers_kernel(pg_catalog.varchar, bigint[])");
+    return list_of(points, 3 * count, FLOAT8OID);
 }
 
 Datum

@@ -1,4 +1,5 @@
--- Overloads of the kernels in geometry.sql, relations.sql, neighbors.sql and ranges.sql.
+-- Overloads of the kernels in geometry.sql, relations.sql, neighbors.sql, ranges.sql and
+-- packed_geometry.sql.
 
 CREATE FUNCTION hexdb._center(grid record, id bigint) RETURNS bytea
 AS 'MODULE_PATHNAME', 'hexdb_center' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20;
@@ -33,3 +34,6 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100 ROWS 20;
 CREATE FUNCTION hexdb._rings_around(map text, id bigint, k integer, filled boolean)
 RETURNS TABLE (cell bigint, steps integer) AS 'MODULE_PATHNAME', 'hexdb_rings_around'
 LANGUAGE C STABLE STRICT PARALLEL SAFE COST 100 ROWS 20;
+
+CREATE FUNCTION hexdb._centers_kernel(map text, cells bigint[]) RETURNS float8[]
+AS 'MODULE_PATHNAME', 'hexdb_centers' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 1000;

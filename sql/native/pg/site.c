@@ -49,7 +49,7 @@ text_in(Row *row, const char *name)
     return value ? TextDatumGetCString(value) : "";
 }
 
-static void
+void
 read_grid(Site *site, HeapTupleHeader grid)
 {
     const Datum none = Int32GetDatum(PG_INT32_MIN);

@@ -7,6 +7,7 @@
 #ifndef HEXDB_SITE_H
 #define HEXDB_SITE_H
 
+#include "access/htup.h"
 #include "fmgr.h"
 #include "utils/hsearch.h"
 
@@ -49,6 +50,9 @@ typedef struct Site
     struct varlena *key;   /* the argument, or NULL */
     FmgrInfo twin;
 } Site;
+
+/* Fill in the fields that come from a hexdb.grid. */
+extern void read_grid(Site *site, HeapTupleHeader grid);
 
 extern Site *check_site(FunctionCallInfo fcinfo);
 

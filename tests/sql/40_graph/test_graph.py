@@ -105,7 +105,7 @@ def test_the_check_names_a_wrong_rate_and_stale_costs(globe):
         "UPDATE hexdb.graph_blocks SET neighbors[9] = 30000",
         "UPDATE hexdb.graph_blocks SET neighbors[9] = -1",
         "UPDATE hexdb.graph_blocks SET edges[9] = 30000",
-        "UPDATE hexdb.graph_blocks SET xyz = xyz[:30]",
+        "UPDATE hexdb.graph_blocks SET xyz = '{1, 0, 0}'",
         "UPDATE hexdb.graph_blocks SET xyz[4] = 'NaN'",
         *(
             pytest.param(f"UPDATE hexdb.cost_blocks SET {change}", marks=pytest.mark.tables)
