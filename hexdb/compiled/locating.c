@@ -13,7 +13,7 @@
 #define SPARE_NODES 2 /* on each side of the mesh, for the differences */
 #define SAFETY 1.25
 #define LEAST_ERROR 1e-4 /* covers rounding, and the width within which a point lies on a side */
-#define REMEMBERED 512
+#define REMEMBERED 2048
 
 /* Keeps u and v positive, and diamonds too far apart for the mesh to bridge. */
 #define DIAMOND_GAP (1 << 26)

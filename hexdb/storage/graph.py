@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hexdb.grid.arrays import Floats, Ints, Vectors, distinct, positions
+from hexdb.grid.arrays import Bools, Floats, Ints, Vectors, distinct, positions
 from hexdb.grid.ids import GRAPH_BLOCK_SHIFT, SLOT_BITS, slot_of
 from hexdb.grid.mesh import Mesh
 from hexdb.grid.strings import pack
@@ -146,17 +146,27 @@ class GraphTile:
 
     def costs(self, sampled: Sampled) -> dict[str, Floats]:
         """Each built-in profile's cost for each step, NaN where it is closed."""
-        stored_m = sampled.elevation_m.astype(np.float32).astype(np.float64)
-        parts = {
-            "edge": SimpleNamespace(
-                distance_m=self._distance_m,
-                by_land=sampled.by_land[self._crossed],
-                by_water=sampled.by_water[self._crossed],
-            ),
-            "from_cell": SimpleNamespace(elevation_m=stored_m[self._own, None]),
-            "to_cell": SimpleNamespace(elevation_m=stored_m[self._far]),
-        }
+        parts = self._step_parts(
+            sampled, slice(None), sampled.by_land[self._crossed], sampled.by_water[self._crossed]
+        )
         return {p.name: np.where(self._is_step, p.costs(**parts), np.nan) for p in BUILT_IN}
+
+    def open_costs(self, sampled: Sampled, profile: str, rows: Ints) -> Floats:
+        """What one of them would pay for the steps out of some cells, were every edge open."""
+        (built_in,) = (p for p in BUILT_IN if p.name == profile)
+        return built_in.costs(**self._step_parts(sampled, rows, by_land=True, by_water=True))
+
+    def _step_parts(
+        self, sampled: Sampled, rows: Ints | slice, by_land: Bools | bool, by_water: Bools | bool
+    ) -> dict[str, SimpleNamespace]:
+        stored_m = sampled.elevation_m.astype(np.float32).astype(np.float64)
+        return {
+            "edge": SimpleNamespace(
+                distance_m=self._distance_m[rows], by_land=by_land, by_water=by_water
+            ),
+            "from_cell": SimpleNamespace(elevation_m=stored_m[self._own[rows], None]),
+            "to_cell": SimpleNamespace(elevation_m=stored_m[self._far[rows]]),
+        }
 
     def min_rates(self, costs: Floats) -> Floats:
         """Each block's lowest cost per meter, NaN if no step is open."""

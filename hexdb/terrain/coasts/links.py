@@ -157,10 +157,10 @@ def _links(masks: Masks, run: Ints, other: Ints) -> Table:
     ]
     links = np.concatenate([crossings, *inner, _links_ashore(masks)])
     is_loop = (links["key"] == links["far_key"]) & (links["cell"] == links["far_cell"])
-    links = links[(links["key"] < 0) & ~is_loop]
+    links = links.compress((links["key"] < 0) & ~is_loop)
     names = np.array([links[name] for name in ("far_key", "far_cell", "key", "cell")])
     order = np.lexsort(names)
-    return links[order[changes(names[:, order]).any(axis=0)]]
+    return links.take(order[changes(names[:, order]).any(axis=0)])
 
 
 def _link_table(masks: Masks, patch: Ints, at: Floats, far_patch: Ints, far_at: Floats) -> Table:
