@@ -94,11 +94,15 @@ class Land:
         return points, in_space(*points.T, LONLAT, EARTH_RADIUS_M)
 
     def crossed_m(self, voyage: Voyage) -> float:
-        """How much of a line is on land, apart from its snaps and the seaways."""
+        """How much of a line is over a pixel inland, apart from its snaps and the seaways."""
         points, xyz = self._along(voyage.line)
         column, line = np.array(self._transform * points.T, dtype=int)
-        column %= 8 * self._is_sea.shape[1]
-        on_land = np.flatnonzero(self._is_sea[line, column // 8] >> (7 - column % 8) & 1 == 0)
+        around = np.mgrid[-1:2, -1:2].reshape(2, -1, 1)
+        line, column = line + around[0], (column + around[1]) % (8 * self._is_sea.shape[1])
+        is_sea = (
+            self._is_sea[line.clip(0, len(self._is_sea) - 1), column // 8] >> (7 - column % 8) & 1
+        )
+        on_land = np.flatnonzero(~is_sea.any(axis=0))
         along = np.append(0, np.cumsum(lengths(np.diff(xyz, axis=0))))
         past_snaps = np.minimum(along, along[-1] - along)[on_land] > voyage.snap_m
         off_seaways = self._seaways.query(xyz[on_land])[0] > 2000
@@ -141,7 +145,7 @@ def run(earth: hexdb.Map, pairs: list[Pair], worst: int = 0) -> None:
 
     land = Land([road.geom for road in earth.roads(profile="merchant")])
     crossed = np.array([land.crossed_m(voyage) for voyage in voyages if voyage.length_m > 0])
-    print(f"\n{np.mean(crossed > 10_000):.1%} of hexdb's lines have over 10 km on land.")
+    print(f"\n{np.mean(crossed > 0):.1%} of hexdb's lines go more than a pixel inland.")
 
     if worst:
         print()

@@ -13,7 +13,7 @@ from hexdb.errors import (
     NotFoundError,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from hexdb import func, orm, sixfold

@@ -239,6 +239,8 @@ BEGIN
     END LOOP;
     IF count > 0 THEN
         RAISE WARNING 'This cuts %.', count || CASE count WHEN 1 THEN ' road' ELSE ' roads' END USING
-            HINT = 'Of a road and a permanent wall or block, the later wins: add bridges afterward.';
+            HINT = CASE WHEN scenario IS NULL
+                THEN 'Of a road and a permanent wall or block, the later wins: add bridges afterward.'
+                ELSE 'It does so only in searches that name its scenario.' END;
     END IF;
 END $$;

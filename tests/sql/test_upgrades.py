@@ -117,13 +117,13 @@ def test_every_released_format_opens_whole(dump, sample_url):
     with scratch_database(managed=True) as url, hexdb.connect(url) as db:
         restore(dump, url)
         db.init()
-        assert facts(url) == expected
+        assert facts(url, expected) == expected
         assert query(url, DEFINITIONS) == query(sample_url, DEFINITIONS)
-        assert [db.map(name).check() for name in db.maps()] == [[], []]
+        assert [db.map(name).check() for name in db.maps()] == [[]] * len(expected["maps"])
         units = [db.map("world").profile(name).unit for name in ("ship", "walk", "truck")]
         assert units == ["m", "s", None]
         db.map("world").refresh_profile("truck")
-        assert facts(url) == expected
+        assert facts(url, expected) == expected
 
 
 def views_of(url):
@@ -143,7 +143,9 @@ def test_a_readers_views_answer_as_the_release_itself_did(dump):
     """The dump holds the release's own functions, which give the answers before the upgrade."""
     with scratch_database(managed=True) as url, hexdb.connect(url) as db:
         restore(dump, url)
-        query(url, Path(__file__).with_name("users_views.sql").read_text(encoding="utf-8"))
+        for views in sorted(FORMATS.glob("*.sql")):
+            if views.stem <= dump.stem:
+                query(url, views.read_text(encoding="utf-8"))
         reader_url = other_role(url)
         for what in "USAGE ON", "SELECT ON ALL TABLES IN":
             role = make_url(reader_url).username
