@@ -85,7 +85,8 @@ class Frames:
         flat, normal = _flattened(points, self.is_plane, self.is_angular), _cross(along, down)
         offset = flat * (_dot(origin, normal) / _dot(flat, normal)) - origin
         if self.is_angular:
-            offset[0] = _wrapped(offset[0])
+            # A pole has no longitude but what rounding gives it, so it takes the origin's.
+            offset[0] = np.where(np.hypot(*points[:2]) < 1e-12, 0, _wrapped(offset[0]))
         normal /= _dot(normal, normal)
         return _dot(_cross(offset, down), normal), _dot(_cross(along, offset), normal)
 

@@ -118,6 +118,8 @@ class Masks:
     def _runs_at(self, cells: Ints, x: Floats, y: Floats) -> Ints:
         """For each cell, the run that holds a point of it; -1 for the others, or if none does."""
         column, row = (np.floor(along[cells]).astype(np.int64) for along in (x, y))
+        first, last = np.searchsorted(self.cell, [cells, cells + 1])
+        row = row.clip(self.row[first], self.row[last - 1])  # a pole is at the very end of a row
         keys = _key(self.cell, self.row, self.start)
         run = np.searchsorted(keys, _key(cells, row, column), side="right") - 1
         found = np.full(len(self.ids), -1)

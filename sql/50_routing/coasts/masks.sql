@@ -32,7 +32,8 @@ DECLARE
     turn float8;
 BEGIN
     IF frame[15] = 1 THEN
-        turn := atan2(p.y, p.x) - origin.x;
+        -- A pole has no longitude but what rounding gives it, so it takes the origin's.
+        turn := CASE WHEN abs(p.x) + abs(p.y) < 1e-12 THEN 0 ELSE atan2(p.y, p.x) - origin.x END;
         RETURN point((turn - 2 * pi() * round(turn / (2 * pi()))) / along.x,
                      (atan2(p.z, sqrt(p.x * p.x + p.y * p.y)) - origin.y) / down.y);
     ELSIF is_plane THEN

@@ -17,6 +17,9 @@ SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     tolerance CONSTANT float8 := 0.5;
     is_plane CONSTANT boolean := g.is_plane;
+    width CONSTANT float8 := sqrt(_dot(_xyz(m.frame, 3), _xyz(m.frame, 3)));  -- of a sample
+    height CONSTANT float8 := sqrt(_dot(_xyz(m.frame, 4), _xyz(m.frame, 4)));
+    narrowing float8;  -- of that width, toward a pole
     parent integer := m.parents[run];
     low float8;
     high float8;
@@ -58,8 +61,10 @@ BEGIN
             gates := worst.gate || gates;
             CONTINUE;
         END IF;
-        count := floor(length * sqrt(greatest(_dot(_xyz(m.frame, 3), _xyz(m.frame, 3)),
-                                              _dot(_xyz(m.frame, 4), _xyz(m.frame, 4)))) / m.frame[14]) + 1;
+        narrowing := CASE WHEN m.frame[15] = 0 THEN 1 ELSE greatest(
+            cos(m.frame[5] + here[1] * m.frame[11]), cos(m.frame[5] + (goals[1])[1] * m.frame[11])) END;
+        count := 1 + floor((point((goals[1] - here)[0] * narrowing * width, (goals[1] - here)[1] * height)
+            <-> point(0, 0)) / m.frame[14]);
         FOR n IN 1 .. count LOOP
             way := way || _from_samples(
                 is_plane, m.frame, here + (goals[1] - here) * point(n::float8 / count, 0));

@@ -2,7 +2,8 @@
 
 #include "mask.h"
 
-#define HAIR 1e-4 /* of a sample, so that no line slips between two at a corner */
+#define HAIR 1e-4     /* of a sample, so that no line slips between two at a corner */
+#define AT_POLE 1e-12 /* where a point takes the longitude of the frame's origin */
 
 typedef struct Sample
 {
@@ -34,9 +35,13 @@ to_samples(const Graph *graph, const Frame *frame, Vector p)
     Vector normal = cross(frame->along, frame->down);
 
     if (frame->is_angular)
-        return (Sample){remainder(atan2(p.y, p.x) - frame->origin.x, 2 * PI) / frame->along.x,
-                        (atan2(p.z, sqrt(p.x * p.x + p.y * p.y)) - frame->origin.y)
-                            / frame->down.y};
+    {
+        double off_axis = sqrt(p.x * p.x + p.y * p.y);
+        double turn = off_axis < AT_POLE ? 0 : remainder(atan2(p.y, p.x) - frame->origin.x, 2 * PI);
+
+        return (Sample){turn / frame->along.x,
+                        (atan2(p.z, off_axis) - frame->origin.y) / frame->down.y};
+    }
     if (graph->is_plane)
         p.z = 1;
     p = minus(plus((Vector){0}, p, dot(frame->origin, normal) / dot(p, normal)), frame->origin);

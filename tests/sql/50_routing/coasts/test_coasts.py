@@ -80,12 +80,13 @@ def test_a_journey_keeps_to_the_mask_and_is_as_short_as_it_allows(charted, tx, s
     assert [entry.cost for entry in entries] == pytest.approx(costs, rel=0.02)
 
 
-def test_degrees_serve_in_the_cell_that_holds_a_pole(db, tmp_path):
+@pytest.mark.parametrize("storage", ["tables", "packed"])  # they round the pole's center otherwise
+def test_degrees_serve_in_the_cell_that_holds_a_pole(db, tmp_path, storage):
     mask = np.ones((180, 720), np.uint8)
     mask[:7, 40:700] = 0  # an island over the pole, with an inlet that runs along a parallel
     mask[3:5, 200:700] = 1
     chart = Chart(tmp_path / "pole.tif", mask, north_up(-180, 90, 0.5), LONLAT, LONLAT)
-    stored = db.load("pole", Grid(frequency=8), water=chart.path, replace=True)
+    stored = db.load("pole", Grid(frequency=8), water=chart.path, storage=storage)
     journey = stored.travel((-70, 88.2), (0, 70), profile="ship")
     assert (journey.status, journey.snap_m) == ("ok", 0)
     assert chart.pixels_astray(journey.geom, 1) <= 1.5
