@@ -44,7 +44,7 @@ def run(bench: Bench) -> None:
     )
     for storage in "tables", "packed":
         grid = hexdb.Grid(FREQUENCY)
-        sea = bench.db.load(storage, grid, region=REGION, elevation="etopo5", storage=storage)
+        sea = bench.db.load("forecast", grid, region=REGION, elevation="etopo5", storage=storage)
         ingest(sea, range(SLICES))
         marks = [time.perf_counter()]
         sea.create_profile(
@@ -60,7 +60,8 @@ def run(bench: Bench) -> None:
         marks.append(time.perf_counter())
         bench.sql("VACUUM ANALYZE")
         voyages = (
-            statistics.median(bench.seconds(TRAVEL, storage, lat, at) for lat in range(36, 57, 2))
+            statistics.median(bench.seconds(TRAVEL, sea.name, lat, at) for lat in range(36, 57, 2))
             for at in (None, START)
         )
         row(storage, f"{sea.info()['cell_count']:,}", *map(duration, [*np.diff(marks), *voyages]))
+        bench.db.drop(sea.name)

@@ -93,7 +93,7 @@ class Masks:
         gate = hub_x[a].clip(*self.overlap(a, b))
         lengths = 1 + aspect[a] * (np.abs(nearest[a] - gate) + np.abs(nearest[b] - gate))
         self._depth, self.parent, _ = dijkstra(
-            coo_array((lengths, pairs), (size, size)).tocsr(),
+            coo_array((lengths, pairs.astype(np.int32)), (size, size)).tocsr(),  # for SciPy 1.13
             directed=False,
             indices=self.root,
             return_predecessors=True,
