@@ -135,19 +135,29 @@ def _indexed(
     bench.sql("VACUUM ANALYZE hexdb.landmark_blocks")
     np.testing.assert_allclose(costs(), unindexed, 1e-9)
     if bench.has_native:
-        found = times(bench, PATH, paths)
-        compare("indexed, median", statistics.median(found), "pgr_dijkstra", pgr, 150)
+        found, peer = _beside_pgrouting(bench, paths)
+        compare("indexed, median", statistics.median(found), "pgr_dijkstra", peer, 150)
         compare("indexed, slowest", max(found), "pgr_dijkstra", pgr)
         ours = statistics.median(times(bench, PATH, short))
         compare("indexed, 500 km", ours, "pgr_dijkstra", pgr_short, 300)
         ours = statistics.median(times(bench, ROUTE, [("earth", *ends, False) for ends in places]))
         compare("indexed `route`", ours, "pgr_dijkstra", pgr, 100)
     with bench.without_native():
-        ours = statistics.median(times(bench, PATH, paths))
-        compare("indexed in PL/pgSQL, median", ours, "pgr_dijkstra", pgr, 5)
+        found, peer = _beside_pgrouting(bench, paths)
+        compare("indexed in PL/pgSQL, median", statistics.median(found), "pgr_dijkstra", peer, 5)
     ((size,),) = bench.sql("SELECT pg_total_relation_size('hexdb.landmark_blocks')")
     print(f"\nThe index takes {duration(making)} to make, and {size / 1e6:.0f} MB.")
     bench.earth.drop_profile_index("ship")
+
+
+def _beside_pgrouting(bench: Bench, paths: Sequence[Any]) -> tuple[list[float], float | None]:
+    """Each path's time, and the peer's median. They take turns, since a machine's speed drifts."""
+    ours, theirs = [], []
+    for turn in range(PEER_PAIRS):
+        ours += times(bench, PATH, paths[turn::PEER_PAIRS])
+        if "pgrouting" in bench.extensions:
+            theirs.append(bench.seconds(PGR_PATH, *paths[turn][1:]))
+    return ours, statistics.median(theirs) if theirs else None
 
 
 def _first_query(bench: Bench, query: str, arguments: Sequence[Any]) -> float:
