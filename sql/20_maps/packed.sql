@@ -23,6 +23,11 @@ BEGIN
     RETURN EXISTS (SELECT FROM maps m WHERE m.name = map AND m.storage = 'packed');
 END $$;
 
+-- A stored array, decompressed once. Left alone, it would be at every subscript. A slice would do
+-- too, but copies element by element.
+CREATE OR REPLACE FUNCTION hexdb._unpacked(items anyarray) RETURNS anyarray
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT pg_catalog.array_cat(items, NULL) $$;
+
 CREATE OR REPLACE FUNCTION hexdb._is_land_side(flags smallint, side integer) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT flags >> (side - 1) & 1 = 1 $$;
 
@@ -45,12 +50,12 @@ RETURNS TABLE (
     FROM (SELECT hexdb._block_of(a.cell) AS block, pg_catalog.array_agg(a.cell) AS cells,
                  pg_catalog.array_agg(a.place) AS places
           FROM pg_catalog.unnest($2) WITH ORDINALITY a (cell, place) GROUP BY 1) asked
-    -- Slicing unpacks each array once. Left alone, it would be unpacked at every subscript.
     LEFT JOIN LATERAL (
         SELECT s.size, CASE WHEN s.size < hexdb._block_cells() THEN s.ids[:s.size] END AS ids,
-               s.flags[:], s.elevation_m[:] AS mean,
-               s.elevation_min_m[:] AS low, s.elevation_max_m[:] AS high,
-               s.land_fraction[:] AS land, s.corner_elevation_m[:] AS corners
+               hexdb._unpacked(s.flags) AS flags, hexdb._unpacked(s.elevation_m) AS mean,
+               hexdb._unpacked(s.elevation_min_m) AS low, hexdb._unpacked(s.elevation_max_m) AS high,
+               hexdb._unpacked(s.land_fraction) AS land,
+               hexdb._unpacked(s.corner_elevation_m) AS corners
         FROM hexdb.graph_blocks s
         WHERE s.build = (SELECT m.build FROM hexdb.maps m WHERE m.name = $1)
           AND s.block = asked.block

@@ -24,7 +24,9 @@ END $$;
 -- The `xyz` of a row of graph_blocks, unpacked. A packed map stores none, unless its projection is
 -- recursive, and so slow. It passes `map` as text, which picks the C kernel if that is installed.
 CREATE OR REPLACE FUNCTION hexdb._block_xyz(map text, xyz float8[], ids bigint[]) RETURNS float8[]
-LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT coalesce(xyz[:], hexdb._centers_kernel(map, ids)) $$;
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT coalesce(hexdb._unpacked(xyz), hexdb._centers_kernel(map, ids))
+$$;
 
 -- The columns that follow from the grid. These three are inlined, so only those in use are computed.
 CREATE OR REPLACE FUNCTION hexdb._cell_shape(grid hexdb.grid, cell bigint)

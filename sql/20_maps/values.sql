@@ -75,7 +75,7 @@ BEGIN
         FROM (SELECT _layer_block_of(id) AS block, array_agg(id) AS ids, array_agg(place) AS places
               FROM unnest(ids) WITH ORDINALITY a (id, place) GROUP BY 1) asked
         LEFT JOIN LATERAL (
-            SELECT b.numbers[:] FROM layer_blocks b
+            SELECT _unpacked(b.numbers) AS numbers FROM layer_blocks b
             WHERE (b.map, b.layer, b.slice, b.block) = ($1, $2, coalesce($3, '-infinity'), asked.block)
             OFFSET 0) b ON true,
         unnest(asked.ids, asked.places) a (id, place)

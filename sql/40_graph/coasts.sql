@@ -88,8 +88,8 @@ DECLARE
     narrows smallint[];
     costs float8[] := b.costs;
 BEGIN
-    SELECT c.shores[:], c.narrows[:],
-           CASE WHEN g.profile IN ('ship', 'walk') THEN c.narrow_costs[:] ELSE narrow_costs END
+    SELECT _unpacked(c.shores), _unpacked(c.narrows),
+           CASE WHEN g.profile IN ('ship', 'walk') THEN _unpacked(c.narrow_costs) ELSE narrow_costs END
     INTO b.shores, narrows, narrow_costs
     FROM coast_blocks c WHERE (c.build, c.medium, c.block) = (g.build, g.coast, block);
     IF cardinality(b.shores) <> b.size OR NOT (0 < ALL (narrows) AND 6 * b.size >= ALL (narrows)) THEN

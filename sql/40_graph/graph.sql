@@ -141,9 +141,10 @@ DECLARE
     heights float8[];
     narrow_costs float8[];
 BEGIN
-    -- Slicing unpacks each array once. Left alone, it would be unpacked at every subscript.
-    SELECT s.size, s.ids[:], l.neighbors[:], l.edges[:], hexdb._block_xyz(g.map, s.xyz, s.ids),
-           coalesce(c.costs[:], array_fill('Infinity'::float8, ARRAY[coalesce(cardinality(l.edges), 0)])),
+    SELECT s.size, _unpacked(s.ids), _unpacked(l.neighbors), _unpacked(l.edges),
+           hexdb._block_xyz(g.map, s.xyz, s.ids),
+           coalesce(_unpacked(c.costs),
+                    array_fill('Infinity'::float8, ARRAY[coalesce(cardinality(l.edges), 0)])),
            s.flags, s.elevation_m
     INTO b.size, b.ids, b.neighbors, b.edges, b.xyz, b.costs, flags, heights
     FROM hexdb.graph_blocks s
@@ -293,7 +294,7 @@ BEGIN
         SELECT id, s.patches[4 * row_no - 3 : 4 * row_no]
         FROM (SELECT hexdb._block_of(id) AS block, array_agg(DISTINCT id) AS ids
               FROM unnest(cells) id GROUP BY 1) asked,
-        LATERAL (SELECT s.ids[:s.size], s.patches[:] FROM hexdb.graph_blocks s
+        LATERAL (SELECT s.ids[:s.size], _unpacked(s.patches) AS patches FROM hexdb.graph_blocks s
                  WHERE (s.build, s.block) = (g.build, asked.block) OFFSET 0) s,
         unnest(asked.ids) id, array_position(s.ids, id) row_no
         WHERE row_no IS NOT NULL

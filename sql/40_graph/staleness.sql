@@ -34,7 +34,7 @@ DECLARE
     owners CONSTANT bigint[] := ARRAY(SELECT DISTINCT part & ~7 FROM unnest(parts) part);
     own record;
 BEGIN
-    SELECT s.build, s.size, s.ids[:] INTO own FROM hexdb.graph_blocks s
+    SELECT s.build, s.size, hexdb._unpacked(s.ids) AS ids INTO own FROM hexdb.graph_blocks s
     WHERE s.build = (SELECT m.build FROM hexdb.maps m WHERE m.name = map)
       AND s.block = hexdb._block_of(parts[1]);
     IF (own.size = hexdb._block_cells() OR owners <@ own.ids[:own.size]) IS NOT TRUE THEN

@@ -11,9 +11,9 @@ SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     m coast_cells;
 BEGIN
-    -- Slicing unpacks each array once. Left alone, it would be unpacked at every subscript.
-    SELECT c.build, c.cell, c.frame[:], c.center_run, c.rows[:], c.starts[:], c.ends[:],
-           c.patches[:], c.parents[:], c.near_patches, c.far_cells, c.far_patches
+    SELECT c.build, c.cell, _unpacked(c.frame), c.center_run, _unpacked(c.rows), _unpacked(c.starts),
+           _unpacked(c.ends), _unpacked(c.patches), _unpacked(c.parents),
+           c.near_patches, c.far_cells, c.far_patches
     INTO m FROM coast_cells c WHERE (c.build, c.cell) = (g.build, _mask.cell);
     RETURN m;
 END $$;
@@ -202,13 +202,15 @@ BEGIN
     RETURN true;
 END $$;
 
--- Which of some short ways leave the medium, by subscript. Each has two cells and six numbers.
+-- Which of some short ways leave the medium, by subscript. Each is a row of two cells, and one of six
+-- numbers. Bare numbers are several times as quick to gather as pieces are.
 CREATE OR REPLACE FUNCTION hexdb._hidden_kernel(
     map varchar, graph record, cells bigint[], ends float8[]
 ) RETURNS integer[]
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     g CONSTANT _graph := graph;
+    xyz CONSTANT float8[] := ARRAY(SELECT unnest(ends));
     m coast_cells;
     ways integer[];
     way integer;
@@ -220,19 +222,17 @@ BEGIN
     LOOP
         m := _mask(g, m.cell);
         FOREACH way IN ARRAY ways LOOP
-            CONTINUE WHEN _is_in_sight(g, m, _xyz(ends, 2 * way - 1), _xyz(ends, 2 * way));
+            CONTINUE WHEN _is_in_sight(g, m, _xyz(xyz, 2 * way - 1), _xyz(xyz, 2 * way));
             hidden := hidden || way;
         END LOOP;
     END LOOP;
     RETURN ARRAY(SELECT DISTINCT unnest(hidden) ORDER BY 1);
 END $$;
 
--- The way into the kernel: it passes `map` as text, which picks C if that is installed. Each way
--- is a row of either array. Bare numbers are several times as quick to gather as pieces are.
+-- The way into the kernel: it passes `map` as text, which picks C if that is installed.
 CREATE OR REPLACE FUNCTION hexdb._hidden_ways(g hexdb._graph, cells bigint[], ends float8[])
 RETURNS integer[]
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT
-SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN _hidden_kernel(g.map, g, ARRAY(SELECT unnest(cells)), ARRAY(SELECT unnest(ends)));
+    RETURN _hidden_kernel(g.map, g, cells, ends);
 END $$;

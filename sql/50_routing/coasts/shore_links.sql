@@ -178,7 +178,8 @@ SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     b _block;
 BEGIN
-    SELECT s.size, s.ids[:], l.neighbors[:], _block_xyz(g.map, s.xyz, s.ids), c.shores[:]
+    SELECT s.size, _unpacked(s.ids), _unpacked(l.neighbors), _block_xyz(g.map, s.xyz, s.ids),
+           _unpacked(c.shores)
     INTO b.size, b.ids, b.neighbors, b.xyz, b.shores
     FROM coast_blocks c, graph_blocks s, _links(s.build, coalesce(s.links_of, s.block)) l
     WHERE (c.build, c.medium, c.block) = (g.build, g.coast, block)
@@ -195,8 +196,9 @@ SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     coast _waypoints;
 BEGIN
-    SELECT c.keys[:], c.cells[:], c.xyz[:], c.exits[:], c.exits[:], c.tails[:], c.heads[:],
-           c.head_cells[:], array_fill(-1::bigint, ARRAY[cardinality(c.tails)]),
+    SELECT _unpacked(c.keys), _unpacked(c.cells), _unpacked(c.xyz), _unpacked(c.exits),
+           _unpacked(c.exits), _unpacked(c.tails), _unpacked(c.heads), _unpacked(c.head_cells),
+           array_fill(-1::bigint, ARRAY[cardinality(c.tails)]),
            array_fill('NaN'::float8, ARRAY[cardinality(c.tails)])
     INTO coast
     FROM coast_blocks c WHERE (c.build, c.medium, c.block) = (g.build, g.coast, block) AND c.keys <> '{}';

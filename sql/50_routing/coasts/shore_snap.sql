@@ -93,6 +93,7 @@ DECLARE
                           ELSE ARRAY[own] END;
     usable bigint[] := ring;
     seen bigint[] := ring;
+    in_reach bigint[];
     landing record;
     anchor _anchor;
     joined bigint[];
@@ -121,15 +122,23 @@ BEGIN
         END LOOP;
         EXIT WHEN bound_m = 0;
 
-        -- A cell is worth a look if it is coastal, or a step leads out of it.
+        -- Steps are slow to read, so distance comes first.
+        in_reach := ARRAY(
+            SELECT next FROM unnest(ring) AS cell, unnest(cell_cells(grid, cell)) AS next
+            WHERE next <> ALL (seen)
+              AND _distance_m(grid, origin, _part_point(grid, next)) - cell_reach_m <= bound_m);
+        EXIT WHEN in_reach = '{}';
         ring := ARRAY(
-            SELECT s.neighbor FROM _steps_from(g, ring) s
-            WHERE s.neighbor <> ALL (seen) AND NOT _is_barred(g, s.cell, s.edge, s.neighbor, s.cost)
-              AND _distance_m(grid, origin, _part_point(grid, s.neighbor)) - cell_reach_m <= bound_m
-            GROUP BY 1);
-        usable := ARRAY(
-            SELECT s.cell FROM _steps_from(g, ring) s WHERE s.cost IS NOT NULL
-            UNION SELECT c.cell FROM coast_cells c WHERE c.build = g.build AND c.cell = ANY (ring));
+            SELECT DISTINCT s.neighbor FROM _steps_from(g, ring) s
+            WHERE s.neighbor = ANY (in_reach)
+              AND NOT _is_barred(g, s.cell, s.edge, s.neighbor, s.cost));
+
+        -- A cell is worth a look if it is coastal, or a step leads out of it.
+        usable := ARRAY(SELECT c.cell FROM coast_cells c WHERE c.build = g.build AND c.cell = ANY (ring));
+        usable := usable || ARRAY(
+            SELECT DISTINCT s.cell
+            FROM _steps_from(g, ARRAY(SELECT unnest(ring) EXCEPT SELECT unnest(usable))) s
+            WHERE s.cost IS NOT NULL);
         seen := seen || ring;
     END LOOP;
 

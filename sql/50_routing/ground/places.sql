@@ -24,7 +24,7 @@ DECLARE
         SELECT DISTINCT p
         FROM unnest(CASE WHEN rings > 24 OR cell IS NULL THEN _block_ids(g) ELSE ARRAY(
                 SELECT DISTINCT _block_of(r.cell)
-                FROM _rings(grid, _roadsides.cell, 0, rings::integer) r)
+                FROM disk(grid, _roadsides.cell, rings::integer) r)
             END) AS block,
         _roads_in(g, block) p
         WHERE ((p.a).may_enter OR (p.b).may_enter)

@@ -95,9 +95,10 @@ BEGIN
     WHERE w.is_crossed GROUP BY 1;
 END $$;
 
--- All its fields are NULL if the block has none.
-CREATE OR REPLACE FUNCTION hexdb._block_waypoints(g hexdb._graph, block bigint)
-RETURNS hexdb._waypoints
+-- All its fields are NULL if the block has none. A caller may know that no mark touches the block.
+CREATE OR REPLACE FUNCTION hexdb._block_waypoints(
+    g hexdb._graph, block bigint, may_be_marked boolean DEFAULT true
+) RETURNS hexdb._waypoints
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
@@ -120,9 +121,9 @@ BEGIN
     END IF;
     IF g.has_marks THEN
         own := _block_cell_ids(g, block);
-        g.has_marks := _has_barriers(g, own || ARRAY(
-            SELECT unnest(ARRAY[(p.a).cell, (p.b).cell]) FROM unnest(pieces) p
-            WHERE _block_of((p.a).cell) <> _block_of((p.b).cell)));
+        g.has_marks := _has_barriers(g, ARRAY(
+            SELECT unnest(own) WHERE may_be_marked
+            UNION SELECT unnest(ARRAY[(p.a).cell, (p.b).cell]) FROM unnest(pieces) p));
     END IF;
     IF g.has_marks THEN
         turns := ARRAY(SELECT _turning_points(g, own));

@@ -44,7 +44,8 @@ static Statement select_marked_slice = {
     "SELECT (hexdb._read_block(hexdb._in_slice($1, array_position(($1).slices, $8)), $2)).costs"};
 static Statement select_heights = {"SELECT hexdb._block_heights($1, $2) AS heights"};
 static Statement select_roads = {"SELECT WHERE hexdb._has_roads_in($1, $2)"};
-static Statement select_waypoints = {"SELECT * FROM hexdb._block_waypoints($1, $2)"};
+static Statement select_waypoints = {"SELECT * FROM hexdb._block_waypoints($1, $2, false)"};
+static Statement select_marked_waypoints = {"SELECT * FROM hexdb._block_waypoints($1, $2)"};
 static Statement select_distances = {
     "SELECT distances FROM hexdb.landmark_blocks"
     " WHERE index = ($1).guide.index AND block = $2 AND landmark = ANY ($6) ORDER BY landmark"};
@@ -320,7 +321,8 @@ read_ground(Host *host, GraphBlock *block)
     if ((block->has_marks
          || find_sorted(host->piece_blocks, host->piece_block_count, block->id) >= 0
          || (host->has_roads && host_run(host, &select_roads, block->id)))
-        && host_run(host, &select_waypoints, block->id))
+        && host_run(host, block->has_marks ? &select_marked_waypoints : &select_waypoints,
+                    block->id))
         copy_waypoints(host, block);
 }
 

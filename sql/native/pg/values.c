@@ -98,6 +98,18 @@ list_argument(Datum array, Oid type, int *count)
     return items;
 }
 
+const void *
+rows_argument(Datum datum, Oid type, int width, int *count)
+{
+    ArrayType *array = DatumGetArrayTypeP(datum);
+
+    require(ARR_ELEMTYPE(array) == type && ARR_NDIM(array) == 2 && ARR_DIMS(array)[1] == width
+                && !array_contains_nulls(array),
+            "an array of whole rows");
+    *count = ARR_DIMS(array)[0];
+    return ARR_DATA_PTR(array);
+}
+
 void
 require(bool holds, const char *need)
 {

@@ -34,6 +34,9 @@ extern const void *list_items(Datum array, Oid type, int *count);
 /* The same, for an argument: anything else is an error. */
 extern const void *list_argument(Datum array, Oid type, int *count);
 
+/* The elements of an argument of two dimensions, and how many rows it has. */
+extern const void *rows_argument(Datum array, Oid type, int width, int *count);
+
 /* Refuse arguments that lack what a kernel needs. */
 extern void require(bool holds, const char *need);
 
