@@ -134,6 +134,7 @@ def test_a_packed_map_has_no_rows_and_says_so(tx, packed):
         for ask in (
             lambda: session.get(orm.Cell, (packed.name, cell)),
             lambda: session.scalar(count),
+            lambda: session.scalar(select(orm.Cell).where(orm.Cell.map.in_(["a", packed.name]))),
         ):
             with pytest.raises(InputError, match=r"is packed.*cells_touching"):
                 ask()

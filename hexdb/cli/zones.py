@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sys
 from typing import Annotated, Any
 
@@ -9,6 +10,13 @@ import typer
 
 from hexdb.cli.console import open_database
 from hexdb.cli.options import AsJson, Crs, Database, Encoding, MapName, TableName
+
+# A CSV file's columns are all text, and these a spreadsheet shows as they are.
+_PLAIN_NUMBER = re.compile(r"(?=.{1,11}$)-?(0|[1-9]\d*)(\.\d*[1-9])?")
+
+
+def _needs_guard(item: object) -> bool:
+    return isinstance(item, str) and not _PLAIN_NUMBER.fullmatch(item)
 
 
 def zonal_stats(
@@ -55,6 +63,6 @@ def zonal_stats(
         typer.echo(json.dumps([dict(zip(columns, row, strict=True)) for row in rows], default=str))
     else:
         csv.writer(sys.stdout, lineterminator="\n").writerows(
-            [as_text(item) if isinstance(item, str) else item for item in row]
+            [as_text(item) if _needs_guard(item) else item for item in row]
             for row in (list[Any](columns), *rows)
         )

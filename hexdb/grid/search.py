@@ -166,8 +166,14 @@ class Search:
         return block
 
     def _costs(self, edges: Ints, left: Ints, entered: Ints, distances: Floats) -> Floats:
-        assert self._cost is not None
-        costs = np.broadcast_to(np.asarray(self._cost(edges, left, entered), float), edges.shape)
+        given = self._cost(edges, left, entered) if callable(self._cost) else None
+        if given is None or np.shape(given) not in ((), (1,), edges.shape):
+            raise InputError(
+                "cost= does not give a number for each step.",
+                "Give a function of the arrays of edges, cells left and cells entered, which "
+                "returns an array of their length.",
+            )
+        costs: Floats = np.broadcast_to(np.ma.asarray(given, float).filled(np.nan), edges.shape)
         # A cost below the bound would make A* return a wrong path without a word.
         if (too_low := np.flatnonzero(costs < self._min_rate * distances)).size:
             cost, step = costs[too_low[0]], too_low[0]

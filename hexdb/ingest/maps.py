@@ -58,8 +58,10 @@ class MapSource(TableSource):
                 f"The maps {source.name!r} and {target.name!r} are of different bodies.",
                 "Give both the same radius.",
             )
-        self._fields = [cell_field(source, str(own.field or own.name)) for own in layers]
-        self._slices = self._choose_slices(layers[0].period)
+        period = layers[0].period
+        time = period.start if isinstance(period, Period) else None
+        self._fields = [cell_field(source, str(own.field or own.name), time) for own in layers]
+        self._slices = self._choose_slices(period)
         self.layers = list(map(self._settled, layers, self._fields))
         """The options, with what the source says of each field."""
         self._has_same_cells = source.grid == target.grid and all(

@@ -1,9 +1,9 @@
 """Models of cells, edges and corners. Their relationships are computed from IDs, and read-only."""
 
 from collections.abc import Mapping
-from datetime import date
 from typing import Any, TypeAlias
 
+import numpy as np
 from geoalchemy2 import Geometry, WKBElement
 from sqlalchemy import (
     REAL,
@@ -39,9 +39,9 @@ from sqlalchemy.sql import operators, visitors
 from hexdb.errors import InputError
 from hexdb.orm.base import Base
 from hexdb.orm.maps import Layer, LayerValue, Map, Mark
-from hexdb.sources.times import parse_time
+from hexdb.sources.times import Time, parse_time
 
-_When: TypeAlias = str | date | SQLColumnExpression[Any] | None
+_When: TypeAlias = Time | SQLColumnExpression[Any] | None
 
 
 def _related(source: str, target: str, ids: Any) -> Any:
@@ -89,7 +89,7 @@ class _Part(Base):
 
 
 def _layer_column(model: Any, name: str, as_of: _When, as_text: bool) -> ColumnElement[Any]:
-    if isinstance(as_of, str | date):
+    if isinstance(as_of, Time):
         as_of = parse_time(as_of).isoformat()
     arguments = name, model.__tablename__.removesuffix("s"), as_of, as_text
     call = func.hexdb._slices_by_map(*map(_in_line, arguments), type_=JSONB)
@@ -192,12 +192,13 @@ def _refuse_packed_maps(state: ORMExecuteState) -> None:
         return
     given = state.parameters if isinstance(state.parameters, Mapping) else {}
     names = [
-        given.get(test.right.key, test.right.effective_value)
+        name
         for test in visitors.iterate(state.statement)  # type: ignore[arg-type]
         if isinstance(test, BinaryExpression)
-        and test.operator is operators.eq
+        and test.operator in (operators.eq, operators.in_op)
         and isinstance(test.right, BindParameter)
         and test.left.shares_lineage(mapper.local_table.c.map)
+        for name in np.ravel(given.get(test.right.key, test.right.effective_value)).tolist()
     ]
     packed = select(Map.name).where(Map.name.in_(names), Map.storage == "packed")
     if names and (name := state.session.scalar(packed)):

@@ -62,9 +62,13 @@ def zonal_stats(
         columns | {shape: features.geometries}, features.positions, geometry=shape, crs=features.crs
     ).infer_objects()
     pandas = import_extra("pandas", "files")
+    for name, column in columns.items():
+        if pandas.api.types.infer_dtype(column) == "integer" and frame[name].dtype.kind == "f":
+            frame[name] = pandas.array(column)  # a missing one made floats of them
     if isinstance(zones, (pandas.DataFrame, pandas.Series)):  # so that the two line up
         frame.index = cast(Any, zones).index[features.positions]
-        frame = frame.drop(columns=[name for name in frame.index.names if name in frame])
+        own = [name for name, column in features.columns.items() if columns.get(name) is column]
+        frame = frame.drop(columns=[name for name in own if name in frame.index.names])
     return frame
 
 

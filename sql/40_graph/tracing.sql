@@ -68,6 +68,25 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT SET jit
     FROM cut, unnest(west + east - west * east) AS span, ST_XMax(geom) AS x
 $$;
 
+-- For a caller that needs both a polygon's outline and its inside. A side from 170 to -170 is traced
+-- across 180°, while the inside is read flat, and so would lie the other way round the globe.
+CREATE OR REPLACE FUNCTION hexdb._refuse_wrapped_polygons(grid hexdb.grid, geom geometry) RETURNS void
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
+DECLARE
+    areas CONSTANT geometry := ST_CollectionExtract(_traceable(grid, geom), 3);
+    side record;
+BEGIN
+    SELECT * INTO side FROM _segments(areas, true)
+    WHERE turn <> 0 AND _in_degrees(ST_SRID(areas)) AND ST_XMax(areas) - ST_XMin(areas) > 180 LIMIT 1;
+    IF FOUND THEN
+        RAISE 'A polygon''s side from longitude % to % may go either way round the globe.',
+            side.x1, side.x2 USING
+            ERRCODE = 'invalid_parameter_value',
+            HINT = 'To cross 180°, run on past it, as from 170 to 190, or pass the polygon through '
+                   'hexdb.geodesic. For the long way, add a vertex between.';
+    END IF;
+END $$;
+
 -- The point at coordinates in any SRID.
 CREATE OR REPLACE FUNCTION hexdb._vector_at(grid hexdb.grid, srid integer, x float8, y float8)
 RETURNS hexdb._vector LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$

@@ -101,3 +101,20 @@ def test_an_endless_wall_ends_the_search():
         board.shortest_path(
             a, b, cost=lambda _, __, to: np.where(board.axial(to)[0] == 2, np.inf, 1), max_cells=500
         )
+
+
+def test_a_masked_cost_closes_its_step():
+    board = Grid(shape="plane", side=1)
+    origin = board.cell_from_axial(0, 0)
+
+    def cost(edges, _, entered):
+        return np.ma.masked_array(np.ones(len(edges)), np.isin(entered, board.ring(origin, 2)))
+
+    assert len(board.reach(origin, cost=cost, max_cost=4)) == 7
+
+
+@pytest.mark.parametrize("cost", [1, lambda *_: None, lambda *_: [1, 2]])
+def test_a_cost_must_give_a_number_for_each_step(cost):
+    grid = Grid(4)
+    with pytest.raises(InputError, match="a number for each step"):
+        grid.reach(grid.cell_at(0, 0), cost=cost)

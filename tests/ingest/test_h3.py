@@ -1,8 +1,12 @@
 """Tables of H3 cells as layers, against the h3 library's own look-up."""
 
+from functools import partial
+
 import h3
 import numpy as np
 import pandas
+import polars
+import pyarrow
 import pytest
 import shapely
 
@@ -74,6 +78,15 @@ def test_a_bad_id_says_what_would_work(globe, bad, remedy):
     with pytest.raises(InputError, match=r"row 2 has .* which is no H3 cell") as caught:
         globe.ingest("n", {"hex": [ZURICH, bad], "n": [1, 2]}, h3_field="hex")
     assert remedy in caught.value.hint
+
+
+@pytest.mark.parametrize(
+    "column", [partial(pandas.array, dtype="Int64"), pyarrow.array, polars.Series]
+)
+def test_integer_ids_stay_exact_beside_a_missing_one(globe, column):
+    table = {"hex": column([None, h3.str_to_int(ZURICH)]), "n": [1, 2]}
+    with pytest.warns(HexdbWarning, match="row 1: it has no hex"):
+        assert globe.ingest("n", table, h3_field="hex").total == 2
 
 
 def test_a_row_with_no_id_and_a_table_with_no_such_column(globe):

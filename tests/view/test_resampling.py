@@ -177,6 +177,7 @@ def test_what_is_refused(globe, tmp_path):
         ("a.tif", {"like": "etopo5", "resolution": 1}, "each choose"),
         ("a.tif", {"like": "etopo5", "crs": 3857}, "not in EPSG:3857"),
         ("a.tif", {"crs": "IAU_2015:30110"}, "body of radius 1,737,400"),
+        ("a.tif", {"crs": 4978}, "geocentric"),
         ("a.tif", {"layers": "people", "region": (50, 0, 51, 1)}, "has no people"),
     ]:
         with pytest.raises((InputError, NotFoundError), match=cause):
@@ -192,3 +193,32 @@ def test_the_command(plane, cli, tmp_path):
     assert (
         "H3 cells to" in cli("export", plane.name, tmp_path / "a.csv", "--h3", 2, *options).stdout
     )
+
+
+def test_each_slice_goes_out_by_the_statistic_that_made_it(globe, load, tx, tmp_path):
+    globe.ingest("herd", TOWNS, field="people", stat="sum", time="2020-01-01")
+    globe.ingest("herd", TOWNS, field="people", stat="max", time="2021-01-01")
+    globe.export(tmp_path / "a.tif", layers="herd", time="2020-01-01")
+    assert np.nansum(read(tmp_path / "a.tif")[0]) == pytest.approx(36)
+    other = hexdb.connect(tx).map(load(Grid(3)).name)
+    assert other.ingest("then", globe, field="herd", time="2020-01-01").stat == "sum"
+    assert other.ingest("now", globe, field="herd").stat == "max"
+
+
+@pytest.mark.parametrize(("crs", "pole"), [(3413, 90), (3031, -90)])
+def test_a_polar_plane_in_degrees_holds_its_pole(load, tx, tmp_path, crs, pole):
+    grid = Grid(shape="plane", crs=crs, spacing_m=60_000)
+    stored = hexdb.connect(tx).map(load(grid, region=shapely.box(-2e5, -2e5, 2e5, 2e5)).name)
+    stored.ingest("n", {"lon": [0, 180], "lat": [pole, pole * 0.985], "n": [5, 7]}, stat="sum")
+    stored.export(tmp_path / "a.tif", layers="n", crs=4326, resolution=0.1)
+    values, profile, *_ = read(tmp_path / "a.tif")
+    assert (profile["width"], np.nansum(values)) == (3600, pytest.approx(12))
+
+
+def test_pixels_far_larger_than_a_map_keep_its_sum(plane, tmp_path):
+    frame = {"crs": "EPSG:4326", "transform": rasterio.Affine(3, 0, -180, 0, -3, 90)}
+    with rasterio.open(tmp_path / "like.tif", "w", "GTiff", 120, 60, 1, dtype="uint8", **frame):
+        pass
+    plane.export(tmp_path / "a.tif", layers="area_m2", like=tmp_path / "like.tif")
+    whole = PLANE.area_m2(PLANE.cells(region=FIJI)).sum()
+    assert np.nansum(read(tmp_path / "a.tif")[0]) == pytest.approx(whole)

@@ -5,9 +5,11 @@ import json
 
 import geopandas
 import numpy as np
+import pandas
 import pytest
 import shapely
-from sqlalchemy import select
+from geoalchemy2 import Geography
+from sqlalchemy import Text, cast, literal, select
 
 import hexdb
 from hexdb import Grid, HexdbWarning, InputError, NotFoundError, func
@@ -94,3 +96,35 @@ def test_the_command(load, cli, tmp_path):
     rows = json.loads(cli(*command, "--json").stdout)
     assert [row["name"] for row in rows] == ["=1+1", None]
     assert rows[0]["area_m2"] == float(first[1])
+
+
+@pytest.mark.parametrize(
+    "wkt",
+    [
+        "POLYGON((-60 45, 60 45, 60 60, -60 60, -60 45))",
+        "POLYGON((170 -20, -170 -20, 180 0, 170 -20))",
+        "POLYGON((0 70, 120 70, -120 70, 0 70))",
+    ],
+)
+def test_a_geography_keeps_its_great_circles(globe, tx, wkt):
+    area = tx.exec_driver_sql("SELECT ST_Area(%s::geography)", (wkt,)).scalar()
+    text = f"SELECT '{wkt}'::geography AS zone"
+    for query in text, select(cast(literal(wkt, Text), Geography).label("zone")):
+        assert globe.zonal_stats(query, "area_m2")["area_m2"][0] == pytest.approx(area, rel=0.005)
+        [shape] = globe.to_geodataframe(query).geometry
+        assert shape.equals(hexdb.geodesic(shapely.from_wkt(wkt)))
+
+
+def test_a_frames_keys_come_back_whole(globe):
+    ids = pandas.array([2**55 + 1, None], "Int64")
+    zones = FRAME[:2].assign(id=ids).set_index("name", drop=False)
+    assert globe.zonal_stats(zones, "elevation_m")["id"].equals(zones["id"])
+    found = globe.zonal_stats(FRAME[:2].rename_axis("mean"), "elevation_m")
+    assert found["mean"].tolist() == globe.zonal_stats(FRAME[:2], "elevation_m")["mean"].tolist()
+
+
+def test_the_command_keeps_a_csvs_numbers_and_its_codes(load, cli, tmp_path):
+    name = load(Grid(frequency=8), elevation="etopo5").name
+    (tmp_path / "zones.csv").write_text(f'n,x2,code,wkt\n1,-12.5,007,"{ZONES["city"].wkt}"\n')
+    printed = cli("zonal-stats", name, tmp_path / "zones.csv", "elevation_m").stdout
+    assert printed.splitlines()[1].startswith("1,-12.5,'007,")

@@ -1,5 +1,6 @@
 """Paths, routes, and searches from many cells at once."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cached_property
@@ -142,33 +143,38 @@ class RoutingQueries(MapBase):
     ) -> list[Any]:
         names = as_names(scenarios)
         rows = self._rows(function, *args, profile=profile, scenarios=names, **named)
-        self._warn_of_empty(names)
+        self._warn_of_empty(profile, names)
         return rows
 
     def _unit(self, profile: str) -> str | None:
         return self._rows("_profile", profile)[0].unit
 
     @cached_property
-    def _seen_scenarios(self) -> set[str]:
-        return set()
+    def _seen_scenarios(self) -> defaultdict[str, set[str]]:
+        """By profile."""
+        return defaultdict(set)
 
-    def _warn_of_empty(self, names: list[str] | None) -> None:
+    def _warn_of_empty(self, profile: str, names: list[str] | None) -> None:
         """A scenario may have no marks yet, but a misspelled one gives a plausible wrong answer."""
-        if not (scenarios := set(names or ()) - self._seen_scenarios):
+        if not (scenarios := set(names or ()) - self._seen_scenarios[profile]):
             return
-        self._seen_scenarios.update(scenarios)
+        self._seen_scenarios[profile].update(scenarios)
         query = " UNION ".join(
             f"SELECT pg_catalog.regexp_replace(scenario, '^unless:', '') FROM hexdb.{table}"
             " WHERE map = %(map)s AND scenario IS NOT NULL"
+            " AND (profile IS NULL OR profile = %(profile)s)"
             for table in ("marks", "roads")
         )
         with self.link.transaction() as connection:
-            known = sorted(connection.exec_driver_sql(query, {"map": self.name}).scalars())
+            asked = {"map": self.name, "profile": profile}
+            known = sorted(connection.exec_driver_sql(query, asked).scalars())
         for name in scenarios.difference(known):
             close = get_close_matches(str(name), known, n=1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
-            message = f"The scenario {name!r} has no marks on {self.name}, so it changes nothing."
-            warn_user(message + hint)
+            warn_user(
+                f"The scenario {name!r} has no marks on {self.name} for {profile}, "
+                f"so it changes nothing.{hint}"
+            )
 
     def _waypoints(self, places: Iterable[Place]) -> str:
         return as_geometry_array([as_point(place) for place in places], self.srid)

@@ -164,7 +164,7 @@ class TravelQueries(RoutingQueries):
             f"SELECT string_agg({packed}, '') FROM {call} WITH ORDINALITY GROUP BY ordinality >> 20"
         )
         data = b"".join(chunk for (chunk,) in self._fetch(query, values)[1])
-        self._warn_of_empty(names)
+        self._warn_of_empty(profile, names)
         rows = np.frombuffer(data, [(name, f">{type[0]}8") for name, type in columns])
         order = np.argsort(rows["cell"].astype(np.int64))
         return [rows[name][order].astype(f"{type[0]}8") for name, type in columns]

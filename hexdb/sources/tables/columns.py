@@ -20,9 +20,16 @@ def as_column(given: Any) -> Column:
     if hasattr(given, "null_count") and str(getattr(given, "type", "")).endswith("string"):
         return given.combine_chunks() if hasattr(given, "chunks") else given
     column = np.atleast_1d(np.asarray(given))
+    if column.dtype.kind == "f" and _is_of_integers(given) and (np.abs(column) >= 2**53).any():
+        # A missing value has made floats of them, which cannot hold such IDs.
+        column = np.fromiter(given.to_pylist() if hasattr(given, "to_pylist") else given, object)
     if column.dtype == object and hasattr(given, "isna"):  # pandas has NA and NaT beside NaN
         return blanked(column, given.isna())
     return column
+
+
+def _is_of_integers(given: Any) -> bool:
+    return "int" in str(getattr(given, "type", getattr(given, "dtype", ""))).lower()
 
 
 def is_arrow(column: Column) -> bool:

@@ -45,8 +45,9 @@ def from_frames(frames: Iterable[Any], request: Request) -> Iterator[Table]:
 def from_frame(frame: Any, request: Request) -> Table:
     kind = type(frame).__name__
     shape = getattr(frame, "active_geometry_name", None)
-    if any(getattr(getattr(frame, "index", None), "names", ())):  # as groupby leaves its keys
-        frame = frame.reset_index(allow_duplicates=True)
+    levels = getattr(getattr(frame, "index", None), "names", ())  # as groupby leaves its keys
+    if levels := [name for name in levels if name and name not in frame.columns]:
+        frame = frame.reset_index(levels)
     keys = frame if isinstance(frame, Mapping) else getattr(frame, "column_names", frame.columns)
     keys = [key for key in keys if key != shape]
     picked = request.pick([str(key) for key in keys], f"The {kind}", located=shape is not None)

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,12 +11,16 @@ import numpy as np
 import shapely
 
 from hexdb.errors import InputError
+from hexdb.grid.arcs import geodesic
+from hexdb.grid.arrays import Geometries
 from hexdb.sources.tables.frames import make_table
 from hexdb.sources.tables.headings import Request
 from hexdb.sources.tables.table import BATCH_FEATURES, Table
 
 _QUERY = re.compile(r"(\s|\(|--[^\n]*\n|/\*.*?\*/)*(select|with|table|values)[\s(*]", re.I | re.S)
-_SHAPE_TYPES = "SELECT oid FROM pg_catalog.pg_type WHERE typname IN ('geometry', 'geography')"
+_SHAPE_TYPES = (
+    "SELECT oid, typname::text FROM pg_catalog.pg_type WHERE typname IN ('geometry', 'geography')"
+)
 
 
 class Query(NamedTuple):
@@ -40,7 +44,6 @@ def read_query(query: Query, request: Request) -> Iterator[Table]:
     statement, connection = query
     if not getattr(statement, "is_select", True) and not hasattr(statement, "text"):
         raise InputError("The statement is no query.", "Give a select.")
-    shape_types = set(connection.exec_driver_sql(_SHAPE_TYPES).scalars())
     # A cursor also makes PostgreSQL refuse a second statement, and one that changes rows.
     options = {"stream_results": True, "max_row_buffer": BATCH_FEATURES, "no_parameters": True}
     if isinstance(statement, str):
@@ -49,12 +52,12 @@ def read_query(query: Query, request: Request) -> Iterator[Table]:
         result = connection.execute(statement, execution_options=options | {"no_parameters": False})
     with result:
         names = list(result.keys())
-        is_shape = [column[1] in shape_types for column in result.cursor.description]
+        types = shape_types(query, result)
         rows = result.fetchmany(BATCH_FEATURES)
-        # GeoAlchemy asks for bytes, and wraps them.
+        # GeoAlchemy wraps the bytes that it has asked for.
         is_shape = [
-            known or any(hasattr(row[place], "as_ewkb") for row in rows[:1000])
-            for place, known in enumerate(is_shape)
+            bool(type) or any(hasattr(row[place], "as_ewkb") for row in rows[:1000])
+            for place, type in enumerate(types)
         ]
         shape = _choose_shape(names, is_shape, request)
         headings = ["" if flag else name for name, flag in zip(names, is_shape, strict=True)]
@@ -65,7 +68,9 @@ def read_query(query: Query, request: Request) -> Iterator[Table]:
                 "The query",
                 record,
                 {role: (names[place], _column(rows, place)) for role, place in picked.items()},
-                None if shape is None else _geometries(rows, shape),
+                None
+                if shape is None
+                else decode_shapes((row[shape] for row in rows), types[shape]),
             )
             yield replace(table, numbers=table.numbers + count, unit="row")
             count += len(rows)
@@ -90,9 +95,27 @@ def _column(rows: list[Any], place: int) -> Any:
     return np.fromiter(items, object)
 
 
-def _geometries(rows: list[Any], place: int) -> Any:
-    wkb = (getattr(row[place], "desc", row[place]) for row in rows)
+def shape_types(query: Query, result: Any) -> list[str | None]:
+    """For each column of a query's result: "geometry", "geography", or None for any other type."""
+    by_oid = dict(query.connection.exec_driver_sql(_SHAPE_TYPES).all())
+    types = [by_oid.get(column[1]) for column in result.cursor.description]
+    # GeoAlchemy asks for bytes, so only the statement knows what they are.
+    selected = getattr(query.statement, "selected_columns", {})
+    declared = {key: getattr(column.type, "name", None) for key, column in selected.items()}
+    return [
+        "geography" if declared.get(key) == "geography" else type
+        for key, type in zip(result.keys(), types, strict=True)
+    ]
+
+
+def decode_shapes(items: Iterable[Any], type: str | None) -> Geometries:
+    """From hexadecimal text, or GeoAlchemy's elements. A geography keeps its great circles."""
+    wkb = (getattr(item, "desc", item) for item in items)
     try:
-        return shapely.from_wkb(np.fromiter(wkb, object), on_invalid="fix")
+        shapes = shapely.from_wkb(np.fromiter(wkb, object), on_invalid="fix")
     except NotImplementedError:
         raise InputError("The query gives arcs.", "Straighten them with ST_CurveToLine.") from None
+    if type == "geography":
+        has_sides = shapely.get_dimensions(shapes) > 0
+        shapes[has_sides] = np.fromiter(map(geodesic, shapes[has_sides]), object)
+    return shapes

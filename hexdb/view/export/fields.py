@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from hexdb.db.queries.layers import LayerQueries
+from hexdb.db.queries.layers import Layer, LayerQueries
 from hexdb.errors import InputError
 from hexdb.grid import cover
 from hexdb.grid.arguments import choice
@@ -32,16 +32,25 @@ class CellField(NamedTuple):
     unit: str | None = None
 
 
-def cell_field(stored: LayerQueries, name: str) -> CellField:
+def cell_field(stored: LayerQueries, name: str, time: datetime | None) -> CellField:
+    """In the slice in force at a time, or in the latest."""
     if not stored._value("_is_cell_layer", name):
         unit = name.rpartition("_")[2]
         return CellField(
             name, _COLUMN_STATS.get(name, "mean"), None, unit if unit[0] == "m" else None
         )
     layer = stored.layer(name)
-    own = "mode" if layer.classes is not None else layer.options.get("stat")
+    own = "mode" if layer.classes is not None else _options_at(layer, time).get("stat")
     stat = "sum" if own == "count" else own if own in STATS else "mean"
     return CellField(name, stat, layer.classes, layer.value_unit)
+
+
+def _options_at(layer: Layer, time: datetime | None) -> dict[str, Any]:
+    """Each slice may have been made in its own way."""
+    for source in reversed(layer.sources):
+        if time is None or not source.get("time") or parse_time(source["time"]) <= time:
+            return source.get("options", layer.options)
+    return layer.options
 
 
 def labels_of(codes: Floats, classes: list[str]) -> NDArray[np.object_]:
@@ -71,13 +80,13 @@ class CellValues:
             names = names or "elevation_m"
         self._names = list(dict.fromkeys([names] if isinstance(names, str) else names or ()))
         self._given = list(given.values())
-        fields = [cell_field(stored, name) for name in self._names]
+        self._time = self._check_time(time)
+        fields = [cell_field(stored, name, self._time) for name in self._names]
         fields += [
             CellField(unused(name, self._names), "mean" if values.dtype.kind == "f" else "mode")
             for name, values in given.items()
         ]
         self.fields = _with_stats(fields, stat)
-        self._time = self._check_time(time)
 
     def cells(self) -> Iterator[Ints]:
         """In order, a batch at a time."""

@@ -12,6 +12,7 @@ from hexdb.db.queries.layers import LayerQueries, parse_kind
 from hexdb.db.results import CellCosts, Route
 from hexdb.errors import InputError, import_extra
 from hexdb.grid.ids import SLOT_KINDS, Kind, slot_of
+from hexdb.sources.tables.queries import Query, decode_shapes, shape_types
 from hexdb.sources.times import Time
 from hexdb.view.export.stream import Stream, choose_layers, choose_region, snapshot
 
@@ -46,7 +47,7 @@ def to_geodataframe(
             area = choose_region(stored, region)
             return _parts(Stream(connection, stored, wanted or "cell", chosen, time, area))
 
-        frame = _tabulate(rows, connection, stored.link.postgis.geometry_oid)
+        frame = _tabulate(rows, connection)
         shapes = [
             name for name in frame if frame[name].dtype == object and _has_shapes(frame[name])
         ]
@@ -86,18 +87,18 @@ def _parts(stream: Stream) -> Any:
     return geopandas.GeoDataFrame(frame, geometry="geometry", crs=stream.stored.grid.crs)
 
 
-def _tabulate(rows: Any, connection: Connection, geometry_oid: int) -> Any:
+def _tabulate(rows: Any, connection: Connection) -> Any:
     pandas = import_extra("pandas", "files")
     if isinstance(rows, str | Executable):
         # SQL is taken as it stands, with no placeholders.
         query = text(rows.replace(":", r"\:")) if isinstance(rows, str) else rows
         result: Any = connection.execute(query)
-        types = [column[1] for column in result.cursor.description]
+        types = shape_types(Query(query, connection), result)
         frame = pandas.DataFrame(result.all(), columns=list(result.keys()))
         if not frame.columns.is_unique:
             raise InputError("Two columns of the query have one name.", "Rename one with AS.")
         for name in frame:
-            frame[name] = _decoded(frame[name], types.pop(0) == geometry_oid)
+            frame[name] = _decoded(frame[name], types.pop(0))
         return frame
     if isinstance(rows, CellCosts):
         return pandas.DataFrame(rows.arrays())
@@ -111,11 +112,9 @@ def _tabulate(rows: Any, connection: Connection, geometry_oid: int) -> Any:
     return frame.copy()
 
 
-def _decoded(column: Any, is_geometry: bool) -> Any:
-    """Geometry comes as hexadecimal text, or through GeoAlchemy2 as an element that has it."""
-    items = column.to_numpy(object, na_value=None)
-    if is_geometry or any(hasattr(item, "as_ewkb") for item in column.dropna()[:1]):
-        return shapely.from_wkb(np.array([getattr(i, "desc", i) for i in items], dtype=object))
+def _decoded(column: Any, shape_type: str | None) -> Any:
+    if shape_type or any(hasattr(item, "as_ewkb") for item in column.dropna()[:1]):
+        return decode_shapes(column.to_numpy(object, na_value=None), shape_type)
     return column
 
 

@@ -9,10 +9,12 @@ import shapely
 from hexdb.errors import InputError
 from hexdb.grid.arguments import positive
 from hexdb.grid.arrays import Floats
+from hexdb.grid.definition import LONLAT
 from hexdb.grid.sphere import EARTH_RADIUS_M
 from hexdb.sources.coordinates import NO_CRS, convert, definition, is_degrees, is_same, parse_crs
 from hexdb.sources.rasters.opening import open_tiles
 from hexdb.sources.rasters.pixel_grid import PixelGrid
+from hexdb.terrain.vectors.overlay import nearest_parts
 from hexdb.view.export.fields import CellValues
 
 MAX_PIXELS = 10**10
@@ -27,6 +29,11 @@ def choose_pixels(
         raise InputError(
             f"The map {source.stored.name!r} is a board, which lies nowhere on Earth.",
             "Leave out --crs (crs= in Python).",
+        )
+    if given and definition(given).is_geocentric:
+        raise InputError(
+            f"{definition(given).name!r} is a geocentric system, which has no pixels.",
+            "Give a geographic or a projected one, such as EPSG:4326.",
         )
     if like is None:
         pixels = _around(source, given or grid.crs, resolution)
@@ -111,8 +118,19 @@ def _bounds(source: CellValues, crs: str | None) -> Floats:
             f"No cell of the map {source.stored.name!r} lies in that region and system.",
             "A box is west, south, east, north.",
         )
+    if grid.is_plane and is_degrees(crs):  # a plane's outlines are not closed over a pole
+        for pole in _poles_in(source):
+            low, high = np.fmin(low, [-180, pole, 0]), np.fmax(high, [180, pole, 360])
     across = 2 if is_degrees(crs) and high[2] - low[2] < min(high[0] - low[0] - 1, 270) else 0
     return np.array([low[across], low[1], high[across], high[1]])
+
+
+def _poles_in(source: CellValues) -> Floats:
+    """The latitudes of those that lie in the cells."""
+    poles = np.array([[0, 90.0], [0, -90]])
+    cells, kept = nearest_parts(source.stored.grid, "cell", poles, LONLAT)
+    is_held = np.any([np.isin(cells, some) for some in source.cells()], axis=0)
+    return poles[kept, 1][is_held]
 
 
 def _area_of_use(crs: str) -> Floats:

@@ -23,6 +23,7 @@ MAX_SAMPLES = 10**10
 TILE = 512
 
 _BATCH = TILE**2
+_MANY_SAMPLES = 100  # in a pixel: then it pays to measure that pixel, and perhaps pass it over
 
 
 def windows(pixels: PixelGrid) -> Iterator[Window]:
@@ -123,6 +124,10 @@ class Sampler:
         if np.isfinite(self._reach):
             away = lengths(pixels.in_space(left + 0.5, top + 0.5, self._radius_m) - self._middle)
             near = np.flatnonzero(~(away > self._reach))
+            if wide * high > _MANY_SAMPLES:
+                along, down = pixels.pixel_sides(left[near] + 0.5, top[near] + 0.5, self._radius_m)
+                diagonal = np.maximum(lengths(along + down), lengths(along - down))
+                near = near[~(away[near] > self._reach - self._sides.sum() + 0.6 * diagonal)]
         for run, place in ragged_batches(np.full(len(near), wide * high), _BATCH):
             pixel = near[run]
             columns = left[pixel] + (place % wide + 0.5) / wide

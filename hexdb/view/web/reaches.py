@@ -123,7 +123,13 @@ def isochrones(search: Search, start: Place, max_cost: float | None) -> dict[str
 def _modest_cost(search: Search, start: Place) -> float:
     """A cost, in a unit that may be anything, that takes in a good part of the map."""
     most = min(FIRST_REACH_CELLS, search.stored.record.cell_count // 12 + 19)
-    return search.first_cells(start, most) or 1
+    if cost := search.first_cells(start, most):
+        return cost
+    # The lattice knows no roads, so a port up a seaway has no cells there.
+    [[rate]] = search.stored.query(
+        "SELECT min_rate FROM hexdb._profile(%(map)s, %(profile)s)", profile=search.scope.profile
+    )
+    return (rate or 1) * search.stored.grid.spacing_m * math.sqrt(most / 3)
 
 
 def _one_digit(cost: float, units: tuple[int, ...], rounding: Callable[[float], int]) -> float:

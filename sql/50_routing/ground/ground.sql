@@ -66,6 +66,7 @@ BEGIN
     g.piece_blocks := '{}';
 
     IF NOT ST_IsEmpty(avoid) THEN
+        PERFORM _refuse_wrapped_polygons(grid_of(map), avoid);
         g.has_marks := true;
         g.avoided_walls := _walls_along(map, avoid, true)
             || _walls_along(map, _squares_round(grid_of(map), avoid), true);
@@ -295,7 +296,8 @@ BEGIN
 END $$;
 
 -- The cost of a short way that begins in one cell, and ends in it or in a neighbor. It pays each
--- cell's rate, and any toll on the step between them. Only a place is served where no step is open.
+-- cell's rate, and any toll on the step between them. Where no step is open, the lowest rate serves a
+-- place, and a way along the shore, which may pass by the walls round a center.
 CREATE OR REPLACE FUNCTION hexdb._link_cost(
     g hexdb._graph, blocks hexdb._ground_block[], slot integer, row_no integer, start hexdb._vector,
     far_slot integer, far_row integer, finish hexdb._vector, serves_place boolean
@@ -339,7 +341,9 @@ BEGIN
         END IF;
     END IF;
     IF rate = closed THEN
-        RETURN CASE WHEN serves_place THEN g.terrain_rate * length_m ELSE closed END;
+        RETURN CASE WHEN serves_place OR _is_coastal((blocks[slot]).shores[row_no])
+                AND 'NaN' = ANY ((blocks[slot]).out_rates[6 * row_no - 5 : 6 * row_no])
+            THEN g.terrain_rate * length_m ELSE closed END;
     END IF;
     RETURN greatest(rate * _effort(g.is_walk, length_m, rise_m) + greatest(toll, 0),
         g.rate * length_m);

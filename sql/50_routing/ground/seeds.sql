@@ -118,6 +118,7 @@ BEGIN
     IF places IS NULL THEN
         RETURN;
     END IF;
+    PERFORM _refuse_wrapped_polygons(grid, checked);
     SELECT _grid_points(grid, array_agg(d.geom)), array_agg(coalesce(d.path[1], 1))
     INTO points, members
     FROM ST_Dump(checked) d WHERE ST_Dimension(d.geom) = 0 AND NOT ST_IsEmpty(d.geom);

@@ -256,6 +256,18 @@ share_before(Vector center, Vector next, Vector from, Vector to)
     return whole > 0 ? LEAST(GREATEST(before / whole, 0), 1) : 0.5;
 }
 
+/* Walls round a coastal cell's center hide its rate, but the way along its shore may pass by them.
+ */
+static bool
+is_walled_coast(const Ring *ring)
+{
+    bool is_walled = false;
+
+    for (const Side *side = ring->sides; side < ring->sides + ring->count; side++)
+        is_walled |= isnan(side->out_rate);
+    return is_walled && is_coastal(ring->block, ring->row);
+}
+
 double
 link_cost(const Ground *ground, const Ring *near, Vector from, const Ring *far, Vector to,
           bool serves_place)
@@ -289,7 +301,7 @@ link_cost(const Ground *ground, const Ring *near, Vector from, const Ring *far, 
         }
     }
     if (!(rate < INFINITY))
-        return serves_place ? ground->terrain_rate * length_m : INFINITY;
+        return serves_place || is_walled_coast(near) ? ground->terrain_rate * length_m : INFINITY;
     return GREATEST(rate * effort(ground, length_m, rise_m) + GREATEST(toll, 0),
                     ground->graph->rate * length_m);
 }

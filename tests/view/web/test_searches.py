@@ -116,3 +116,10 @@ def test_a_reach_tells_how_far_its_start_was_moved(get, earth, search):
     inland = get(f"earth/{search}", start="-3.7,42", **options)
     assert 120_000 < inland["snap_m"] < 260_000  # the Bay of Biscay is 160 km away
     assert get(f"earth/{search}", start="-30,40", **options)["snap_m"] == 0
+
+
+def test_isochrones_from_up_a_road_get_a_limit_that_leaves_it(get, board):
+    board.block(shapely.Point(0, 0).buffer(7), scenario="inland")
+    board.add_road([(0, 0), (0, 6)], profile="distance", cost_per_m=1, scenario="inland")
+    reach = get("web_board/isochrones", start="0,0", scenario="inland")
+    assert 4 < reach["max_cost"] < 11

@@ -160,6 +160,19 @@ def test_a_line_from_bank_to_bank_closes_a_channel(river, y):
     assert stored.travel(ends[0], (20, -200), profile="ship").length_m == pytest.approx(100)
 
 
+def test_a_wall_round_a_center_leaves_the_channel_beside_it_open(river):
+    chart, stored = river
+    ends = (20, -300), (10, 300)
+    free = stored.travel(*ends, profile="ship")
+    centers = shapely.points(*stored.grid.center(np.array(free.cells)))
+    aside = centers[shapely.distance(centers, RIVER.union(SEA).union(LAKE)) > 15]
+    assert len(aside)
+    for center in aside:
+        journey = stored.travel(*ends, profile="ship", avoid=center.buffer(3))
+        assert journey.length_m == pytest.approx(free.length_m, rel=0.05)
+        assert chart.pixels_astray(journey.geom, 1) <= 1
+
+
 def test_a_blocked_cell_closes_a_channel_and_doors_lead_over_land(river):
     _, stored = river
     stored.block([stored.grid.cell_at(0, 0)])

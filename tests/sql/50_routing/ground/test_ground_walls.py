@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 import shapely
 from shapely import LineString, Point
+from sqlalchemy.exc import DBAPIError
 
+from hexdb.errors import InputError
 from hexdb.grid import Grid
 from tests.sql.ground import apart_m, centers, field, opened, polar
 
@@ -159,3 +161,17 @@ def test_a_dense_line_is_kept_to_a_hundredth_of_a_spacing(load, tx):
     assert kept < len(y) / 2
     banks = stored.travel_matrix([(-300, 0)], [(19, 0), (21, 0)])
     assert [entry.status for entry in banks] == ["ok", "unreachable"]
+
+
+def test_a_polygon_that_may_go_either_way_round_is_refused(load, tx):
+    stored = opened(load, tx, Grid(frequency=16, radius_m=1000))
+    across = shapely.box(170, 30, 190, 55)
+    assert stored.travel((175, 40), (178, 45), avoid=across).status == "unreachable"
+    assert stored.travel((-40, 40), (-30, 40), avoid=across).status == "ok"
+    doubtful = shapely.box(-170, 30, 170, 55)
+    with pytest.raises(InputError, match=r"either way round.*190"):
+        stored.travel((-40, 40), (-30, 40), avoid=doubtful)
+    with pytest.raises(DBAPIError, match="either way round"):
+        tx.exec_driver_sql(
+            "SELECT hexdb.cost_surface(%s, %s::geometry)", (stored.name, doubtful.wkt)
+        )
