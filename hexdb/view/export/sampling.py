@@ -23,7 +23,7 @@ MAX_SAMPLES = 10**10
 TILE = 512
 
 _BATCH = TILE**2
-_MANY_SAMPLES = 100  # in a pixel: then it pays to measure that pixel, and perhaps pass it over
+_MANY_SAMPLES = 100  # in a pixel: then it pays to find out whether it touches the map
 
 
 def windows(pixels: PixelGrid) -> Iterator[Window]:
@@ -48,8 +48,8 @@ class Sampler:
         grid = self._grid
         self._radius_m = grid.radius_m or EARTH_RADIUS_M
         self._sides = np.array(pixels.pixel_size(self._radius_m))
-        self._middle, self._reach = self._disk()
-        spacings = self._sides / (grid.spacing if grid.crs is None else grid.spacing_m)
+        self._spacing = grid.spacing if grid.crs is None else grid.spacing_m
+        spacings = self._sides / self._spacing
         # Every cell must hold some of the points by which a sum is shared out.
         stretch = grid.surface.lattice.solid.max_stretch if isinstance(grid.surface, Globe) else 1
         for_sums = np.ceil(3 * stretch * spacings)
@@ -58,8 +58,11 @@ class Sampler:
             tuple(map(int, for_sums if field.stat == "sum" else for_others))
             for field in source.fields
         ]
+        most = max(x * y for x, y in self._across)
+        self._middle, self._radius = self._disk(is_tight=most > _MANY_SAMPLES)
+        self._reach = self._radius + self._sides.sum()
         near = min(pixels.bounds[2:].prod(), (2 * self._reach / self._sides).prod())
-        if near * max(x * y for x, y in self._across) > MAX_SAMPLES:
+        if near * most > MAX_SAMPLES:
             raise InputError(
                 f"Pixels {spacings.max():,.3g} cells wide take over {MAX_SAMPLES:,} samples.",
                 "Choose finer pixels or fewer, or first ingest the layer into a coarser map.",
@@ -127,7 +130,7 @@ class Sampler:
             if wide * high > _MANY_SAMPLES:
                 along, down = pixels.pixel_sides(left[near] + 0.5, top[near] + 0.5, self._radius_m)
                 diagonal = np.maximum(lengths(along + down), lengths(along - down))
-                near = near[~(away[near] > self._reach - self._sides.sum() + 0.6 * diagonal)]
+                near = near[~(away[near] > self._radius + 0.6 * diagonal)]
         for run, place in ragged_batches(np.full(len(near), wide * high), _BATCH):
             pixel = near[run]
             columns = left[pixel] + (place % wide + 0.5) / wide
@@ -155,12 +158,21 @@ class Sampler:
         areas = np.linalg.norm(spans, axis=0) * (surface.unit_m / step) ** 2
         return np.nan_to_num(areas).clip(np.finfo(np.float32).tiny)
 
-    def _disk(self) -> tuple[Floats, float]:
-        """The middle of a regional map, and how far from it a pixel's center may be to touch it."""
+    def _disk(self, *, is_tight: bool) -> tuple[Floats, float]:
+        """The middle and the radius of a regional map. A tight one takes a look at every cell."""
         grid = self._grid
         if (box := self._source.stored._value("_surroundings")) is None:
             return np.zeros(3), np.inf
         x, y = shapely.get_coordinates(shapely.segmentize(box, box.length / 256)).T
-        middle, radius = ball_around(in_space(x, y, grid.crs, self._radius_m))
+        points, margin = in_space(x, y, grid.crs, self._radius_m), 0.0
+        if is_tight:
+            batches = (
+                in_space(*grid.center(cells), grid.crs, self._radius_m)
+                for cells in self._source.cells()
+            )
+            limits = [limit(batch, axis=0) for batch in batches for limit in (np.min, np.max)]
+            points = np.array(limits) if limits else points
+            points, margin = np.array([points.min(axis=0), points.max(axis=0)]), 3 * self._spacing
+        middle, radius = ball_around(points)
         is_large = grid.crs is not None and radius > self._radius_m / 2
-        return middle, np.inf if is_large else 1.1 * radius + self._sides.sum()
+        return middle, np.inf if is_large else 1.1 * radius + margin
