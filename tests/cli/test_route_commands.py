@@ -112,6 +112,6 @@ def test_a_misspelled_scenario_is_pointed_out_once(earth, tx):
 def test_a_scenario_of_another_profile_is_pointed_out(earth, tx):
     earth = hexdb.connect(tx).map(earth.name)
     earth.add_wall([(-40, 0), (-40, 20)], profile="ship", scenario="winter")
-    earth.route((-45, 10), (-35, 10), profile="ship", scenarios="winter")
+    earth.travel((-45, 10), (-35, 10), profile="ship", scenarios="winter")
     with pytest.warns(HexdbWarning, match="'winter' has no marks.* for distance"):
-        earth.route((-45, 10), (-35, 10), scenarios="winter")
+        earth.travel((-45, 10), (-35, 10), scenarios="winter")

@@ -112,7 +112,7 @@ def test_a_geography_keeps_its_great_circles(globe, tx, wkt):
     for query in text, select(cast(literal(wkt, Text), Geography).label("zone")):
         assert globe.zonal_stats(query, "area_m2")["area_m2"][0] == pytest.approx(area, rel=0.005)
         [shape] = globe.to_geodataframe(query).geometry
-        assert shape.equals(hexdb.geodesic(shapely.from_wkt(wkt)))
+        assert (shape ^ hexdb.geodesic(shapely.from_wkt(wkt))).area < 1e-5 * shape.area
 
 
 def test_a_frames_keys_come_back_whole(globe):

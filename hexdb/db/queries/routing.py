@@ -143,26 +143,29 @@ class RoutingQueries(MapBase):
     ) -> list[Any]:
         names = as_names(scenarios)
         rows = self._rows(function, *args, profile=profile, scenarios=names, **named)
-        self._warn_of_empty(profile, names)
+        self._warn_of_empty(names)
         return rows
 
     def _unit(self, profile: str) -> str | None:
         return self._rows("_profile", profile)[0].unit
 
     @cached_property
-    def _seen_scenarios(self) -> defaultdict[str, set[str]]:
+    def _seen_scenarios(self) -> defaultdict[str | None, set[str]]:
         """By profile."""
         return defaultdict(set)
 
-    def _warn_of_empty(self, profile: str, names: list[str] | None) -> None:
-        """A scenario may have no marks yet, but a misspelled one gives a plausible wrong answer."""
+    def _warn_of_empty(self, names: list[str] | None, profile: str | None = None) -> None:
+        """A scenario may have no marks yet, but a misspelled one gives a plausible wrong answer.
+
+        So does one of another profile than that given, such as `no_suez` for `ship`.
+        """
         if not (scenarios := set(names or ()) - self._seen_scenarios[profile]):
             return
         self._seen_scenarios[profile].update(scenarios)
         query = " UNION ".join(
             f"SELECT pg_catalog.regexp_replace(scenario, '^unless:', '') FROM hexdb.{table}"
             " WHERE map = %(map)s AND scenario IS NOT NULL"
-            " AND (profile IS NULL OR profile = %(profile)s)"
+            " AND (profile = %(profile)s) IS NOT FALSE"
             for table in ("marks", "roads")
         )
         with self.link.transaction() as connection:
@@ -171,9 +174,9 @@ class RoutingQueries(MapBase):
         for name in scenarios.difference(known):
             close = get_close_matches(str(name), known, n=1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
+            where = f"{self.name} for {profile}" if profile else self.name
             warn_user(
-                f"The scenario {name!r} has no marks on {self.name} for {profile}, "
-                f"so it changes nothing.{hint}"
+                f"The scenario {name!r} has no marks on {where}, so it changes nothing.{hint}"
             )
 
     def _waypoints(self, places: Iterable[Place]) -> str:

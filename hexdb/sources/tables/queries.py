@@ -11,7 +11,6 @@ import numpy as np
 import shapely
 
 from hexdb.errors import InputError
-from hexdb.grid.arcs import geodesic
 from hexdb.grid.arrays import Geometries
 from hexdb.sources.tables.frames import make_table
 from hexdb.sources.tables.headings import Request
@@ -21,6 +20,10 @@ _QUERY = re.compile(r"(\s|\(|--[^\n]*\n|/\*.*?\*/)*(select|with|table|values)[\s
 _SHAPE_TYPES = (
     "SELECT oid, typname::text FROM pg_catalog.pg_type WHERE typname IN ('geometry', 'geography')"
 )
+_GEODESICS = """
+SELECT hexdb.geodesic(wkb) FROM pg_catalog.unnest(%s::bytea[]) WITH ORDINALITY given (wkb, place)
+ORDER BY place
+"""
 
 
 class Query(NamedTuple):
@@ -70,7 +73,7 @@ def read_query(query: Query, request: Request) -> Iterator[Table]:
                 {role: (names[place], _column(rows, place)) for role, place in picked.items()},
                 None
                 if shape is None
-                else decode_shapes((row[shape] for row in rows), types[shape]),
+                else decode_shapes(connection, (row[shape] for row in rows), types[shape]),
             )
             yield replace(table, numbers=table.numbers + count, unit="row")
             count += len(rows)
@@ -108,14 +111,15 @@ def shape_types(query: Query, result: Any) -> list[str | None]:
     ]
 
 
-def decode_shapes(items: Iterable[Any], type: str | None) -> Geometries:
+def decode_shapes(connection: Any, items: Iterable[Any], type: str | None) -> Geometries:
     """From hexadecimal text, or GeoAlchemy's elements. A geography keeps its great circles."""
     wkb = (getattr(item, "desc", item) for item in items)
     try:
         shapes = shapely.from_wkb(np.fromiter(wkb, object), on_invalid="fix")
     except NotImplementedError:
         raise InputError("The query gives arcs.", "Straighten them with ST_CurveToLine.") from None
-    if type == "geography":
-        has_sides = shapely.get_dimensions(shapes) > 0
-        shapes[has_sides] = np.fromiter(map(geodesic, shapes[has_sides]), object)
+    if type == "geography" and (has_sides := shapely.get_dimensions(shapes) > 0).any():
+        given = shapely.to_wkb(shapes[has_sides], include_srid=True).tolist()
+        drawn = connection.exec_driver_sql(_GEODESICS, (given,)).scalars()
+        shapes[has_sides] = shapely.from_wkb(drawn.all())
     return shapes

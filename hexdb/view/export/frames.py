@@ -98,7 +98,7 @@ def _tabulate(rows: Any, connection: Connection) -> Any:
         if not frame.columns.is_unique:
             raise InputError("Two columns of the query have one name.", "Rename one with AS.")
         for name in frame:
-            frame[name] = _decoded(frame[name], types.pop(0))
+            frame[name] = _decoded(connection, frame[name], types.pop(0))
         return frame
     if isinstance(rows, CellCosts):
         return pandas.DataFrame(rows.arrays())
@@ -112,9 +112,9 @@ def _tabulate(rows: Any, connection: Connection) -> Any:
     return frame.copy()
 
 
-def _decoded(column: Any, shape_type: str | None) -> Any:
+def _decoded(connection: Connection, column: Any, shape_type: str | None) -> Any:
     if shape_type or any(hasattr(item, "as_ewkb") for item in column.dropna()[:1]):
-        return decode_shapes(column.to_numpy(object, na_value=None), shape_type)
+        return decode_shapes(connection, column.to_numpy(object, na_value=None), shape_type)
     return column
 
 
