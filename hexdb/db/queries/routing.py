@@ -139,11 +139,18 @@ class RoutingQueries(MapBase):
         return list(map(PgrEdge._make, self._search("pgr_edges", profile, scenarios)))
 
     def _search(
-        self, function: str, profile: str, scenarios: Names, /, *args: object, **named: object
+        self,
+        function: str,
+        profile: str,
+        scenarios: Names,
+        /,
+        *args: object,
+        is_ground: bool = False,
+        **named: object,
     ) -> list[Any]:
         names = as_names(scenarios)
         rows = self._rows(function, *args, profile=profile, scenarios=names, **named)
-        self._warn_of_empty(names)
+        self._warn_of_empty(names, profile if is_ground else None)
         return rows
 
     def _unit(self, profile: str) -> str | None:

@@ -48,7 +48,9 @@ class TravelQueries(RoutingQueries):
         """The cheapest way between two places, through those in `via` in their order."""
         waypoints = self._waypoints([start, *via, end])
         options = self._options(max_snap_m, avoid, depart_at)
-        (row,) = self._search_ground("travel_via", profile, scenarios, waypoints, **options)
+        (row,) = self._search(
+            "travel_via", profile, scenarios, waypoints, is_ground=True, **options
+        )
         return Journey(**row._asdict() | {"cells": row.cells or [], "roads": row.roads or []})
 
     def travel_matrix(
@@ -67,7 +69,7 @@ class TravelQueries(RoutingQueries):
         starts, ends = read_places(self, sources, crs), read_places(self, targets, crs)
         arrays = (as_geometry_array(p.geometries, p.srid or self.srid) for p in (starts, ends))
         options = self._options(max_snap_m, avoid, depart_at)
-        rows = self._search_ground("travel_matrix", profile, scenarios, *arrays, **options)
+        rows = self._search("travel_matrix", profile, scenarios, *arrays, is_ground=True, **options)
         first, last = starts.numbers.tolist(), ends.numbers.tolist()
         return [TravelEntry(first[i - 1], last[j - 1], *rest) for i, j, *rest in rows]
 
@@ -114,7 +116,7 @@ class TravelQueries(RoutingQueries):
         """The ground reached between each cost limit and the one below it, as contours."""
         arguments = read_places(self, places, crs).collected(), as_limits(limits)
         options = self._options(max_snap_m, avoid, depart_at) | {"reverse": bool(reverse)}
-        rows = self._search_ground("isochrones", profile, scenarios, *arguments, **options)
+        rows = self._search("isochrones", profile, scenarios, *arguments, is_ground=True, **options)
         return Bands(map(Band._make, rows), self._unit(profile))
 
     def corridor(
@@ -143,14 +145,6 @@ class TravelQueries(RoutingQueries):
             "avoid": None if avoid is None else read_shape(self, avoid),
             "depart_at": None if depart_at is None else parse_time(depart_at),
         }
-
-    def _search_ground(
-        self, function: str, profile: str, scenarios: Names, /, *args: object, **named: object
-    ) -> list[Any]:
-        names = as_names(scenarios)
-        rows = self._rows(function, *args, profile=profile, scenarios=names, **named)
-        self._warn_of_empty(names, profile)
-        return rows
 
     def _arrays(
         self,

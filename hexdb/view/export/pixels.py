@@ -1,6 +1,7 @@
 """Choosing the pixels of a raster to write: another raster's, or those of a resolution."""
 
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from hexdb.terrain.vectors.overlay import nearest_parts
 from hexdb.view.export.fields import CellValues
 
 MAX_PIXELS = 10**10
+
+_POLES = np.array([[0, 90.0], [0, -90]])
 
 
 def choose_pixels(
@@ -108,9 +111,7 @@ def _bounds(source: CellValues, crs: str | None) -> Floats:
     if is_all and is_degrees(crs):
         return np.array([-180.0, -90, 180, 90])
     low, high = np.full(3, np.inf), np.full(3, -np.inf)
-    outlines = (shapely.get_coordinates(grid.boundary(cells)).T for cells in source.cells())
-    for x, y in [_area_of_use(crs)] if crs and is_all else outlines:
-        x, y = convert(x, y, grid.crs, crs)
+    for x, y in [_area_of_use(grid.crs, crs)] if crs and is_all else _outlines(source, crs):
         low = np.fmin(low, np.fmin.reduce([x, y, x % 360], axis=1))
         high = np.fmax(high, np.fmax.reduce([x, y, x % 360], axis=1))
     if not np.isfinite(low).all():
@@ -118,24 +119,26 @@ def _bounds(source: CellValues, crs: str | None) -> Floats:
             f"No cell of the map {source.stored.name!r} lies in that region and system.",
             "A box is west, south, east, north.",
         )
-    if grid.is_plane and is_degrees(crs):  # a plane's outlines are not closed over a pole
-        for pole in _poles_in(source):
-            low, high = np.fmin(low, [-180, pole, 0]), np.fmax(high, [180, pole, 360])
     across = 2 if is_degrees(crs) and high[2] - low[2] < min(high[0] - low[0] - 1, 270) else 0
     return np.array([low[across], low[1], high[across], high[1]])
 
 
-def _poles_in(source: CellValues) -> Floats:
-    """The latitudes of those that lie in the cells."""
-    poles = np.array([[0, 90.0], [0, -90]])
-    cells, kept = nearest_parts(source.stored.grid, "cell", poles, LONLAT)
-    is_held = np.any([np.isin(cells, some) for some in source.cells()], axis=0)
-    return poles[kept, 1][is_held]
+def _outlines(source: CellValues, crs: str | None) -> Iterator[tuple[Floats, Floats]]:
+    """The cells' vertices in a system, a batch at a time."""
+    grid = source.stored.grid
+    for cells in source.cells():
+        x, y = shapely.get_coordinates(grid.boundary(cells)).T
+        yield convert(x, y, grid.crs, crs)
+        if grid.is_plane and is_degrees(crs):  # a plane's outlines are not closed over a pole
+            at_poles, kept = nearest_parts(grid, "cell", _POLES, LONLAT)
+            for lat in _POLES[kept[np.isin(at_poles, cells)], 1]:
+                yield np.arange(-180.0, 181), np.full(361, lat)
 
 
-def _area_of_use(crs: str) -> Floats:
-    """Rows of longitude and latitude all over it. Beyond it, a projection may have no end."""
+def _area_of_use(map_crs: str | None, crs: str) -> tuple[Floats, Floats]:
+    """Points all over it, in that system. Beyond it, a projection may have no end."""
     area = definition(crs).area_of_use
     west, south, east, north = area.bounds if area else (-180, -90, 180, 90)
     lon = np.linspace(west, east + 360 * (east < west), 721)
-    return np.reshape(np.meshgrid(lon, np.linspace(south, north, 361)), (2, -1))
+    x, y = np.reshape(np.meshgrid(lon, np.linspace(south, north, 361)), (2, -1))
+    return convert(x, y, map_crs, crs)

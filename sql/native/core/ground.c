@@ -256,8 +256,7 @@ share_before(Vector center, Vector next, Vector from, Vector to)
     return whole > 0 ? LEAST(GREATEST(before / whole, 0), 1) : 0.5;
 }
 
-/* Walls round a coastal cell's center hide its rate, but the way along its shore may pass by them.
- */
+/* Walls round a coastal cell's center hide its rate, but a way along the shore may pass them. */
 static bool
 is_walled_coast(const Ring *ring)
 {
